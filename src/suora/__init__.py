@@ -1,0 +1,61 @@
+"""Linear regression: estimates, tests, intervals, predictions and verdicts on the assumptions, in one call."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from suora.errors import DataError, FormulaError, ModelError, SuoraError, SuoraWarning
+
+if TYPE_CHECKING:
+    from suora.api import compare, describe, fit, from_summary, load, read, table
+    from suora.diagnostics.verdicts import Check
+    from suora.render.document import Document
+    from suora.results.checks import Checks
+    from suora.results.fit import Fit
+    from suora.results.groups import Fits
+
+__version__ = "0.1.0"
+__all__ = [
+    "Check",
+    "Checks",
+    "DataError",
+    "Document",
+    "Fit",
+    "Fits",
+    "FormulaError",
+    "ModelError",
+    "SuoraError",
+    "SuoraWarning",
+    "compare",
+    "describe",
+    "fit",
+    "from_summary",
+    "load",
+    "read",
+    "table",
+]
+
+_HOMES = {
+    "Check": "diagnostics.verdicts",
+    "Checks": "results.checks",
+    "Document": "render.document",
+    "Fit": "results.fit",
+    "Fits": "results.groups",
+}
+
+
+def _import_on_first_use(name: str) -> Any:
+    if name == "sklearn":
+        return import_module("suora.sklearn")
+    if name not in __all__:
+        raise AttributeError(f"module 'suora' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"suora.{_HOMES.get(name, 'api')}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+    __getattr__ = _import_on_first_use

@@ -1,0 +1,229 @@
+"""The functions that users call."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, overload
+
+import numpy as np
+
+from suora.data.files.options import ReadOptions
+from suora.data.inputs import array_columns, is_path, is_table, open_data, shared_index
+from suora.data.memory import MemoryData
+from suora.data.source import Wanted
+from suora.data.tables import Table, to_table
+from suora.errors import DataError, FormulaError, ModelError, SuoraError, quoted, suggestion, warn
+from suora.formula.syntax import quote
+from suora.results.fit import Fit, fit_request
+from suora.results.request import OPTIONS, Request
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from suora.render.document import Document
+    from suora.results.groups import Fits
+
+
+class FitOptions(ReadOptions, total=False):
+    weights: Any
+    where: str | None
+    exclude: Any
+    exclude_lines: Sequence[int] | None
+    vcov: Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC"] | None
+    lags: int | None
+    cluster: Any
+    method: Literal["ols", "quantile", "huber", "mm", "theil-sen", "deming", "passing-bablok", "york"] | None
+    q: float | None
+    ratio: float | None
+    x_error: Any
+    y_error: Any
+
+
+@overload
+def fit(
+    formula: Any = ..., data: Any = ..., *, x: Any = ..., y: Any = ..., intercept: bool = ..., by: None = ..., **options: Unpack[FitOptions]
+) -> Fit: ...
+@overload
+def fit(
+    formula: Any = ..., data: Any = ..., *, x: Any = ..., y: Any = ..., intercept: bool = ..., by: str | Sequence[Any], **options: Unpack[FitOptions]
+) -> Fits: ...
+def fit(
+    formula: Any = None, data: Any = None, *, x: Any = None, y: Any = None, intercept: bool = True, by: Any = None, **options: Unpack[FitOptions]
+) -> Fit | Fits:
+    """Fit a linear model: a formula to a table or a file, or `y` to `x`.
+
+    | keyword | meaning |
+    |---|---|
+    | `weights` | precision weights: a column, an expression such as `"1/conc^2"`, or an array |
+    | `where` | a condition on the rows to use |
+    | `exclude`, `exclude_lines` | rows to leave out, by position from 0 or by line of the file |
+    | `vcov`, `lags`, `cluster` | errors that hold without equal spread or independence |
+    | `method`, `q`, `ratio`, `x_error`, `y_error` | another estimator, and its options |
+    | `by` | one fit for each group of one or more columns |
+
+    With a path, the keywords of `read` apply too.
+
+    >>> suora.fit("bmi ~ steps", "examples/health.csv").terms
+    ('Intercept', 'steps')
+    >>> round(suora.fit([1, 2, 3], [2, 4, 5]).slope, 9)
+    1.5
+    """
+    given: dict[str, Any] = {}
+    reading: Any = {}
+    for name, value in options.items():
+        if name not in FitOptions.__annotations__:
+            raise SuoraError(f"There is no option {quoted(name)}. {suggestion(name, FitOptions.__annotations__, 'options')}")
+        if value is not None:
+            (given if name in OPTIONS else reading)[name] = value
+    if isinstance(formula, str) and data is not None and x is y is None:
+        text = formula if intercept else f"{formula} - 1"
+        request = Request(text, open_data(data, reading), given, (data, reading) if is_path(data) else None)
+    else:
+        request = _from_arrays(*_x_and_y(formula, data, x, y), intercept, given, reading)
+    if by is None:
+        return fit_request(request)
+    from suora.results.groups import Fits
+
+    given["by"] = by
+    return Fits(request)
+
+
+def _x_and_y(formula: Any, data: Any, x: Any, y: Any) -> tuple[Any, Any]:
+    if x is not None and y is not None and formula is data is None and not isinstance(x, str):
+        return x, y
+    if formula is not None and data is not None and x is y is None and not isinstance(data, str):
+        return formula, data
+    raise FormulaError('Give a formula and its data, as in fit("y ~ x", data), or values, as in fit(x=x, y=y).')
+
+
+def _from_arrays(x: Any, y: Any, intercept: bool, options: dict[str, Any], reading: ReadOptions) -> Request:
+    columns = array_columns(x)
+    names = tuple(columns)
+    response = "y" if "y" not in columns else "response"
+    if type(y) is not np.ndarray and is_table(y):
+        (y, *others) = array_columns(y).values()
+        if others:
+            raise DataError(f"y must be one column, but it has {len(others) + 1}.")
+    columns[response] = y
+    index = None if type(x) is type(y) is np.ndarray else shared_index([x, *columns.values()])
+    data = MemoryData(columns, (*names, response), index)
+    return Request(_written(response, names, intercept), open_data(data, reading) if reading else data, options)
+
+
+@lru_cache(maxsize=64)
+def _written(response: str, names: tuple[str, ...], intercept: bool) -> str:
+    if not names:
+        raise DataError("x has no columns.")
+    return f"{response} ~ {' + '.join(map(quote, names))}{'' if intercept else ' - 1'}"
+
+
+def load(path: str | os.PathLike[str]) -> Fit:
+    """Open a model that `Fit.save` wrote. It predicts and inverts as the fit did.
+
+    >>> health.save(folder / "model.json")
+    >>> suora.load(folder / "model.json").slope == health.slope
+    True
+    """
+    from suora.model import storage
+
+    return Fit(storage.load(path))
+
+
+def read(path: Any, **options: Unpack[ReadOptions]) -> pl.DataFrame:
+    """Read a file, a pattern or a list of files. A column that is in doubt stays text, with a warning.
+
+    | keyword | meaning |
+    |---|---|
+    | `sep`, `decimal`, `encoding` | the field separator, the decimal mark, the text encoding |
+    | `header_row` | the header's line, from 1; 0 if there is none |
+    | `sheet` | a workbook's sheet, by name or by number from 1 |
+    | `na` | further marks for a missing value |
+    | `dayfirst` | whether 01/02/2024 is the first of February |
+
+    >>> suora.read("examples/health.csv").columns
+    ['steps', 'bmi']
+    """
+    from suora.data.block import concatenate
+    from suora.data.files.formats import open_files
+
+    stream = open_files(path, options).stream(Wanted((), carry=True, interpret=True))
+    frame = concatenate(list(stream.load().blocks())).frame()
+    for message in stream.readings.refusals.values():
+        warn(f"{message.splitlines()[0]} It was left as text.")
+    return frame
+
+
+def describe(data: Any, **options: Unpack[ReadOptions]) -> Table:
+    """The count, mean, spread and quartiles of each column. For a date these are days since 1970-01-01.
+
+    >>> suora.describe("examples/health.csv")["n"].to_list()
+    [100, 100]
+    """
+    from suora.inference.description import describe_data
+
+    opened = open_data(data, options)
+    return to_table(describe_data(opened)[0], opened.is_pandas)
+
+
+def from_summary(*, n: int, mean_x: float, mean_y: float, sd_x: float, sd_y: float, r: float) -> Fit:
+    """A line from the six numbers of an exercise, with all of its inference.
+
+    >>> round(suora.from_summary(n=30, mean_x=5, mean_y=20, sd_x=2, sd_y=4, r=0.5).slope, 9)
+    1.0
+    """
+    from suora.inference.summary_statistics import line_from
+
+    return Fit(line_from(n, mean_x, mean_y, sd_x, sd_y, r))
+
+
+def compare(*fits: Fit, names: Sequence[str] | None = None, common_rows: bool = False) -> Table:
+    """Models of the same rows side by side, each tested against the one before it where they are nested.
+
+    With `common_rows`, all are first fitted again to the rows that every one of them uses.
+
+    >>> suora.compare(health, health.refit("bmi ~ steps + steps^2")).columns[:3]
+    ['model', 'n', 'df_resid']
+    """
+    from suora.inference import comparison
+
+    labels = _names(fits, names, [getattr(one, "formula", "") for one in fits])
+    for one in fits:
+        one._model.require_rows("compare()")
+    if common_rows:
+        used = [comparison.used_positions(one._model) for one in fits]
+        common = np.flatnonzero(np.bincount(np.concatenate(used)) == len(fits))
+        fits = tuple(one.refit(exclude=np.setdiff1d(own, common)) if len(own) > len(common) else one for one, own in zip(fits, used, strict=True))
+    comparison.require_same_rows([one._model for one in fits])
+    return to_table(comparison.compare([one._model for one in fits], labels), fits[0]._pandas)
+
+
+def table(
+    *fits: Fit,
+    names: Sequence[str] | None = None,
+    labels: Mapping[str, str] | None = None,
+    hide: str | Sequence[str] = (),
+    stars: bool | Sequence[float] = True,
+    digits: int = 3,
+) -> Document:
+    """The regression table of a paper. `labels` renames terms; `stars` may list its own thresholds.
+
+    >>> "Observations" in suora.table(health, labels={"steps": "Steps (1000s)"}).to_latex()
+    True
+    """
+    from suora.render.document import Document
+    from suora.render.paper import STARS, paper_table
+
+    headings = _names(fits, names, [f"({k})" for k in range(1, len(fits) + 1)])
+    cuts = STARS if stars is True else stars or ()
+    hidden = [hide] if isinstance(hide, str) else hide
+    return Document(paper_table([one._model for one in fits], headings, labels or {}, hidden, cuts, digits))
+
+
+def _names(fits: Sequence[Fit], names: Sequence[str] | None, defaults: list[str]) -> list[str]:
+    if not fits or not all(isinstance(one, Fit) for one in fits):
+        raise ModelError("Pass the fits one by one, each the result of suora.fit without by=.")
+    if names is not None and len(names) != len(fits):
+        raise SuoraError(f"There are {len(names)} names for {len(fits)} fits.")
+    return defaults if names is None else list(map(str, names))

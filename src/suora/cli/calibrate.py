@@ -1,0 +1,108 @@
+"""The commands for when x is the unknown."""
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, BadParameter, Option
+
+from suora.cli.app import command
+from suora.cli.options import FormulaArgument, Level, Modelling, Reading, Writing
+
+if TYPE_CHECKING:
+    from suora.model.model import Model
+
+Standards = Annotated[str, Argument(metavar="FILE", help="A data file, or a saved model.")]
+BlankSd = Annotated[float | None, Option(help="The standard deviation of blanks, which a weighted fit needs for its limits.")]
+Interval = StrEnum("Interval", ["inversion", "wald"])
+Of = StrEnum("Of", ["observation", "mean"])
+
+
+@command("standards.csv 'signal ~ conc' --reading 0.42", "standards.csv 'signal ~ conc' --weights '1/conc^2' --new samples.csv")
+def invert(
+    file: Standards,
+    modelling: Modelling,
+    reader: Reading,
+    writing: Writing,
+    formula: FormulaArgument = None,
+    reading: Annotated[list[float] | None, Option(help="A reading of y. May be repeated.")] = None,
+    new: Annotated[str | None, Option(metavar="FILE", help="A file of samples, with the response's column.")] = None,
+    sample: Annotated[str | None, Option(help="Its column whose equal values are replicates; by default 'sample'.")] = None,
+    factor: Annotated[str | None, Option(help="Its column of dilutions, or one number; by default 'dilution'.")] = None,
+    replicates: Annotated[int, Option(help="How many readings each value is the mean of.")] = 1,
+    interval: Annotated[Interval, Option(help="How the interval is found.")] = Interval.inversion,
+    level: Level = 0.95,
+    blank_sd: BlankSd = None,
+) -> None:
+    """Find the x behind readings of y: concentrations from a calibration."""
+    if bool(reading) == bool(new):
+        raise BadParameter("Give either --reading VALUE or --new FILE.")
+    from suora.cli.loading import fit_any, open_beside
+    from suora.cli.results import heading
+    from suora.cli.writing import Writer
+    from suora.formula.tokens import match_column
+    from suora.render.summary import calibration_notes
+    from suora.results.fit import Fit
+
+    writer = Writer(writing, file, new)
+    fit = fit_any(file, formula, modelling, reader)
+    data = open_beside(new, reader) if new else None
+    sample = sample or match_column("sample", data.names if data else ())
+    factor = factor or match_column("dilution", data.names if data else ())
+    dilution = float(factor) if factor and factor.replace(".", "", 1).isdecimal() else factor
+    readings = data or {fit._model.response.node.variables[0]: reading}
+    found = fit.invert(readings, level, replicates=replicates, interval=interval.value, sample=sample, factor=dilution, blank_sd=blank_sd)
+    standards = fit.recovery().to_dict() if isinstance(fit, Fit) and fit._model.source and not writer.is_for_programs else None
+    after = calibration_notes(fit._model, found.columns, level, sample, factor, standards)
+    writer.table([found.to_dict()], heading(fit), after, hidden=("std_error",), dates=_dated(fit._model, "estimate", "conf_low", "conf_high"))
+
+
+@command("process.csv 'yield ~ temp' --low 80 --high 90", "stability.csv 'assay ~ month' --low 95 --of mean")
+def control(
+    file: Standards,
+    modelling: Modelling,
+    reading: Reading,
+    writing: Writing,
+    formula: FormulaArgument = None,
+    low: Annotated[float | None, Option(help="The lower limit of y.")] = None,
+    high: Annotated[float | None, Option(help="The upper limit of y.")] = None,
+    of: Annotated[Of, Option(help="What must stay within the limits.")] = Of.observation,
+    level: Level = 0.95,
+) -> None:
+    """Find the x that keeps y within limits, or a shelf life."""
+    from suora.cli.loading import fit_one
+    from suora.cli.results import heading
+    from suora.cli.writing import Writer
+    from suora.render.summary import notes
+
+    writer = Writer(writing, file)
+    fit = fit_one(file, formula, modelling, reading)
+    found = fit.control(low, high, level, of.value).to_dict()
+    writer.table([found], heading(fit), notes(fit.notes), dates=_dated(fit._model, "x_low", "x_high"))
+
+
+@command("standards.csv 'signal ~ conc' --alpha 0.01")
+def limits(
+    file: Standards,
+    modelling: Modelling,
+    reading: Reading,
+    writing: Writing,
+    formula: FormulaArgument = None,
+    alpha: Annotated[float, Option(help="The risk of a false detection, and of a missed one.")] = 0.05,
+    k: Annotated[float, Option("--k", help="Quantification needs a relative uncertainty of 1/k.")] = 3,
+    blank_sd: BlankSd = None,
+) -> None:
+    """Give the limits of detection and quantification (DIN 32645, ICH Q2)."""
+    from suora.cli.loading import fit_one
+    from suora.cli.results import heading
+    from suora.cli.writing import Writer
+    from suora.render.summary import notes
+
+    writer = Writer(writing, file)
+    fit = fit_one(file, formula, modelling, reading)
+    writer.table([fit.detection_limits(alpha, k, blank_sd).to_dict()], heading(fit), notes(fit.notes))
+
+
+def _dated(model: "Model", *columns: str) -> tuple[str, ...]:
+    from suora.model.serial import time_variable
+
+    return columns if time_variable(model) else ()

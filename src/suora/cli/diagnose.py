@@ -1,0 +1,142 @@
+"""The commands that judge and show a model."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import BadParameter, Exit, Option
+
+from suora.cli.app import command
+from suora.cli.options import Alternative, At, FileArgument, FormulaArgument, Level, Modelling, Null, Reading, Sides, Writing, null_values
+
+Kind = StrEnum("Kind", ["fit", "residuals", "order", "qq", "scale", "influence", "partial", "coefficients", "diagnostics"])
+
+
+@command("cars.csv 'mpg ~ mph'", "cars.csv 'mpg ~ log(mph)' --strict --tests")
+def check(
+    file: FileArgument,
+    modelling: Modelling,
+    reading: Reading,
+    writing: Writing,
+    formula: FormulaArgument = None,
+    strict: Annotated[bool, Option("--strict", help="Exit with status 3 if there is a problem.")] = False,
+    tests: Annotated[bool, Option("--tests", help="Also list the classical tests.")] = False,
+) -> None:
+    """Judge the assumptions, and say what to do about any that fails."""
+    from suora.cli.loading import fit_one
+    from suora.cli.results import check_rows, heading
+    from suora.cli.writing import Writer
+    from suora.data.tables import from_rows
+    from suora.render.grids import grid_of
+
+    writer = Writer(writing, file)
+    fit = fit_one(file, formula, modelling, reading)
+    checks = fit.check()
+    if writer.is_for_programs:
+        rows = [row | {"rows": " ".join(map(str, row["rows"])) if writer.format == "csv" else list(row["rows"])} for row in check_rows(checks)]
+        writer.table([fit.tests().to_dict() if tests else from_rows(rows)])
+    else:
+        writer.document([*heading(fit), *checks.parts, *([grid_of(fit.tests().to_dict())] if tests else [])])
+    if strict and checks.problems:
+        raise Exit(3)
+
+
+@command("houses.csv 'price ~ area' -o influence.csv")
+def influence(
+    file: FileArgument,
+    modelling: Modelling,
+    reading: Reading,
+    writing: Writing,
+    formula: FormulaArgument = None,
+    dfbetas: Annotated[bool, Option("--dfbetas", help="Add each row's effect on each coefficient.")] = False,
+) -> None:
+    """List each row's residual, leverage and Cook's distance."""
+    from suora.cli.loading import fit_one
+    from suora.cli.writing import Writer
+    from suora.diagnostics.influence import influence as measure
+
+    writer = Writer(writing, file)
+    writer.table(measure(fit_one(file, formula, modelling, reading)._model, dfbetas, lines=True), hidden=("row", "std_residual"))
+
+
+@command("health.csv 'bmi ~ steps' -o fit.png", "houses.csv 'price ~ area + rooms' --kind diagnostics -o panel.pdf")
+def plot(
+    file: FileArgument,
+    modelling: Modelling,
+    reading: Reading,
+    formula: FormulaArgument = None,
+    kind: Annotated[Kind, Option(help="Which plot.")] = Kind.fit,
+    output: Annotated[str | None, Option("-o", "--output", metavar="FILE", help="A PNG, SVG or PDF; named after the data by default.")] = None,
+    level: Level = 0.95,
+    residuals: Annotated[bool, Option("--residuals", help="Draw the residuals as segments.")] = False,
+) -> None:
+    """Save a plot of the fit or of its residuals."""
+    from suora.cli.loading import fit_any
+    from suora.render.plots import canvas
+    from suora.results.fit import Fit
+
+    path = output or _unused_name(file, f"-{kind.value}", ".png")
+    result = fit_any(file, formula, modelling, reading)
+    if not isinstance(result, Fit) and kind != Kind.fit:
+        raise BadParameter("Groups have only the plot of the fit. Choose one with --where.", param_hint="--kind")
+    figure = result.plot(kind.value, level=level, residuals=residuals) if isinstance(result, Fit) else result.plot(level)
+    canvas.save(figure, path, result._model.source)
+    _announce(path)
+
+
+@command("houses.csv 'log(price) ~ area + district' -o report.html")
+def report(
+    file: FileArgument,
+    modelling: Modelling,
+    reading: Reading,
+    formula: FormulaArgument = None,
+    output: Annotated[str | None, Option("-o", "--output", metavar="FILE", help="Named after the data by default.")] = None,
+    level: Level = 0.95,
+    title: Annotated[str | None, Option(help="The report's heading.")] = None,
+) -> None:
+    """Write one HTML file with the finding, plots, verdicts and methods."""
+    from suora.cli.loading import fit_any
+
+    path = output or _unused_name(file, "-report", ".html")
+    fit_any(file, formula, modelling, reading).report(path, level=level, title=title)
+    _announce(path)
+
+
+@command("health.csv 'bmi ~ steps' --at steps=9 --table", "health.csv 'bmi ~ steps' --alternative less -o solution.tex")
+def explain(
+    file: FileArgument,
+    modelling: Modelling,
+    reading: Reading,
+    writing: Writing,
+    formula: FormulaArgument = None,
+    at: At = None,
+    level: Level = 0.95,
+    alternative: Sides = Alternative.two_sided,
+    null: Null = None,
+    digits: Annotated[int, Option(help="Significant digits.")] = 4,
+    table: Annotated[bool, Option("--table", help="Also use the t* of a printed table.")] = False,
+) -> None:
+    """Show the worked solution, step by step."""
+    from suora.cli.loading import fit_one, rows_at
+    from suora.cli.writing import Writer
+
+    writer = Writer(writing, file)
+    if writer.is_for_programs:
+        raise BadParameter("The worked solution comes as text, markdown or latex.", param_hint="--format")
+    fit = fit_one(file, formula, modelling, reading)
+    writer.document(fit.explain(rows_at(at, fit) if at else None, level, alternative.value, null_values(null), digits, table).parts)
+
+
+def _unused_name(file: str, suffix: str, extension: str) -> str:
+    """A name that nobody chose must not replace anything."""
+    stem = "suora" if file == "-" or "*" in file else Path(file).name.partition(".")[0]
+    names = (f"{stem}{suffix}{f'-{k}' if k > 1 else ''}{extension}" for k in range(1, 10**6))
+    return next(name for name in names if not Path(name).exists())
+
+
+def _announce(path: str) -> None:
+    from typer import echo
+
+    from suora.render.text import harmless
+
+    echo(f"Wrote {harmless(path)}", err=True)

@@ -1,0 +1,124 @@
+"""From a command's arguments to a fit."""
+
+from __future__ import annotations
+
+import atexit
+from dataclasses import replace
+from functools import partial
+from typing import Any, cast
+
+from typer import BadParameter
+
+from suora.api import load
+from suora.cli.options import Modelling, Reading, assignments, given
+from suora.cli.suggesting import spell
+from suora.data.column import kind_of
+from suora.data.files.formats import open_files
+from suora.data.files.options import ReadOptions
+from suora.data.source import Data, Wanted
+from suora.errors import DataError, FormulaError, ModelError, SuoraError, listing, quoted
+from suora.formula.spec import find_column
+from suora.formula.syntax import quote
+from suora.model.storage import is_saved_model
+from suora.results.fit import Fit, fit_request
+from suora.results.groups import Fits
+from suora.results.request import OPTIONS, Request
+
+
+def open_file(file: str, reading: Reading, scheduler: str | None = None) -> Data:
+    options = cast("ReadOptions", given(reading))
+    if scheduler is None:
+        return open_files(file, options)
+    try:
+        from distributed import Client
+    except ImportError:
+        raise SuoraError('--scheduler needs Dask. Install it: pip install "dask[dataframe,distributed]"') from None
+    from suora.data.cluster import ClusterFiles
+
+    atexit.register(Client(scheduler, timeout=10).close)  # type: ignore[no-untyped-call]
+    return ClusterFiles(file, options)
+
+
+def open_beside(file: str, reading: Reading) -> Data:
+    """A second file. It is written like the first, but has its own layout."""
+    return open_file(file, Reading(decimal=reading.decimal, na=reading.na, dayfirst=reading.dayfirst))
+
+
+def fit_any(file: str, formula: str | None, modelling: Modelling, reading: Reading, data: Data | None = None) -> Fit | Fits:
+    if is_saved_model(file) or (file.endswith(".json") and formula is None and not given(modelling) and _is_damaged(file)):
+        if formula or given(modelling):
+            raise BadParameter("A saved model takes no formula, and no option of fitting.")
+        return load(file)
+    data = data or open_file(file, reading, modelling.scheduler)
+    options = {name: value for name, value in given(modelling).items() if name in OPTIONS}
+    if "exclude_lines" in options:
+        options["exclude_lines"] = _lines(options["exclude_lines"])
+    text = _formula(formula, modelling, data)
+    request = Request(text, data, options, (file, given(reading)), partial(spell, scheduler=modelling.scheduler))
+    fit = Fits(request) if modelling.by else fit_request(request)
+    if formula is None and modelling.response is None:
+        fit._model.notes = (f"No formula was given, so {text} was fitted.", *fit._model.notes)
+    return fit
+
+
+def fit_one(file: str, formula: str | None, modelling: Modelling, reading: Reading, data: Data | None = None) -> Fit:
+    if modelling.by:
+        raise BadParameter("This command takes one model. Choose a group with --where.", param_hint="--by")
+    return cast("Fit", fit_any(file, formula, replace(modelling, by=None), reading, data))
+
+
+def _is_damaged(file: str) -> bool:
+    """A JSON file that is no table is most likely what is left of a model."""
+    try:
+        open_files(file, {})
+    except DataError:
+        return True
+    return False
+
+
+def _lines(text: str) -> list[int]:
+    try:
+        ranges = [[int(end) for end in part.split("-", 1)] for part in text.split(",")]
+    except ValueError:
+        ranges = []
+    if not ranges or any(not 0 <= ends[-1] - ends[0] < 10**7 for ends in ranges):
+        raise BadParameter("Write line numbers or ranges, as in 14,20-22.", param_hint="--exclude-lines")
+    return [line for ends in ranges for line in range(ends[0], ends[-1] + 1)]
+
+
+def _formula(formula: str | None, modelling: Modelling, data: Data) -> str:
+    response, predictors = modelling.response, modelling.predictors
+    if formula is not None and (response or predictors):
+        raise BadParameter("Give a formula, or -y and -x, but not both.")
+    if formula is not None:
+        return formula
+    if response is None and not predictors:
+        predictors, response = _only_pair(data, modelling.by or [])
+    elif response is None or not predictors:
+        raise BadParameter("Give both -y and -x.")
+    y, *xs = (quote(find_column(name, data.names)) for name in (response, *predictors))
+    return f"{y} ~ {' + '.join(xs)}"
+
+
+def _only_pair(data: Data, keys: list[str]) -> tuple[list[str], str]:
+    names = tuple(name for name in data.names if name not in keys)
+    if len(names) == 2:
+        first = next(data.select(Wanted(names)).blocks())
+        if [kind_of(first.columns[name]) for name in names] in (["number", "number"], ["date", "number"]):
+            return [names[0]], names[1]
+    columns = listing([quoted(name) for name in data.names], 40)
+    raise FormulaError(f"Say what to fit, with a formula or with -y NAME -x NAME. The columns are {columns}.")
+
+
+def rows_at(items: list[str] | None, fit: Fit | Fits) -> dict[str, Any]:
+    """A variable given once holds for every row."""
+    variables = fit._model.design.plan.spec.predictors
+    values: dict[str, list[str]] = {}
+    for name, value in assignments(items, "--at"):
+        if not name and len(variables) != 1:
+            raise BadParameter("Write NAME=VALUE.", param_hint="--at")
+        values.setdefault(name or variables[0], []).append(value)
+    count = max(map(len, values.values()))
+    if any(len(own) not in (1, count) for own in values.values()):
+        raise ModelError("Give each variable once, or as often as the others.")
+    return {name: own * (count // len(own)) for name, own in values.items()}

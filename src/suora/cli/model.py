@@ -1,0 +1,125 @@
+"""The commands that fit, predict, describe and compare."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+from suora.cli.app import command
+from suora.cli.options import Alternative, At, FileArgument, FormulaArgument, Level, Modelling, Null, Reading, Sides, Writing, null_values
+
+Scale = StrEnum("Scale", ["original", "model"])
+
+
+@command("health.csv 'bmi ~ steps'", "flow.xlsx -y 'Flow (ml/h)' -x Temp --plot fit.png", "houses.csv 'log(price) ~ area' --by district")
+def fit(
+    file: FileArgument,
+    modelling: Modelling,
+    reading: Reading,
+    writing: Writing,
+    formula: FormulaArgument = None,
+    level: Level = 0.95,
+    alternative: Sides = Alternative.two_sided,
+    null: Null = None,
+    check: Annotated[bool, Option(help="End with the verdicts on the assumptions.")] = True,
+    save: Annotated[str | None, Option(metavar="FILE", help="Save the model as JSON.")] = None,
+    plot: Annotated[str | None, Option(metavar="FILE", help="Save the plot as PNG, SVG or PDF.")] = None,
+) -> None:
+    """Fit a model: estimates, tests, intervals, ANOVA and verdicts."""
+    from suora.cli.loading import fit_any
+    from suora.cli.results import write_fit
+    from suora.cli.writing import Writer
+    from suora.results.fit import Fit
+
+    writer = Writer(writing, file)
+    writer.guard(save, plot)
+    result = fit_any(file, formula, modelling, reading)
+    if save:
+        if not isinstance(result, Fit):
+            raise BadParameter("Fits by group cannot be saved. Choose a group with --where.", param_hint="--save")
+        result.save(save)
+    if plot:
+        from suora.render.plots import canvas
+
+        canvas.save(result.plot(level=level), plot)
+    write_fit(writer, result, level, alternative.value, null_values(null), check)
+
+
+@command("health.csv 'bmi ~ steps' --at steps=6 --at steps=9", "model.json --new rows.csv -o predictions.csv")
+def predict(
+    file: Annotated[str, Argument(metavar="FILE", help="A data file, or a saved model.")],
+    modelling: Modelling,
+    reading: Reading,
+    writing: Writing,
+    formula: FormulaArgument = None,
+    at: At = None,
+    new: Annotated[str | None, Option(metavar="FILE", help="A file of rows to predict.")] = None,
+    level: Level = 0.95,
+    scale: Annotated[Scale, Option(help="Whether a transform of the response is undone.")] = Scale.original,
+    new_weights: Annotated[str | None, Option(help="The weights of the new rows, if not those of the fit.")] = None,
+) -> None:
+    """Predict, with intervals for the mean and for a new observation."""
+    if bool(at) == bool(new):
+        raise BadParameter("Give either --at NAME=VALUE or --new FILE.")
+    from suora.cli.loading import fit_any, open_beside, rows_at
+    from suora.cli.results import write_predictions
+    from suora.cli.writing import Writer
+    from suora.data.inputs import open_data
+
+    writer = Writer(writing, file, new)
+    result = fit_any(file, formula, modelling, reading)
+    data = open_beside(new, reading) if new else open_data(rows_at(at, result))
+    write_predictions(writer, result, data, level, scale.value, new_weights)
+
+
+@command("houses.csv", "houses.csv --plot pairs.png")
+def describe(
+    file: FileArgument,
+    reading: Reading,
+    writing: Writing,
+    plot: Annotated[str | None, Option(metavar="FILE", help="Save a scatter matrix as PNG, SVG or PDF.")] = None,
+) -> None:
+    """Show each column, and how it was read."""
+    from suora.cli.loading import open_file
+    from suora.cli.writing import Writer
+    from suora.inference.description import describe_data
+    from suora.render.summary import description
+
+    writer = Writer(writing, file)
+    writer.guard(plot)
+    cells, source = describe_data(open_file(file, reading))
+    if plot:
+        from suora.diagnostics.points import sampled_columns
+        from suora.render.plots import canvas, figures
+
+        canvas.save(figures.scatter_matrix(sampled_columns(source)), plot)
+    if writer.is_for_programs:
+        writer.table([cells])
+    else:
+        writer.document(description(cells, source.notes))
+
+
+@command("cars.csv 'mpg ~ mph' 'mpg ~ mph + mph^2' 'mpg ~ log(mph)'", "houses.csv 'price ~ area' 'price ~ area + rooms' --table -o t.tex")
+def compare(
+    file: FileArgument,
+    formulas: Annotated[list[str], Argument(metavar="FORMULA...", help="The models.")],
+    modelling: Modelling,
+    reading: Reading,
+    writing: Writing,
+    common_rows: Annotated[bool, Option("--common-rows", help="Fit all to the rows that every one can use.")] = False,
+    table: Annotated[bool, Option("--table", help="Show a paper's table of coefficients instead.")] = False,
+) -> None:
+    """Set models side by side, with the F test of nested ones."""
+    from suora import api
+    from suora.cli.loading import fit_one, open_file
+    from suora.cli.writing import Writer
+
+    writer = Writer(writing, file)
+    if table and writer.is_for_programs:
+        raise BadParameter("A paper's table comes as text, markdown or latex.", param_hint="--format")
+    data = open_file(file, reading, modelling.scheduler)
+    fits = [fit_one(file, formula, modelling, reading, data) for formula in formulas]
+    if table:
+        writer.document(api.table(*fits).parts)
+    else:
+        writer.table([api.compare(*fits, common_rows=common_rows).to_dict()], hidden=("df_resid", "sigma", "r2"))

@@ -1,0 +1,71 @@
+"""The options that several commands take."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated, Any
+
+from typer import Argument, BadParameter, Option
+
+Format = StrEnum("Format", ["text", "json", "csv", "markdown", "latex"])
+Alternative = StrEnum("Alternative", {"two_sided": "two-sided", "less": "less", "greater": "greater"})
+
+FileArgument = Annotated[str, Argument(metavar="FILE", help="A data file, a quoted pattern, or - for standard input.")]
+FormulaArgument = Annotated[str | None, Argument(metavar="[FORMULA]", help="Such as 'y ~ x + group'.")]
+Level = Annotated[float, Option(help="The confidence level.")]
+Sides = Annotated[Alternative, Option("--alternative", help="The alternative of the t tests.")]
+Null = Annotated[list[str] | None, Option(metavar="TERM=VALUE", help="Test a term against this value, not 0.")]
+At = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Where to predict. Repeat for more variables or rows.")]
+
+
+@dataclass
+class Reading:
+    sep: Annotated[str | None, Option(help="The field separator: a character, tab or space.")] = None
+    decimal: Annotated[str | None, Option(help='The decimal mark: "." or ",".')] = None
+    encoding: Annotated[str | None, Option(help="The text encoding.")] = None
+    header_row: Annotated[int | None, Option(help="The header's line; 0 if there is none.")] = None
+    sheet: Annotated[str | None, Option(help="A workbook's sheet, by name or number.")] = None
+    na: Annotated[list[str] | None, Option(help="A further mark for a missing value. May be repeated.")] = None
+    dayfirst: Annotated[bool | None, Option(help="Whether 01/02/2024 is the first of February.")] = None
+
+
+@dataclass
+class Modelling:
+    response: Annotated[str | None, Option("-y", metavar="NAME", help="The response's column, in place of a formula.")] = None
+    predictors: Annotated[list[str] | None, Option("-x", metavar="NAME", help="A predictor's column. May be repeated.")] = None
+    weights: Annotated[str | None, Option(help="Precision weights: a column, or such as '1/x^2'.")] = None
+    where: Annotated[str | None, Option(help="Use only such rows, as in 'year >= 2020'.")] = None
+    exclude_lines: Annotated[str | None, Option(metavar="14,20", help="Leave out these lines of the file.")] = None
+    vcov: Annotated[str | None, Option(help="The standard errors: classical, HC0 to HC3, or HAC.")] = None
+    lags: Annotated[int | None, Option(help="The lags of HAC errors.")] = None
+    cluster: Annotated[str | None, Option(help="Cluster the errors by this column.")] = None
+    method: Annotated[str | None, Option(help="ols, quantile, huber, mm, theil-sen, deming, passing-bablok or york.")] = None
+    q: Annotated[float | None, Option("--q", help="The quantile, for that method.")] = None
+    ratio: Annotated[float | None, Option(help="The error variance of y over that of x, for deming.")] = None
+    x_error: Annotated[str | None, Option(help="The column of standard deviations of x, for york.")] = None
+    y_error: Annotated[str | None, Option(help="The same of y.")] = None
+    by: Annotated[list[str] | None, Option(help="One fit for each value of this column. May be repeated.")] = None
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Read the files on this Dask cluster.")] = None
+
+
+@dataclass
+class Writing:
+    format: Annotated[Format | None, Option(help="The default is text, or what the output's extension says.")] = None
+    output: Annotated[str | None, Option("-o", "--output", metavar="FILE", help="Write to this file.")] = None
+
+
+def given(group: Any) -> dict[str, Any]:
+    return {name: value for name, value in vars(group).items() if value not in (None, [], ())}
+
+
+def assignments(items: list[str] | None, flag: str) -> list[tuple[str, str]]:
+    pairs = [item.rpartition("=") for item in items or []]
+    if not all(value for _, _, value in pairs):
+        raise BadParameter("Write NAME=VALUE.", param_hint=flag)
+    return [(name.strip(), value.strip()) for name, _, value in pairs]
+
+
+def null_values(items: list[str] | None) -> dict[str, float]:
+    try:
+        return {name: float(value) for name, value in assignments(items, "--null")}
+    except ValueError:
+        raise BadParameter("Write TERM=NUMBER, as in x=1.", param_hint="--null") from None

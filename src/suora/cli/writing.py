@@ -1,0 +1,74 @@
+"""Results to standard output or a file, in the format asked for."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from suora.cli.options import Writing
+from suora.data.files.file import expand
+from suora.data.tables import Cells
+from suora.output import replacing, require_apart
+from suora.render import export, latex, markdown
+from suora.render.document import Part
+from suora.render.grids import grid_of
+from suora.render.text import to_text
+
+_EXTENSIONS = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
+
+
+class Writer:
+    def __init__(self, writing: Writing, *inputs: str | None) -> None:
+        self.path = None if writing.output == "-" else writing.output
+        self.format = str(writing.format or _EXTENSIONS.get(Path(self.path or "").suffix.lower(), "text"))
+        self._inputs = expand([path for path in inputs if path])
+        self.guard(self.path)
+
+    def guard(self, *paths: str | None) -> None:
+        for path in filter(None, paths):
+            require_apart(path, self._inputs)
+
+    def write(self, pieces: Iterable[str]) -> None:
+        if self.path:
+            with replacing(self.path) as file:
+                file.writelines(piece.encode() for piece in pieces)
+            return
+        is_for_eyes = self.format == "text" or sys.stdout.isatty()
+        for piece in pieces:
+            shown = export.without_controls(piece) if sys.stdout.isatty() and self.format == "csv" else piece
+            sys.stdout.buffer.write(shown.encode(sys.stdout.encoding if is_for_eyes else "utf-8", "suora"))
+        sys.stdout.buffer.flush()
+
+    def _rendered(self, parts: Sequence[Part]) -> str:
+        if self.format == "markdown":
+            return markdown.to_markdown(parts) + "\n"
+        if self.format == "latex":
+            return latex.to_latex(parts) + "\n"
+        colour = not self.path and sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        return to_text(parts, colour, spell=not self.path) + "\n"
+
+    @property
+    def is_for_programs(self) -> bool:
+        return self.format in ("json", "csv")
+
+    def document(self, parts: Sequence[Part]) -> None:
+        self.write([self._rendered(parts)])
+
+    def table(
+        self, tables: Iterable[Cells], before: Sequence[Part] = (), after: Sequence[Part] = (), hidden: Sequence[str] = (), dates: Sequence[str] = ()
+    ) -> None:
+        """Programs get the whole table alone. People also get the parts around it, without the hidden columns."""
+        if self.is_for_programs:
+            self.write((export.json_pieces if self.format == "json" else export.csv_pieces)(tables))
+            return
+
+        def pieces() -> Iterator[str]:
+            for k, cells in enumerate(tables):
+                grid = grid_of(cells, {name: name for name in cells if name not in hidden}, dates)
+                yield "\n" * (k > 0) + self._rendered([*before, grid] if k == 0 else [grid])
+            if after:
+                yield "\n" + self._rendered(after)
+
+        self.write(pieces())

@@ -1,0 +1,80 @@
+"""Categories as integer codes into a list of labels."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from suora.core.types import Index, Mask
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Codes(NamedTuple):
+    """`labels[codes]` are the values. The labels are sorted, and some may be unused."""
+
+    codes: Index
+    labels: pl.Series
+
+    def take(self, rows: Index | Mask | slice) -> Codes:
+        return Codes(self.codes[rows], self.labels)
+
+    def against(self, labels: pl.Series) -> Codes:
+        """The same values as codes into other labels; -1 where those lack one."""
+        if same(self.labels, labels):
+            return Codes(self.codes, labels)
+        return Codes(positions(self.labels, labels)[self.codes], labels)
+
+
+def same(first: pl.Series, second: pl.Series) -> bool:
+    return first is second or (len(first) == len(second) and first.equals(second))
+
+
+def encode(values: pl.Series) -> Codes:
+    """Null is a value like any other."""
+    import polars as pl
+
+    if isinstance(values.dtype, pl.Enum) and not values.has_nulls():
+        labels = values.dtype.categories.cast(values.dtype).alias(values.name)
+        return Codes(values.to_physical().to_numpy().astype(np.intp), labels)
+    if values.dtype.is_integer() and len(values) and not values.has_nulls():
+        numbers = values.to_numpy()
+        low, high = int(numbers.min()), int(numbers.max())
+        if high - low < len(values) and high < 2**63 - 1:
+            labels = pl.Series(values.name, np.arange(low, high + 1)).cast(values.dtype)
+            return Codes(np.subtract(numbers, low, dtype=np.intp, casting="unsafe"), labels)
+    labels = values.unique().sort(nulls_last=True)
+    return Codes(positions(values, labels), labels)
+
+
+def positions(values: pl.Series, labels: pl.Series) -> Index:
+    """Where each value stands among the labels; -1 if nowhere."""
+    import polars as pl
+
+    if values.dtype == labels.dtype == pl.String and not labels.has_nulls():
+        found = values.cast(pl.Enum(labels), strict=False).to_physical()
+    else:
+        if values.dtype != labels.dtype:
+            both = pl.concat([values.to_frame("key"), labels.to_frame("key")], how="vertical_relaxed")["key"]
+            values, labels = both[: len(values)], both[len(values) :]
+        known = labels.to_frame("key").with_row_index()
+        found = values.to_frame("key").join(known, "key", "left", nulls_equal=True, maintain_order="left")["index"]
+    return found.cast(pl.Int64).fill_null(-1).to_numpy().astype(np.intp, copy=False)
+
+
+def union(first: pl.Series, second: pl.Series) -> tuple[pl.Series, Index, Index]:
+    """The labels of both, and where those of each stand among them."""
+    import polars as pl
+
+    codes, labels = encode(pl.concat([first.to_frame("key"), second.to_frame("key")], how="vertical_relaxed")["key"])
+    return labels.alias(first.name), codes[: len(first)], codes[len(first) :]
+
+
+def cells(factors: list[Codes]) -> tuple[Index, tuple[int, ...]]:
+    """One code for each combination of levels, and the shape of their table."""
+    code = factors[0].codes
+    for factor in factors[1:]:
+        code = code * len(factor.labels) + factor.codes
+    return code, tuple(len(factor.labels) for factor in factors)

@@ -1,0 +1,148 @@
+"""From cross-products to coefficients, in double precision or in sixty digits.
+
+The working columns are the design's columns less their shifts. Their cross-products, with the
+response last, have the Cholesky factor [[R, z], [0, √SSE]]. Inverting [[R, z], [0, -1]] gives
+[[R⁻¹, b], [0, -1]]: the root of the covariance and the coefficients at once.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from decimal import Decimal, localcontext
+from typing import Any
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
+
+from suora.core.columns import Coding
+from suora.core.twofold import Twofold, to_decimal
+from suora.core.types import Mask, Matrix, PerGroup, Vector
+
+DIGITS = 60
+NOISE = 1e-30
+"""What the exact tier's own rounding leaves of a sum of squares that is truly zero."""
+DOUBT = 1e-12
+"""The fast tier cannot tell a pivot this small, relative to its column, from zero."""
+
+
+@dataclass(slots=True)
+class Solution:
+    n: PerGroup
+    sse: PerGroup
+    shift: Matrix
+    """Of each vector."""
+    factor: Matrix
+    """[[R, z], [0, -1]] for the working columns. An aliased column has a row of zeros."""
+    inverse: Matrix
+    """Its inverse: [[R⁻¹, b], [0, -1]]."""
+    unshifted: Matrix
+    """The same for the design's own columns."""
+    aliased: Mask
+    rank: PerGroup
+    exact: PerGroup = False
+
+    def take(self, groups: slice | int) -> Solution:
+        whole = (getattr(self, field.name) for field in fields(self))
+        parts = (np.broadcast_to(array, np.shape(array) or self.n.shape)[..., groups] for array in whole)
+        return Solution(*(part.copy() if part.ndim else part.item() for part in parts))  # type: ignore[arg-type]
+
+    def put(self, groups: Mask, other: Solution) -> None:
+        self.shift, self.exact = self.shift.copy(), np.broadcast_to(self.exact, groups.shape).copy()
+        for field in fields(self):
+            getattr(self, field.name)[..., groups] = getattr(other, field.name)
+
+
+def unshift(rows: Any, shift: Any, coding: Coding) -> Any:
+    """Coefficients of the working columns as those of the design's own; with -shift, the other way."""
+    moved = rows.copy()
+    if len(coding.parts) == 1 and rows.ndim == 2:
+        if coding.intercept:
+            moved[0] -= shift.dot(rows)
+        return moved
+    for j, (anchor, vector) in enumerate(zip(coding.anchor, coding.vector, strict=True)):
+        if anchor != j:
+            moved[anchor] -= shift[vector] * rows[j]
+    return moved
+
+
+def shift_columns(matrix: Any, shift: Any, coding: Coding) -> Any:
+    """A matrix over the design's own columns as one over the working columns; with -shift, the other way."""
+    return matrix - matrix[:, coding.anchor] * shift[coding.vector]
+
+
+def solve_fast(gram: Matrix, n: PerGroup, shift: Matrix, coding: Coding) -> Solution:
+    factor, inverse, sse, aliased, rank = _in_doubles(gram)
+    return Solution(n, sse, shift, factor, inverse, unshift(inverse, shift, coding), aliased, rank)
+
+
+def coefficients(gram: Matrix) -> Vector:
+    """The coefficients alone, with zero for a column that the others determine."""
+    inverse = _in_doubles(gram)[1]
+    return inverse[:-1, -1]
+
+
+def _in_doubles(gram: Matrix) -> tuple[Matrix, Matrix, PerGroup, Mask, PerGroup]:
+    if gram.ndim == 2:
+        factor, failed = dpotrf(gram)
+        if not failed:
+            root, factor[-1, -1] = factor.item(-1), -1
+            return factor, dtrtri(factor)[0], root * root, np.zeros(len(gram) - 1, bool), len(gram) - 1
+    return _eliminate(gram, DOUBT * _diagonal(gram))
+
+
+def solve_exact(gram: Twofold, n: PerGroup, shift: Matrix, coding: Coding, rounding: Vector) -> Solution:
+    """`rounding` is the relative error that each column's stored values may carry."""
+    with localcontext(prec=DIGITS):
+        exact_shift = to_decimal(shift)
+        # The response stays shifted, so that a constant one is exactly zero.
+        of_terms = exact_shift.copy()
+        of_terms[coding.response] = 0
+        raw = shift_columns(shift_columns(gram.decimals(), -of_terms, coding).swapaxes(0, 1), -of_terms, coding)
+        factor, inverse, sse, aliased, rank = _eliminate(raw, to_decimal(NOISE * _diagonal(gram.high)), rounding)
+        noise = NOISE * np.sqrt(gram.high[-1, -1])
+        factor[:-1, -1] = np.where(np.abs(factor[:-1, -1].astype(float)) > noise, factor[:-1, -1], 0)
+        inverse[:-1, -1] = (inverse[:-1, :-1] * factor[None, :-1, -1]).sum(axis=1)
+        matrices = (
+            shift_columns(factor, of_terms, coding),
+            unshift(inverse, -of_terms, coding),
+            unshift(inverse, exact_shift - of_terms, coding),
+        )
+        factor, inverse, unshifted = (matrix.astype(float) for matrix in matrices)
+    return Solution(n, np.asarray(sse, float)[()], shift, factor, inverse, unshifted, aliased, rank, True)
+
+
+def _diagonal(matrix: Any) -> Any:
+    return matrix.diagonal().T
+
+
+def _dot(matrix: Any, vector: Any) -> Any:
+    """matrix' vector, for each group. Zeros cost as much as any Decimal, and categories give many."""
+    if matrix.ndim == 2:
+        used = np.flatnonzero(vector) if matrix.dtype == object else slice(None)
+        return vector[used].dot(matrix[used])
+    return (matrix * vector[:, None]).sum(axis=0) if matrix.dtype == object else np.einsum("ijg,ig->jg", matrix, vector)
+
+
+def _eliminate(gram: Any, floor: Any, rounding: Vector | None = None) -> tuple[Any, Any, PerGroup, Mask, PerGroup]:
+    """Cholesky's method in the order of the terms, passing over those that earlier ones determine.
+
+    It works alike on doubles and Decimals, on one matrix and on one per group.
+    """
+    one: Any = Decimal(1) if gram.dtype == object else 1.0
+    factor, inverse = np.full_like(gram, one - one), np.full_like(gram, one - one)
+    aliased = np.zeros(gram.shape[1:], bool)
+    norm = np.sqrt(np.abs(_diagonal(gram).astype(float)))
+    for k in range(len(gram)):
+        row = gram[k, k:] - _dot(factor[:k, k:], factor[:k, k])
+        relation = _dot(inverse[:k, :k].swapaxes(0, 1), factor[:k, k])
+        aliased[k] = ~np.asarray(row[0] > floor[k], bool)
+        if k == len(gram) - 1:
+            break
+        if rounding is not None:
+            size = norm[k] + (np.abs(relation.astype(float)) * norm[:k]).sum(axis=0)
+            aliased[k] |= np.asarray(row[0], float) <= (rounding[k] * size) ** 2
+        scale = np.where(aliased[k], one - one, one / np.sqrt(np.where(aliased[k], one, row[0])))
+        factor[k, k:], inverse[:k, k], inverse[k, k] = row * scale, -relation * scale, scale[()]
+    factor[-1, -1], inverse[-1, -1], inverse[:-1, -1] = -one, -one, relation
+    rank = (~aliased[:-1]).sum(axis=0)
+    return factor, inverse, np.where(aliased[-1], one - one, row[0])[()], aliased[:-1], rank if rank.ndim else int(rank)

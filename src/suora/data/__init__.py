@@ -1,0 +1,1 @@
+"""Sources of blocks: memory, streams, files and Dask."""

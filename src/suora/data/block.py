@@ -1,0 +1,81 @@
+"""Some rows of a table, and where they came from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from suora.core.types import Index
+from suora.data.column import Column, as_series
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Origin(NamedTuple):
+    """A file, and what its rows are called there."""
+
+    name: str
+    noun: str = "line"
+
+
+@dataclass(slots=True)
+class Block:
+    columns: dict[str, Column]
+    size: int
+    rows: int | Index = 0
+    """The position in the whole table of the first row, or of each."""
+    lines: int | Index | None = None
+    """The same, as the file numbers them."""
+    origin: Origin | None = None
+
+    @property
+    def positions(self) -> Index:
+        return self._each(self.rows)
+
+    @property
+    def line_numbers(self) -> Index:
+        return self._each(self.rows if self.lines is None else self.lines)
+
+    def _each(self, numbers: int | Index) -> Index:
+        return np.arange(numbers, numbers + self.size) if isinstance(numbers, int) else numbers
+
+    def place(self, row: int) -> str:
+        number = self.line_numbers[row]
+        return f"{self.origin.noun} {number} of {self.origin.name}" if self.origin else f"row {number}"
+
+    def take(self, rows: Index | slice) -> Block:
+        def renumber(numbers: Any) -> Any:
+            if isinstance(numbers, int):
+                return numbers + (rows.start if isinstance(rows, slice) else rows)
+            return None if numbers is None else numbers[rows]
+
+        size = rows.stop - rows.start if isinstance(rows, slice) else len(rows)
+        columns = {name: column[rows] for name, column in self.columns.items()}
+        return Block(columns, size, renumber(self.rows), renumber(self.lines), self.origin)
+
+    def frame(self) -> pl.DataFrame:
+        import polars as pl
+
+        return pl.DataFrame({name: as_series(column) for name, column in self.columns.items()})
+
+
+def concatenate(blocks: Sequence[Block]) -> Block:
+    if len(blocks) == 1:
+        return blocks[0]
+    columns = {name: joined([block.columns[name] for block in blocks]) for name in blocks[0].columns}
+    positions = np.concatenate([block.positions for block in blocks])
+    if blocks[0].origin is None or len({block.origin for block in blocks}) > 1:
+        return Block(columns, len(positions), positions)
+    return Block(columns, len(positions), positions, np.concatenate([b.line_numbers for b in blocks]), blocks[0].origin)
+
+
+def joined(parts: list[Any]) -> Column:
+    if all(isinstance(part, np.ndarray) for part in parts):
+        return np.concatenate(parts)
+    import polars as pl
+
+    return pl.concat([as_series(part).to_frame("v") for part in parts], how="vertical_relaxed", rechunk=True)["v"]

@@ -1,0 +1,168 @@
+"""One column: a NumPy array of numbers, or a Polars Series of anything."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+
+from suora.core.types import Mask, Numbers
+from suora.errors import DataError, quoted
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Column: TypeAlias = "Numbers | pl.Series"
+Kind: TypeAlias = Literal["number", "date", "text", "flag"]
+MICROSECONDS_PER_DAY = 86_400_000_000
+_TICKS_PER_DAY = {"ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
+
+
+def kind_of(column: Column) -> Kind:
+    if isinstance(column, np.ndarray):
+        return "number"
+    import polars as pl
+
+    dtype = column.dtype
+    if dtype.is_numeric() or dtype in (pl.Duration, pl.Null):
+        return "number"
+    if dtype.is_temporal():
+        return "date"
+    if dtype in (pl.String, pl.Enum, pl.Categorical, pl.Boolean):
+        return "flag" if dtype == pl.Boolean else "text"
+    raise DataError(f"Column {quoted(column.name)} holds {dtype} values; a model takes numbers, dates and text.")
+
+
+def as_numbers(column: Column) -> Numbers:
+    """Dates and times become days since 1970-01-01, and a missing value NaN."""
+    if isinstance(column, np.ndarray):
+        return column
+    import polars as pl
+
+    dtype = column.dtype
+    if dtype.is_temporal():
+        ticks = 1.0 if dtype == pl.Date else _TICKS_PER_DAY[getattr(dtype, "time_unit", "ns")]
+        return column.to_physical().to_numpy() / ticks
+    is_plain = dtype.is_float() or (dtype.is_integer() and dtype != pl.Int128 and not column.has_nulls())
+    return (column if is_plain else column.cast(pl.Float64)).to_numpy()
+
+
+def as_series(column: Column) -> pl.Series:
+    """With null for every missing value."""
+    import polars as pl
+
+    series = pl.Series(column) if isinstance(column, np.ndarray) else column
+    if series.dtype.is_float():
+        return series.fill_nan(None)
+    return series.cast(pl.String) if series.dtype == pl.Categorical else series
+
+
+def as_dates(column: Column) -> pl.Series:
+    import polars as pl
+
+    if kind_of(column) == "date":
+        return as_series(column)
+    ticks = as_series(np.round(as_numbers(column) * float(MICROSECONDS_PER_DAY)))
+    return ticks.cast(pl.Int64, strict=False).cast(pl.Datetime("us"))
+
+
+def level_names(values: pl.Series) -> pl.Series:
+    import polars as pl
+
+    names = values.cast(pl.String)
+    return names.str.strip_suffix(".0") if values.dtype.is_float() else names
+
+
+def is_missing(column: Column) -> Mask | None:
+    """None if every value is there and finite."""
+    if not isinstance(column, np.ndarray) and not column.dtype.is_float():
+        return column.is_null().to_numpy() if column.has_nulls() else None
+    values = as_numbers(column)
+    return None if values.dtype.kind != "f" or np.isfinite(values).all() else np.isnan(values)
+
+
+def to_column(values: Any, name: str) -> Column:
+    """Whatever sequence a user has, without a copy where that is possible."""
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "fiu":
+        return values
+    library = type(values).__module__.partition(".")[0]
+    if library == "polars":
+        return _from_objects(values.to_list(), name) if values.dtype.is_object() else values
+    if library == "pandas":
+        return _from_pandas(values, name)
+    if library == "pyarrow":
+        import polars as pl
+
+        return pl.Series(name, values)
+    if isinstance(values, str | bytes | dict | set) or not hasattr(values, "__len__"):
+        return _from_objects(list(values), name) if hasattr(values, "__next__") else _from_scalar(values, name)
+    return _from_array(values, name)
+
+
+def _from_scalar(value: Any, name: str) -> Column:
+    if isinstance(value, dict | set):
+        raise DataError(f"{quoted(name)} must be a sequence, not a {type(value).__name__}.")
+    return _from_array([value], name)
+
+
+def _from_array(values: Any, name: str) -> Column:
+    import polars as pl
+
+    try:
+        array = np.asanyarray(values)
+    except ValueError:
+        raise DataError(f"{quoted(name)} must be one column of values, but its items differ in length.") from None
+    if array.ndim == 0 or array.shape[1:] == (1,):
+        array = np.ma.array(array).reshape(-1)
+    if array.ndim != 1 or array.dtype.kind in "cV":
+        raise DataError(f"{quoted(name)} must be one column of real values, not {array.dtype} of shape {array.shape}.")
+    if np.ma.is_masked(array):
+        return np.ma.filled(array.astype(float), np.nan) if array.dtype.kind in "fiu" else _from_objects(array.tolist(), name)
+    array = np.asarray(array)
+    if array.dtype.kind in "fiu":
+        return array
+    if array.dtype.kind in "Mm":
+        unit = np.datetime_data(array.dtype)[0]
+        return pl.Series(name, array if unit in _TICKS_PER_DAY else array.astype(f"{array.dtype.kind}8[us]"))
+    if array.dtype.kind == "b" or (array.dtype.kind == "U" and isinstance(values, np.ndarray)):
+        return pl.Series(name, array)
+    return _from_objects(list(values) if isinstance(values, list | tuple) else array.tolist(), name)
+
+
+def _from_objects(items: list[Any], name: str) -> Column:
+    """Values of mixed types go on as text, for the reader's rules to settle."""
+    import polars as pl
+
+    def is_absent(item: Any) -> bool:
+        return item is None or type(item).__name__ in ("NAType", "NaTType") or item != item
+
+    items = [None if is_absent(item) else item for item in items]
+    types = {type(item) for item in items} - {type(None)}
+    if types <= {int, float, np.float64, np.int64}:
+        return np.array(items, float)
+    if len(types) == 1 and not (series := pl.Series(name, items, strict=False)).dtype.is_object():
+        return series
+    return pl.Series(name, [None if item is None else str(item) for item in items], pl.String)
+
+
+def _from_pandas(values: Any, name: str) -> Column:
+    dtype = values.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind != "O":
+        return to_column(np.asarray(getattr(values, "values", values)), name)
+    import polars as pl
+
+    if dtype.name == "category":
+        levels = level_names(as_series(to_column(dtype.categories, name)))
+        codes = pl.Series(np.asarray(getattr(values, "array", values).codes)).replace(-1, None)
+        return levels.cast(pl.Enum(levels)).gather(codes).alias(name)
+    if dtype.name.startswith("period"):
+        return to_column(getattr(values, "array", values).to_timestamp(), name)
+    if dtype.kind == "f":
+        return to_column(values.to_numpy(float, na_value=np.nan), name)
+    try:
+        import pyarrow
+
+        series = pl.Series(name, pyarrow.array(values, from_pandas=True))
+    except (ImportError, ValueError, TypeError, NotImplementedError, OverflowError):
+        return _from_objects(values.tolist(), name)
+    return series

@@ -1,0 +1,95 @@
+"""Chooses the reader for a file, by its first bytes and then its extension."""
+
+from __future__ import annotations
+
+import importlib.util
+import re
+from collections.abc import Callable
+from typing import Any
+
+import polars as pl
+
+from suora.data.block import Origin
+from suora.data.files.delimited import DelimitedFeed
+from suora.data.files.file import File, expand
+from suora.data.files.options import ReadOptions, checked, missing_values
+from suora.data.frames import LazyFeed
+from suora.data.stream import Feed, StreamData
+from suora.data.values.verdict import Context
+from suora.errors import DataError
+
+_STATISTICAL = {".sav": "read_sav", ".zsav": "read_sav", ".por": "read_por", ".dta": "read_dta"}
+_STATISTICAL |= {".sas7bdat": "read_sas7bdat", ".xpt": "read_xport"}
+
+
+def open_files(paths: Any, options: ReadOptions) -> StreamData:
+    options = checked(options)
+    files = [File(path) for path in expand(paths)]
+    return StreamData([_open(file, options) for file in files], [file.path for file in files])
+
+
+def _open(file: File, options: ReadOptions) -> Feed:
+    if file.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from suora.data.files.workbook import WorkbookFeed
+
+        return WorkbookFeed(file, options)
+    if options.get("sheet") is not None:
+        raise DataError(f"{file.name} is not a workbook, so it has no sheets.")
+    load = _loader(file)
+    return _TypedFeed(file, load, options) if load else DelimitedFeed(file, options)
+
+
+def _loader(file: File) -> Callable[[File], pl.LazyFrame] | None:
+    if file.start.startswith(b"PAR1"):
+        return lambda file: pl.scan_parquet(file.path, glob=False)
+    if file.start.startswith(b"ARROW1"):
+        return lambda file: pl.scan_ipc(file.path, glob=False)
+    if file.start.startswith(b"\xff\xff\xff\xff"):
+        return lambda file: pl.read_ipc_stream(file.path).lazy()
+    if file.suffix in _STATISTICAL:
+        return _statistical
+    return _json if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"', file.start) else None
+
+
+class _TypedFeed(LazyFeed):
+    def __init__(self, file: File, load: Callable[[File], pl.LazyFrame], options: ReadOptions) -> None:
+        self._file, self.size = file, 4 * file.size
+        self.context = Context(options.get("decimal"), options.get("dayfirst"), na=missing_values(options))
+        with file.reading(ValueError):
+            super().__init__(load(file), Origin(file.name, "row"))
+
+    def stamp(self) -> object:
+        return self._file.stamp()
+
+
+def _json(file: File) -> pl.LazyFrame:
+    """Lines of records, a list of records, or an object of columns."""
+    if file.suffix in (".jsonl", ".ndjson") or re.match(rb"[^\[\n]*\{[^\n]*\}\s*\n\s*\{", file.start):
+        return pl.scan_ndjson(file.path, infer_schema_length=None)
+    with file.open() as content:
+        frame = pl.read_json(content.read().removeprefix(b"\xef\xbb\xbf"), infer_schema_length=None)
+    records = [name for name, dtype in frame.schema.items() if isinstance(dtype, pl.List) and dtype.inner == pl.Struct]
+    if frame.height == 1 and len(records) == 1:
+        return frame[records[0]][0].struct.unnest().lazy()
+    if frame.height == 1 and all(dtype == pl.List for dtype in frame.dtypes):
+        return pl.LazyFrame({column.name: column[0] for column in frame})
+    if frame.height == 1 and all(dtype == pl.Struct for dtype in frame.dtypes):
+        return pl.LazyFrame({name: list(cells.values()) for name, cells in frame.row(0, named=True).items()}, strict=False)
+    return frame.lazy()
+
+
+def _statistical(file: File) -> pl.LazyFrame:
+    """A variable whose every value has a label is a category, in the order of its codes."""
+    if importlib.util.find_spec("pyreadstat") is None:
+        raise DataError(f'{file.name} needs the reader for SPSS, Stata and SAS. Install it: pip install "pyreadstat>=1.3"')
+    import pyreadstat
+
+    with file.reading(pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
+        frame: pl.DataFrame
+        frame, about = getattr(pyreadstat, _STATISTICAL[file.suffix])(str(file.path), output_format="polars")
+    for name, labels in about.variable_value_labels.items():
+        codes = frame[name].drop_nulls().unique().sort().to_list()
+        if codes and all(code in labels for code in codes):
+            levels = [str(labels[code]) for code in codes]
+            frame = frame.with_columns(frame[name].replace_strict(codes, levels, return_dtype=pl.Enum(dict.fromkeys(levels))))
+    return frame.lazy()

@@ -1,0 +1,50 @@
+"""The overrides of the file reader."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Sequence
+from typing import TypedDict
+
+from suora.errors import SuoraError, quoted, require_choice, suggestion
+
+SPACES = " "
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": SPACES, "spaces": SPACES, "comma": ",", "semicolon": ";", "pipe": "|"}
+
+
+class ReadOptions(TypedDict, total=False):
+    """Each is found from the file unless it is given."""
+
+    sep: str | None
+    decimal: str | None
+    encoding: str | None
+    header_row: int | None
+    sheet: str | int | None
+    na: str | float | Sequence[str | float] | None
+    dayfirst: bool | None
+
+
+def checked(options: ReadOptions) -> ReadOptions:
+    for name in options:
+        if name not in ReadOptions.__annotations__:
+            raise SuoraError(f"There is no option {quoted(name)}. {suggestion(name, ReadOptions.__annotations__, 'options')}")
+    options = options.copy()
+    if (decimal := options.get("decimal")) is not None:
+        require_choice("decimal", decimal, (".", ","))
+    if (sep := options.get("sep")) is not None:
+        options["sep"] = sep = _SEPARATORS.get(sep, sep)
+        if len(sep.encode()) != 1 or sep in '"\r\n':
+            raise SuoraError(f'sep must be one character, "tab" or "space", but it is {quoted(sep)}.')
+    if (row := options.get("header_row")) is not None and (not isinstance(row, int) or row < 0):
+        raise SuoraError(f"header_row is the header's line, counted from 1, or 0 if there is none; it is {row}.")
+    if encoding := options.get("encoding"):
+        try:
+            "".encode(codecs.lookup(encoding).name)
+        except LookupError:
+            raise SuoraError(f'There is no encoding {quoted(encoding)}. Try "utf-8" or "windows-1252".') from None
+    return options
+
+
+def missing_values(options: ReadOptions) -> tuple[str, ...]:
+    na = options.get("na")
+    return () if na is None else tuple(str(mark).strip() for mark in ([na] if isinstance(na, str | int | float) else na))

@@ -1,0 +1,106 @@
+"""Recognises the many things that users pass as data."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from suora.data.memory import MemoryData
+from suora.data.source import Data
+from suora.errors import DataError, SuoraError, listing
+
+if TYPE_CHECKING:
+    from suora.data.files.options import ReadOptions
+
+
+def library_of(value: Any) -> str:
+    """Of the value's own class or one that it extends, found without importing any."""
+    modules = (kind.__module__.partition(".")[0] for kind in type(value).__mro__)
+    return next((module for module in modules if module in ("pandas", "polars", "dask", "dask_expr", "pyarrow")), "")
+
+
+def is_path(data: Any) -> bool:
+    if isinstance(data, list | tuple):
+        return bool(data) and all(isinstance(item, str | os.PathLike) for item in data)
+    return isinstance(data, str | os.PathLike)
+
+
+def is_table(data: Any) -> bool:
+    is_column = type(data).__name__ in ("Series", "ChunkedArray", "Index")
+    has_columns = hasattr(data, "collect_schema") or hasattr(data, "columns") or hasattr(data, "__arrow_c_stream__")
+    return isinstance(data, Data | Mapping) or (has_columns and not is_column)
+
+
+def open_data(data: Any, options: ReadOptions | None = None) -> Data:
+    if is_path(data):
+        from suora.data.files.formats import open_files
+
+        return open_files(data, options or {})
+    if options:
+        raise SuoraError(f"{listing(list(options))} can only be given with a file's path as the data.")
+    if isinstance(data, Data):
+        return data
+    library = library_of(data)
+    if library == "pandas" and data.ndim == 2:
+        return MemoryData(data, data.columns.tolist(), data.index)
+    if isinstance(data, Mapping):
+        return MemoryData(data, list(data), shared_index(list(data.values())))
+    if library == "polars" and hasattr(data, "get_column"):
+        return MemoryData(data, data.columns)
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return MemoryData(data, data.dtype.names)
+    return _open_lazy(data, library)
+
+
+def _open_lazy(data: Any, library: str) -> Data:
+    if not is_table(data):
+        raise DataError(
+            f"The data must be a path, a DataFrame, an Arrow table or a dict of columns, not {type(data).__name__}."
+        )
+    if library.startswith("dask"):
+        from suora.data.cluster import DaskData
+
+        return DaskData(data)
+    import polars as pl
+
+    from suora.data.frames import LazyFeed, spool
+    from suora.data.stream import StreamData
+
+    if isinstance(data, pl.LazyFrame):
+        return StreamData([LazyFeed(data)])
+    if hasattr(data, "num_rows") and library == "pyarrow":
+        return open_data(pl.from_arrow(data, rechunk=False))
+    return spool(data)
+
+
+def shared_index(columns: Sequence[Any]) -> Any:
+    """The index of the pandas columns among these. Pairing them by position is only right if it is the same."""
+    indexes = [column.index for column in columns if hasattr(column, "iloc")]
+    if any(not index.equals(indexes[0]) for index in indexes[1:]):
+        raise DataError(
+            "The pandas columns have different indexes, so their rows cannot be paired. "
+            "Align them first, or pass .to_numpy() to pair them by position."
+        )
+    return indexes[0] if indexes else None
+
+
+def array_columns(x: Any) -> dict[str, Any]:
+    """Predictors given without a formula: "x", or "x1" to "xk", or a table's own names."""
+    if type(x) is np.ndarray and x.ndim == 1:
+        return {"x": x}
+    if isinstance(x, Mapping):
+        return {str(name): column for name, column in x.items()}
+    if hasattr(x, "columns"):
+        names = list(getattr(x, "column_names", x.columns))
+        is_named = all(isinstance(name, str) for name in names)
+        return {name if is_named else f"x{j}": x[name] for j, name in enumerate(names, 1)}
+    if isinstance(x, list | tuple) and x and np.ndim(x[0]) == 1:
+        if len({len(row) for row in x}) > 1:
+            raise DataError("The rows of x differ in length.")
+        x = np.array(x, None if np.asarray(x[0]).dtype.kind in "fiu" else object)
+    if isinstance(x, np.ndarray) and x.ndim == 2 and x.shape[1] != 1:
+        return {f"x{j}": column for j, column in enumerate(np.asarray(x).T if isinstance(x, np.matrix) else x.T, 1)}
+    return {"x": x}

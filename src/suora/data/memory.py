@@ -1,0 +1,99 @@
+"""Tables that are already in memory: arrays, dicts, Polars and pandas."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from suora.data.block import Block
+from suora.data.column import Column, Kind, kind_of, to_column
+from suora.data.source import Data, Source, Wanted
+from suora.errors import DataError, quoted
+
+COPY_BELOW = 20_000
+"""So few values are copied, so that a later change to the user's arrays cannot reach the fit."""
+
+
+class MemorySource(Source):
+    in_memory = True
+
+    def __init__(
+        self, blocks: list[Block], kinds: tuple[Kind, ...], notes: Sequence[str] = (), is_frozen: bool = True
+    ) -> None:
+        self._blocks, self.kinds, self.notes, self.is_frozen = blocks, kinds, notes, is_frozen
+        if len(blocks) == 1:
+            self.whole, self.size = blocks[0], blocks[0].size
+        else:
+            self.size = sum(block.size for block in blocks)
+
+    def blocks(self) -> Iterator[Block]:
+        return iter(self._blocks)
+
+    def outline(self) -> Sequence[Block]:
+        return self._blocks
+
+
+class MemoryData(Data):
+    def __init__(self, table: Any, keys: Sequence[Any], index: Any = None) -> None:
+        """`table[key]` is a column."""
+        self._table, self._keys, self.index = table, keys, index
+        self.names = tuple(map(str, keys))
+        self.is_pandas = index is not None
+
+    def with_column(self, name: str, values: Any) -> MemoryData:
+        return MemoryData(_Extended(self._table, name, values), [*self._keys, name], self.index)
+
+    def select(self, wanted: Wanted) -> Source:
+        key = dict(zip(self.names, self._keys, strict=True))
+        columns = {name: to_column(self._table[key[name]], name) for name in (key if wanted.carry else wanted.used)}
+        size = common_length(columns) if columns else len(to_column(self._table[self._keys[0]], self.names[0]))
+        is_small = size * len(columns) <= COPY_BELOW
+        block, notes = Block(columns, size), []
+        kinds: tuple[Kind, ...] = ("number",) * len(wanted.used)
+        if any(type(column) is not np.ndarray for column in columns.values()):
+            from suora.data.settling import settle_block
+
+            notes = settle_block(block, wanted)
+            kinds = tuple(kind_of(columns[name]) for name in wanted.used)
+        if is_small:
+            block.columns = {name: _own(column) for name, column in columns.items()}
+        source = MemorySource([block], kinds, notes, is_small)
+        source.index = self.index
+        return source
+
+
+@dataclass
+class _Extended:
+    table: Any
+    name: str
+    values: Any
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.values if key == self.name else self.table[key]
+
+
+def snapshot(source: Source) -> MemorySource:
+    blocks = [replace(block, columns={n: _own(c) for n, c in block.columns.items()}) for block in source.blocks()]
+    copy = MemorySource(blocks, source.kinds, source.notes)
+    copy.index = source.index
+    return copy
+
+
+def _own(column: Column) -> Column:
+    if isinstance(column, np.ndarray):
+        return column.copy()
+    # Polars may share a NumPy array's memory.
+    return column.to_numpy().copy() if column.dtype.is_float() else column.rechunk().gather_every(1)
+
+
+def common_length(columns: dict[str, Column]) -> int:
+    first, *others = columns
+    size = len(columns[first])
+    for name in others:
+        if len(columns[name]) != size:
+            lengths = f"{quoted(first)} has {size:,} values and {quoted(name)} has {len(columns[name]):,}"
+            raise DataError(f"The columns must be equally long, but {lengths}.")
+    return size

@@ -1,0 +1,91 @@
+"""What the engine asks of any data: its names, and then blocks of some of its columns."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import reduce
+from operator import add
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from suora.core.parallel import ordered_map, spans
+from suora.core.types import Index
+from suora.data.block import Block
+from suora.data.column import Kind
+
+Result = TypeVar("Result")
+ROWS = 1 << 16
+
+
+class Wanted(NamedTuple):
+    used: tuple[str, ...]
+    verbatim: frozenset[str] = frozenset()
+    """Those that are only labels, so that "007" and "7" stay apart."""
+    carry: bool = False
+    """Whether the other columns come along. What they hold is never an error."""
+    interpret: bool = False
+    """Whether those too become numbers or dates, where they plainly are."""
+
+
+class Source(ABC):
+    """Summaries are mapped and merged in order; row results are mapped alone."""
+
+    kinds: tuple[Kind, ...]
+    """Of the columns used."""
+    notes: Sequence[str] = ()
+    remarks: Mapping[str, str] = MappingProxyType({})
+    """How each column of a file was read."""
+    size: int
+    """The number of rows. A stream knows it after its first pass."""
+    whole: Block | None = None
+    """All rows, if they are one block in memory."""
+    in_memory = False
+    is_frozen = False
+    """Whether nothing can change the rows without the source itself noticing."""
+    index: Any = None
+    """The index of a pandas table."""
+    paths: Sequence[Path] = ()
+
+    @abstractmethod
+    def blocks(self) -> Iterator[Block]: ...
+
+    def pieces(self, rows: int = ROWS) -> Iterator[Block]:
+        for block in self.blocks():
+            yield from [block] if block.size <= rows else map(block.take, spans(block.size, rows))
+
+    def map(self, work: Callable[[Block], Result], rows: int = ROWS) -> Iterator[Result]:
+        return ordered_map(work, self.pieces(rows))
+
+    def reduce(self, work: Callable[[Block], Result], rows: int = ROWS) -> Result:
+        return reduce(add, self.map(work, rows))
+
+    def number_rows(self) -> None:  # noqa: B027
+        """Make sure that blocks know their positions even in the first pass."""
+
+    def outline(self) -> Sequence[Block]:
+        """Blocks, with or without their columns, that tell where each row came from."""
+        return []
+
+    def locate(self, positions: Index) -> list[Block]:
+        """For each position, a block of that one row, to ask for its place or its line."""
+        outline = self.outline()
+        if not outline or outline[0].origin is None:
+            return [Block({}, 1, int(position)) for position in positions]
+        starts = np.array([block.positions[0] if block.size else -1 for block in outline])
+        filled = np.flatnonzero(starts >= 0)
+        owners = filled[np.searchsorted(starts[filled], positions, side="right") - 1]
+        return [outline[k].take(np.array([at - starts[k]])) for k, at in zip(owners, positions, strict=True)]
+
+
+class Data(ABC):
+    """A table whose columns have not been looked at yet."""
+
+    names: tuple[str, ...]
+    is_pandas = False
+
+    @abstractmethod
+    def select(self, wanted: Wanted) -> Source: ...

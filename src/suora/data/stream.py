@@ -1,0 +1,176 @@
+"""Data that arrives a block at a time, and can be read again from its start."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from suora.data import progress
+from suora.data.block import Block
+from suora.data.column import kind_of
+from suora.data.memory import MemorySource
+from suora.data.settling import Readings, Unsettled, gather_evidence
+from suora.data.source import ROWS, Data, Result, Source, Wanted
+from suora.data.values.verdict import Context
+from suora.errors import DataError, quoted
+
+KEEP_BELOW = 32 << 20
+"""Files of fewer bytes are read once and kept."""
+
+
+class Feed(ABC):
+    """One file or query. Its text columns come as text."""
+
+    name: str = "the data"
+    names: tuple[str, ...]
+    context: Context = Context()
+    notes: Sequence[str] = ()
+    size: float = float("inf")
+    """In bytes, unpacked, as far as that is known."""
+
+    @abstractmethod
+    def blocks(self, names: Sequence[str], marks: Mapping[str, str]) -> Iterator[Block]:
+        """`marks` has the decimal mark of the columns that may as well come as numbers."""
+
+    def stamp(self) -> object:
+        """Something that changes when the data do; None if there is no such thing."""
+        return None
+
+
+class StreamData(Data):
+    def __init__(self, feeds: Sequence[Feed], paths: Sequence[Path] = ()) -> None:
+        self.feeds, self.names, self.paths = feeds, feeds[0].names, paths
+
+    def select(self, wanted: Wanted) -> Source:
+        stream = self.stream(wanted)
+        source = stream if sum(feed.size for feed in self.feeds) > KEEP_BELOW else stream.load()
+        source.paths, source.remarks = self.paths, stream.readings.described()
+        return source
+
+    def stream(self, wanted: Wanted) -> StreamSource:
+        names = self.names if wanted.carry else wanted.used
+        for feed in self.feeds[1:]:
+            if lacking := [name for name in names if name not in feed.names]:
+                raise DataError(f"{feed.name} has no column {quoted(lacking[0])}, unlike {self.feeds[0].name}.")
+        return StreamSource(self.feeds, tuple(dict.fromkeys(names)), wanted)
+
+
+class StreamSource(Source):
+    """Reads on as its first block suggests. If a later one disagrees, it surveys them all and starts again."""
+
+    def __init__(self, feeds: Sequence[Feed], names: tuple[str, ...], wanted: Wanted) -> None:
+        self._feeds, self._names, self._wanted = feeds, names, wanted
+        self._stamps = [feed.stamp() for feed in feeds]
+        self.is_frozen = None not in self._stamps
+        self._outline: list[Block] | None = None
+        self._only: Block | None = None
+        head = list(islice(self._raw({}), 2 if feeds[0].size < 1 << 20 else 1))
+        if len(head) == 1 == len(feeds) and feeds[0].size < 1 << 20:
+            self._only = head[0]
+        self._settle(head[0])
+        first = self.readings.apply(head[0].take(slice(0, min(head[0].size, 1))))
+        self.kinds = tuple(kind_of(first.columns[name]) for name in wanted.used)
+
+    def _settle(self, head: Block) -> None:
+        context = self._feeds[0].context
+        evidence = gather_evidence([head], self._wanted, context)
+        try:
+            self.readings = Readings(evidence, self._wanted, context, is_final=self._only is not None)
+        except DataError:
+            if self._only:
+                raise
+            self._survey()
+        is_open = any(not found.filled or "padded" in found.examples for found in evidence.values())
+        if not self.readings.is_final and is_open:
+            self._survey()
+
+    def _survey(self) -> None:
+        context = self._feeds[0].context
+        self.readings = Readings(gather_evidence(self._raw({}), self._wanted, context), self._wanted, context, True)
+
+    @property
+    def notes(self) -> Sequence[str]:  # type: ignore[override]
+        return [*dict.fromkeys(note for feed in self._feeds for note in feed.notes), *self.readings.notes()]
+
+    def _raw(self, marks: Mapping[str, str]) -> Iterator[Block]:
+        if self._only:
+            yield self._only.take(slice(0, self._only.size))
+            return
+        start = 0
+        for block in chain.from_iterable(feed.blocks(self._names, marks) for feed in self._feeds):
+            block.rows = start
+            start += block.size
+            yield block
+        if not start:
+            raise DataError(f"There are no rows of data in {self._feeds[0].name}.")
+
+    def read(self) -> Iterator[Block]:
+        """One pass, which may find that it has to start again."""
+        self._require_unchanged()
+        marks = {name: reading.style for name, reading in self.readings.of.items() if reading.kind == "number"}
+        outline, size = [], 0
+        for block in progress.tracked(self._raw(marks), getattr(self, "size", None)):
+            outline += _runs(block)
+            size += block.size
+            yield self.readings.apply(block)
+        self._require_unchanged()
+        self._outline, self.size = outline, size
+
+    def load(self) -> MemorySource:
+        blocks = self.retrying(lambda: list(self.read()))
+        return MemorySource(blocks, self.kinds, self.notes)
+
+    def _require_unchanged(self) -> None:
+        for feed, stamp in zip(self._feeds, self._stamps, strict=True):
+            if feed.stamp() != stamp:
+                raise DataError(f"{feed.name} has changed since it was first read. Fit the model again.")
+
+    def retrying(self, attempt: Callable[[], Result]) -> Result:
+        try:
+            return attempt()
+        except Unsettled:
+            before = self.readings.of
+            self._survey()
+        for name, reading in before.items():
+            if self.readings.of.get(name, reading).kind != reading.kind:
+                raise DataError(f"Column {quoted(name)} changes its type part of the way through. Put it in C() if it is labels.")
+        return attempt()
+
+    def blocks(self) -> Iterator[Block]:
+        if self._outline is None and not self.readings.is_final and self.readings.of:
+            self.retrying(lambda: sum(1 for _ in self.read()))
+        try:
+            yield from self.read()
+        except Unsettled:
+            raise DataError("The data have changed since they were first read. Fit the model again.") from None
+
+    def reduce(self, work: Callable[[Block], Result], rows: int = ROWS) -> Result:
+        if self._outline is not None:
+            return super().reduce(work, rows)
+        return self.retrying(lambda: _FirstPass(self).reduce(work, rows))
+
+    def outline(self) -> Sequence[Block]:
+        return self._outline or []
+
+
+class _FirstPass(Source):
+    def __init__(self, stream: StreamSource) -> None:
+        self._stream = stream
+
+    def blocks(self) -> Iterator[Block]:
+        return self._stream.read()
+
+
+def _runs(block: Block) -> list[Block]:
+    """Where the block's runs of consecutive lines start: all that must be kept to name any row later."""
+    bare = Block({}, block.size, block.rows, block.lines, block.origin)
+    if not isinstance(block.lines, np.ndarray) or not block.size:
+        return [bare]
+    starts = [0, *(np.flatnonzero(np.diff(block.lines) != 1) + 1).tolist()]
+    if len(starts) > 16:
+        return [bare]
+    return [Block({}, 1, int(block.rows) + start, int(block.lines[start]), block.origin) for start in starts]

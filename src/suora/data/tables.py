@@ -1,0 +1,64 @@
+"""Result tables, in the library that the data came from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Table: TypeAlias = Any
+"""A Polars DataFrame, or a pandas one where the data were pandas."""
+Cells: TypeAlias = dict[str, Any]
+"""The columns of a table, by name."""
+
+
+def to_table(columns: Mapping[str, Any], pandas: bool = False, index: Any = None) -> Table:
+    if not pandas:
+        return to_polars(columns)
+    import pandas as pd
+
+    return pd.DataFrame({name: _for_pandas(values) for name, values in columns.items()}, index, copy=False)
+
+
+def to_polars(columns: Mapping[str, Any]) -> pl.DataFrame:
+    import polars as pl
+
+    return pl.DataFrame(dict(columns), strict=False)
+
+
+def _for_pandas(values: Any) -> Any:
+    return values.to_numpy() if hasattr(values, "has_nulls") else getattr(values, "array", values)
+
+
+def one_row(values: Mapping[str, Any]) -> Cells:
+    return {name: [value] for name, value in values.items()}
+
+
+def from_rows(rows: list[dict[str, Any]]) -> Cells:
+    return {name: [row[name] for row in rows] for name in rows[0]}
+
+
+def stack(parts: list[Cells]) -> Cells:
+    if len(parts) == 1:
+        return parts[0]
+    from suora.data.block import joined
+
+    return {name: joined([part[name] for part in parts]) for name in parts[0]}
+
+
+def beside(given: Mapping[str, Any], results: Cells) -> Cells:
+    """The user's columns, then ours. One of theirs that has the name of one of ours is kept under another."""
+    return {f"{name}_input" if name in results else name: column for name, column in given.items()} | results
+
+
+def spread(values: Any, kept: Any, size: int) -> Any:
+    """Results of the rows that were kept, among all rows; NaN or False for the others."""
+    if kept is None:
+        return values
+    whole = np.zeros(size, bool) if values.dtype == bool else np.full(size, np.nan)
+    whole[kept] = values
+    return whole

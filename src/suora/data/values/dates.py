@@ -1,0 +1,73 @@
+"""Dates and times as people write them. Each spelling is rewritten as ISO 8601, which Polars reads."""
+
+from __future__ import annotations
+
+import re
+
+import polars as pl
+
+from suora.data.values.marks import MONTH
+
+ORDERS = ("day first", "month first")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_YEAR, _END = r"(\d{4}|\d\d)", r"(\s|$)"
+
+_SPELLINGS = (
+    (r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+", ""),
+    (r"(\d)t(\d)|(\d),?\s+(?:klo|kl\.?|at)\s+(\d)", "$1$3 $2$4"),
+    (r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)", "@$1-$2-$3"),
+    (rf"^((?:19|20)\d\d)([01]\d)([0-3]\d){_END}", "@$1-$2-$3 "),
+    (r"^(\d{4})[-/m](\d\d)$", "@$1-$2-1"),
+    (r"^(\d\d?)[-/.]((?:19|20)\d\d)$", "@$2-$1-1"),
+    (r"^(\d{4})[-\s]?[qk]([1-4])$|^q([1-4])[-\s/](\d{4})$", "@$1$4-q$2$3-1"),
+    (rf"^(\d\d?)\.\s?(\d\d?)\.\s?{_YEAR},?{_END}", "@$3-$2-$1 "),
+    (rf"^(\d\d?)(?:st|nd|rd|th|\.)?[-/\s]?({MONTH})\.?,?[-/\s]?{_YEAR},?{_END}", "@$3-$2-$1 "),
+    (rf"^({MONTH})\.?[-/\s](\d\d?)(?:st|nd|rd|th)?,?[-/\s]{_YEAR},?{_END}", "@$3-$1-$2 "),
+    (rf"^({MONTH})\.?,?[-/\s](\d{{4}})$|^(\d{{4}})[-/\s]({MONTH})$", "@$2$3-$1$4-1"),
+    (rf"^(\d{{4}})[-/\s]({MONTH})[-/\s](\d\d?){_END}", "@$1-$2-$3 "),
+    (r"^(\d\d?:\d\d)", "@1970-1-1 $1"),
+)
+_EITHER = rf"^(\d\d?)[-/](\d\d?)[-/]{_YEAR},?{_END}"
+_CENTURIES = ((r"^@(69|[7-9]\d)-", "@19$1-"), (r"^@(\d\d)-", "@20$1-"))
+_PARTS = (
+    r"^@(?<year>\d{4})-(?<month>\d\d?|q\d|[a-z]{3})[a-z]*-(?<day>\d\d?)"
+    r"(?:\s+(?<hour>\d\d?)[:.](?<minute>[0-5]\d)(?:[:.](?<second>[0-5]\d(?:[.,]\d+)?))?\s*(?<half>[ap]m)?"
+    r"\s*(?:z|utc|gmt)?(?:(?<sign>[-+])(?<zone>\d\d):?(?<zone_minute>\d\d)?)?)?\s*$"
+)
+_NUMBERS = {name: str(k) for k, name in enumerate(_MONTHS, 1)} | {f"q{k + 1}": str(3 * k + 1) for k in range(4)}
+_LIKELY = re.compile(rf"(?i)\d[-/.:]\s?\d+[-/.:]\s?\d|^\d{{4}}[-/\s]?[mqk]?\d|\d[-/.\s](?:19|20)\d\d$|\d:\d\d|(?:{MONTH})\W*\d|\d\W*(?:{MONTH})")
+_ISO = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
+
+
+def is_likely(cell: str) -> bool:
+    return len(cell) < 64 and _LIKELY.search(cell) is not None
+
+
+def parse(text: pl.Series, order: str) -> pl.Series:
+    """Null where a cell is no date. `order` only decides spellings like 01/02/2024."""
+    if text.str.contains(r"^[0-9]{4}-").all():
+        for spelling in _ISO:
+            if not text.drop_nulls().head(1).str.to_datetime(spelling, strict=False).has_nulls():
+                dates = text.str.to_datetime(spelling, time_unit="us", strict=False)
+                if dates.null_count() == text.null_count():
+                    return dates
+    distinct = text.drop_nulls().unique()
+    return text.replace_strict(distinct, _parse_each(distinct, order), default=None, return_dtype=pl.Datetime("us"))
+
+
+def _parse_each(text: pl.Series, order: str) -> pl.Series:
+    cell = pl.first().str.strip_chars().str.to_lowercase()
+    either = (_EITHER, "@$3-$2-$1 " if order == "day first" else "@$3-$1-$2 ")
+    for pattern, replacement in (*_SPELLINGS, either, *_CENTURIES):
+        cell = cell.str.replace(pattern, replacement)
+    parts = text.to_frame().select(cell.str.extract_groups(_PARTS).struct.unnest())
+
+    def part(name: str) -> pl.Expr:
+        return pl.col(name).str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
+
+    day = pl.concat_str("year", pl.col("month").replace(_NUMBERS), "day", separator="-")
+    hour = pl.when(pl.col("half").is_null()).then(part("hour")).otherwise(part("hour") % 12 + 12 * (pl.col("half") == "pm"))
+    zone = (60 * part("zone") + part("zone_minute")) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+    seconds = 3600 * hour + 60 * (part("minute") - zone) + part("second")
+    midnight = day.str.to_datetime("%Y-%m-%d", time_unit="us", strict=False)
+    return parts.select(midnight + pl.duration(microseconds=(1e6 * seconds).round().cast(pl.Int64))).to_series()

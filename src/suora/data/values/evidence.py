@@ -1,0 +1,130 @@
+"""What the cells of a column show about how to read it. Evidence adds, block by block."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import polars as pl
+
+from suora.data.block import Block
+from suora.data.column import kind_of
+from suora.data.values import dates, numbers
+from suora.data.values.reading import COMMA, DAY_FIRST, FLAG, MONTH_FIRST, POINT, Reading, is_missing
+
+CANDIDATES = (POINT, COMMA, DAY_FIRST, MONTH_FIRST, FLAG)
+PROBE = 40
+
+
+class Cell(NamedTuple):
+    text: str
+    place: str
+
+
+class Misfits(NamedTuple):
+    count_: int
+    distinct: int
+    first: Cell
+
+
+@dataclass
+class Evidence:
+    filled: int = 0
+    distinct: int = 0
+    marks: int = 0
+    """Cells that hold a mark for a missing value."""
+    misfits: dict[Reading, Misfits] = field(default_factory=dict)
+    examples: dict[str, Cell] = field(default_factory=dict)
+    """The first cell of each notable sort: with a unit, or read differently by two readings that fit."""
+
+    def __add__(self, other: Evidence) -> Evidence:
+        misfits = other.misfits | self.misfits
+        for reading in self.misfits.keys() & other.misfits.keys():
+            a, b = self.misfits[reading], other.misfits[reading]
+            misfits[reading] = Misfits(a.count_ + b.count_, a.distinct + b.distinct, a.first)
+        totals = (self.filled + other.filled, self.distinct + other.distinct, self.marks + other.marks)
+        return Evidence(*totals, misfits, self.examples | (other.examples | self.examples))
+
+    @property
+    def units(self) -> list[str]:
+        return [sort.removeprefix("unit ") for sort in self.examples if sort.startswith("unit ")]
+
+
+def examine(text: pl.Series, block: Block) -> Evidence:
+    if text.dtype != pl.String:
+        return _typed(text, block)
+    rows = (~is_missing(text)).arg_true()
+    marks = len(text) - len(rows) - text.null_count()
+    if not len(rows):
+        return Evidence(marks=marks)
+    return _Examination(text.gather(rows), rows, block).evidence(marks)
+
+
+def _typed(column: pl.Series, block: Block) -> Evidence:
+    """Beside text from other files, values that already have a type speak for it."""
+    filled = len(column) - column.null_count()
+    if not filled:
+        return Evidence()
+    row = int(column.is_not_null().arg_max() or 0)
+    misfits = Misfits(filled, filled, Cell(str(column[row]), block.place(row)))
+    return Evidence(filled, filled, 0, {reading: misfits for reading in CANDIDATES if reading.kind != kind_of(column)})
+
+
+class _Examination:
+    def __init__(self, text: pl.Series, rows: pl.Series, block: Block) -> None:
+        self.text, self.rows, self.block = text, rows, block
+        self.probe = text.gather_every(max(len(text) // PROBE, 1)).to_list()
+        self.found = Evidence(len(text), len(text))
+        self.values: dict[Reading, pl.Series] = {}
+
+    def evidence(self, marks: int) -> Evidence:
+        self.found.marks = marks
+        for reading in CANDIDATES:
+            self._try(reading)
+        if not self.values:
+            self.found.distinct = self.text.n_unique()
+        for first, second in ((POINT, COMMA), (DAY_FIRST, MONTH_FIRST)):
+            if first in self.values and second in self.values:
+                self._note(first.kind, self.values[first] != self.values[second])
+        if DAY_FIRST in self.values:
+            self._note("padded", self.text.str.contains(r"^\s*(?:0\d\.|\d{8}\s*$)"))
+        if (POINT in self.values or COMMA in self.values) and numbers.plain(self.text, ".").has_nulls():
+            self._note_units(self.values.get(POINT, self.values.get(COMMA, self.text)))
+        return self.found
+
+    def _try(self, reading: Reading) -> None:
+        """A reading that a glance rules out is not worth the whole column."""
+        if self._is_hopeless(reading):
+            self.found.misfits[reading] = Misfits(len(self.text), len(self.text), self._cell(0))
+            return
+        values, strays = reading.apply(self.text)
+        if len(strays):
+            words = self.text.gather(strays).n_unique()
+            self.found.misfits[reading] = Misfits(len(strays), words, self._cell(strays[0]))
+        else:
+            self.values[reading] = values
+
+    def _is_hopeless(self, reading: Reading) -> bool:
+        if reading == FLAG:
+            return not any(cell.strip().lower() in ("true", "false") for cell in self.probe)
+        if reading.kind == "date":
+            likely = [dates.is_likely(cell.strip()) for cell in self.probe]
+            if POINT in self.values:
+                return not all(likely) or not all(len(cell.strip()) in (6, 7, 8) for cell in self.probe)
+            return not any(likely)
+        if reading == COMMA and POINT in self.values:
+            return any("." in cell and len(cell.rpartition(".")[2].strip()) != 3 for cell in self.probe if "%" not in cell)
+        return not any(character.isdigit() for cell in self.probe for character in cell)
+
+    def _note_units(self, values: pl.Series) -> None:
+        units = numbers.units(self.text.str.strip_chars())
+        for unit in units.drop_nulls().unique(maintain_order=True):
+            self._note(f"unit {unit}", units == unit)
+        self._note("bare fraction", units.is_null() & (values.abs() < 1) & (values != 0))
+
+    def _note(self, sort: str, where: pl.Series) -> None:
+        if where.any():
+            self.found.examples[sort] = self._cell(int(where.fill_null(False).arg_max() or 0))
+
+    def _cell(self, row: int) -> Cell:
+        return Cell(self.text[row].strip(), self.block.place(self.rows[row]))

@@ -1,0 +1,110 @@
+"""Settles on one reading of a column, or says why its evidence does not allow that."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable
+from typing import NamedTuple
+
+from suora.data.values.evidence import Evidence
+from suora.data.values.reading import COMMA, DAY_FIRST, FLAG, MONTH_FIRST, POINT, TEXT, Reading
+from suora.errors import DataError, counted, quoted
+
+
+class Context(NamedTuple):
+    """What is known beyond the column itself."""
+
+    decimal: str | None = None
+    dayfirst: bool | None = None
+    separator: str | None = None
+    shown: Callable[[], str | None] = lambda: None
+    """The decimal mark that the other columns show."""
+    na: tuple[str, ...] = ()
+
+
+def settle(name: str, evidence: Evidence, context: Context) -> Reading:
+    allowed = _allowed(context)
+    fitting = [reading for reading in allowed if reading not in evidence.misfits]
+    numbers, dates = ([reading for reading in fitting if reading.kind == kind] for kind in ("number", "date"))
+    if dates and evidence.filled and (not numbers or "padded" in evidence.examples or context.shown() == ","):
+        return _date(name, dates, evidence)
+    if numbers:
+        _require_one_unit(name, evidence)
+        return _number(name, numbers, evidence, context)
+    if FLAG in fitting:
+        return FLAG
+    best = min((reading for reading in allowed if reading != FLAG), key=lambda reading: evidence.misfits[reading].count_)
+    misfits = evidence.misfits[best]
+    if 2 * misfits.count_ <= evidence.filled or 2 * misfits.distinct < evidence.distinct:
+        raise _stray(name, best, evidence)
+    return TEXT
+
+
+def _allowed(context: Context) -> list[Reading]:
+    numbers = [reading for reading in (POINT, COMMA) if context.decimal in (None, reading.style)]
+    dates = [DAY_FIRST, MONTH_FIRST] if context.dayfirst is None else [DAY_FIRST if context.dayfirst else MONTH_FIRST]
+    return [*numbers, *dates, FLAG]
+
+
+def _date(name: str, fitting: list[Reading], evidence: Evidence) -> Reading:
+    if len(fitting) > 1 and (cell := evidence.examples.get("date")):
+        raise DataError(
+            f"Column {quoted(name)} has dates such as {quoted(cell.text)} on {cell.place}, and none shows whether the "
+            "day or the month is first. Pass --dayfirst or --no-dayfirst (in Python, dayfirst=True or False)."
+        )
+    return fitting[0]
+
+
+def _number(name: str, fitting: list[Reading], evidence: Evidence, context: Context) -> Reading:
+    if len(fitting) == 1:
+        return fitting[0]
+    cell = evidence.examples.get("number")
+    if cell is None:
+        # Nothing is known yet, so a later block may only add the plainest decimals.
+        return Reading("number", "," if context.separator == ";" else ".", grouped=False)
+    written = "," if "," in cell.text else "."
+    usual = {(",", ","): ".", (",", "."): ".", (";", ","): ",", (";", "."): None}
+    mark = context.shown() or usual.get((str(context.separator), written), "." if written == "." else None)
+    if mark is None:
+        raise DataError(
+            f"Column {quoted(name)} has {quoted(cell.text)} on {cell.place}, and nothing shows whether "
+            f'"{written}" marks decimals or thousands. Pass --decimal "," or --decimal "." (in Python, decimal=).'
+        )
+    return Reading("number", mark)
+
+
+def _require_one_unit(name: str, evidence: Evidence) -> None:
+    cells = [evidence.examples[f"unit {unit}"] for unit in evidence.units]
+    if "%" in evidence.units and "bare fraction" in evidence.examples:
+        cells.append(evidence.examples["bare fraction"])
+    if len(cells) > 1:
+        both = " and ".join(f"{quoted(cell.text)} on {cell.place}" for cell in cells[:2])
+        raise DataError(f"Column {quoted(name)} mixes units: it has {both}. Write all its values in one unit.")
+
+
+def _stray(name: str, reading: Reading, evidence: Evidence) -> DataError:
+    count, _, cell = evidence.misfits[reading]
+    style = {".": " with a decimal point", ",": " with a decimal comma"}.get(reading.style, "")
+    values = f"{reading.kind}s{style if set(cell.text) <= set('0123456789.,-+ ') else ''}"
+    return DataError(
+        f"Column {quoted(name)} has {quoted(cell.text)} on {cell.place}, but {evidence.filled - count:,} of its "
+        f"{evidence.filled:,} values are {values}.\nCorrect the cell, or pass --na {shlex.quote(cell.text[:60])} "
+        "(in Python, na=) to leave such rows out. If the values are labels, put the column in C()."
+    )
+
+
+def explain(reading: Reading, evidence: Evidence) -> list[str]:
+    """How a column was read, in so far as that is worth saying."""
+    if reading.kind == "date":
+        is_open = DAY_FIRST not in evidence.misfits and MONTH_FIRST not in evidence.misfits
+        return ["dates" if is_open and "date" not in evidence.examples else f"dates, {reading.style}"]
+    remarks = []
+    if reading == COMMA:
+        remarks.append("decimal comma")
+    if reading == POINT and "," in evidence.examples.get("number", ("",))[0]:
+        remarks.append("commas between thousands")
+    if reading.kind == "number":
+        remarks += [f"{unit} left off" for unit in evidence.units]
+    if reading != TEXT and evidence.marks:
+        remarks.append(f"{counted(evidence.marks, 'cell')} marked as missing")
+    return remarks

@@ -1,0 +1,145 @@
+"""Looks at a model's residuals in turn, each time with the faults found so far taken out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from suora.core.distributions import t_p_value, t_quantile
+from suora.core.types import Index, Mask, Vector
+from suora.diagnostics import patterns
+from suora.diagnostics.patterns import ALPHA, FITTED, Axis, Pattern, Setting
+from suora.diagnostics.residuals import Residuals
+from suora.diagnostics.survey import RUN, Survey, survey_of
+from suora.formula import evaluate
+from suora.formula.syntax import Node
+from suora.model.model import Model
+from suora.model.serial import Run, time_variable
+
+FEW_ROWS = 1000
+
+
+@dataclass
+class Examination:
+    """Of a least-squares model with residuals to look at."""
+
+    model: Model
+
+    @np.errstate(all="ignore")
+    def __post_init__(self) -> None:
+        self.survey: Survey = survey_of(self.model)
+        rows, live = self.survey.rows, ~self.model.solution.aliased
+        self.all = Residuals(rows.basis()[live], rows.weighted(rows.residual))
+        self.suspects = self._suspects()
+        kept = self.survey.sampled.copy()
+        kept[self.suspects] = False
+        residuals, setting = self.all if kept.all() else self.all.among(kept), _setting(self.model, self.survey).among(kept)
+        self.bend = self.funnel = self.serial = self.shape = Pattern()
+        self.typical = float(np.abs(residuals.e).max())
+        """The largest residual once the suspects are out."""
+        noise = 1e-10 * np.abs(self.all.e).max()
+        if self.typical > noise:
+            self.bend, residuals = patterns.bend(residuals, setting)
+        if self.bend.found:
+            residuals = patterns.straightened(residuals, setting, self.bend.along)
+        if np.abs(residuals.e).max() > noise and residuals.df > 2:
+            self._examine_scatter(residuals, setting)
+
+    def _examine_scatter(self, residuals: Residuals, setting: Setting) -> None:
+        judged = ~np.isnan(residuals.std)
+        self.funnel, even = patterns.funnel(residuals.std[judged], setting if judged.all() else setting.among(judged))
+        std = np.zeros(residuals.n)
+        std[judged] = even
+        if not self.is_sorted_by_response:
+            self.serial = patterns.serial(std, residuals, setting)
+        self.shape = patterns.shape(even)
+
+    @cached_property
+    def is_sorted_by_response(self) -> bool:
+        """Then residuals follow one another, whatever the errors did, unless the order is that of x as well."""
+        rows = self.survey.rows
+        is_by_response = Run.of(rows.matrix.response).is_sorted and not Run.of(rows.trend).is_sorted
+        return is_by_response and time_variable(self.model) is None
+
+    def critical(self, df_resid: int) -> float:
+        """Bonferroni's bound on a studentised residual, with room for the slight excess of all real tails."""
+        n = self.survey.n
+        return max(float(t_quantile(ALPHA / (2 * n), df_resid - 1)) * (1.2 if n > FEW_ROWS else 1), 3.5)
+
+    def _suspects(self) -> Index:
+        """Take out the worst row in turn, since one outlier can hide another (Rosner 1983)."""
+        if self.survey.n > FEW_ROWS:
+            size = np.abs(self.survey.measures["student_residual"])
+            beyond = np.flatnonzero(size > self.critical(self.model.df_resid))
+            return beyond[np.argsort(-size[beyond])]
+        left, residuals, taken, count = np.arange(self.all.n), self.all, [], 0
+        for step in range(int(np.clip(self.all.df // 8, 1, 6))):
+            size = np.nan_to_num(np.abs(residuals.student), posinf=1e300)
+            worst = int(size.argmax())
+            taken.append(left[worst])
+            count = step + 1 if size[worst] > self.critical(residuals.df) else count
+            if size[worst] < 2 or size[worst] == 1e300:
+                break
+            residuals, left = residuals.among(np.arange(len(left)) != worst), np.delete(left, worst)
+        return np.array(taken[:count], np.intp)
+
+    @cached_property
+    def outliers(self) -> Index:
+        """A bend, a funnel or a long tail has extreme rows of its own. Beside those, an outlier must stand far apart."""
+        if not (self.bend.found or self.funnel.found or self.shape.found):
+            return self.suspects
+        apart = np.abs(self.all.e[self.suspects]) / (1 - self.survey.measures["leverage"][self.suspects]) > 4 * self.typical
+        return self.suspects[apart]
+
+    @cached_property
+    def influential(self) -> Index:
+        """Rows that move the fit by Cook's distance of 1, being far out in x or in y, or that hold it up alone."""
+        found, n = self.survey.measures, self.survey.n
+        leverage, distance = found["leverage"], np.nan_to_num(found["cooks_d"])
+        is_remote = leverage >= max(0.5, 3 * self.model.solution.rank / n)
+        is_off = n * t_p_value(found["student_residual"], self.model.df_resid - 1) < 2 * ALPHA
+        rows = np.flatnonzero(((distance > 1) & (is_remote | is_off)) | (is_remote & (leverage > 0.95) & ~self._is_rare_level()))
+        return rows[np.argsort(-leverage[rows])]
+
+    def _is_rare_level(self) -> Mask:
+        """The only rows of a level are bound to decide its terms."""
+        factors = self.survey.rows.columns.factors
+        if not factors:
+            return np.zeros(self.all.n, bool)
+        return np.logical_or.reduce([np.bincount(f.codes)[f.codes] <= 3 for f in factors]) | (len(factors) > 1)
+
+    def coefficients_without(self, rows: Index) -> Vector | None:
+        """In closed form; None if the other rows do not determine them."""
+        basis, solution = self.all.basis[:, rows], self.model.solution
+        rest = np.eye(len(basis)) - basis @ basis.T
+        if np.linalg.eigvalsh(rest)[0] < 1e-9:
+            return None
+        change = np.linalg.solve(rest, basis @ self.all.e[rows])
+        return np.asarray(self.model.coef - solution.unshifted[:-1, :-1][:, ~solution.aliased] @ change)
+
+
+def numeric_bases(model: Model) -> dict[Node, int]:
+    """Each numeric factor of the terms, taken without its power, and the highest power that it has."""
+    degrees: dict[Node, int] = {}
+    plan = model.design.plan
+    for node in (node for term in plan.spec.formula.terms for node in term if node not in plan.factors):
+        is_power = node.op == "^" and node.args[1].value in range(2, 100) and node.args[0] in degrees
+        base = node.args[0] if is_power else node
+        degrees[base] = max(degrees.get(base, 1), int(node.args[1].value) if is_power else 1)
+    return degrees
+
+
+def _setting(model: Model, survey: Survey) -> Setting:
+    rows, design = survey.rows, model.design
+    bases = numeric_bases(model).items()
+    axes = [Axis(node.label, evaluate.numbers(node, rows.used, design.learnt).astype(float), degree) for node, degree in bases]
+    if len(design.plan.spec.predictors) > 1 and axes:
+        axes.append(Axis(FITTED, rows.trend))
+    factors = {node.label: factor.codes for node, factor in zip(design.plan.factors, rows.columns.factors, strict=True)}
+    time = time_variable(model)
+    moments = rows.positions if time is None else rows.variable(time)
+    is_in_runs = not survey.is_complete and Run.of(moments.astype(float)).is_sorted
+    order = np.argsort(np.argsort(moments, kind="stable"))
+    return Setting(rows.weighted(np.ones(len(order))), axes, factors, order, rows.positions // RUN * is_in_runs)

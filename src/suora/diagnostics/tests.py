@@ -1,0 +1,132 @@
+"""The classical tests on residuals."""
+
+from __future__ import annotations
+
+from typing import TypeAlias
+
+import numpy as np
+from scipy import special
+
+from suora.core.distributions import chi_square_p_value, f_p_value, t_p_value
+from suora.core.parallel import serial_blas
+from suora.core.types import Matrix, Vector
+from suora.data.tables import Cells
+from suora.diagnostics.residuals import Residuals, orthonormal, standard_scores, unit
+from suora.model.model import Model
+from suora.model.rows import Rows, gather
+from suora.model.serial import time_variable
+
+Outcome: TypeAlias = tuple[float, float]
+"""A statistic and its p-value."""
+UNDEFINED = (np.nan, np.nan)
+NAMES = ("shapiro-wilk", "anderson-darling", "breusch-pagan", "durbin-watson", "breusch-godfrey", "reset", "outlier", "lack-of-fit")
+
+
+def residual_tests(model: Model) -> Cells:
+    model.require_least_squares("tests()")
+    model.require_rows("tests()")
+    with np.errstate(all="ignore"), serial_blas():
+        outcomes = _outcomes(model) if model.df_resid > 1 and not model.is_perfect else [UNDEFINED] * len(NAMES)
+    statistics, p_values = np.array(outcomes, float).T
+    return {"test": list(NAMES), "statistic": statistics, "p_value": p_values}
+
+
+def _outcomes(model: Model) -> list[Outcome]:
+    time, live = time_variable(model), ~model.solution.aliased
+
+    def table(rows: Rows) -> Matrix:
+        order = rows.positions if time is None else rows.variable(time)
+        return np.vstack([order, rows.weighted(np.ones(len(order))), rows.trend, rows.weighted(rows.residual), rows.basis()[live]])
+
+    whole = gather(model, table, len(model.terms) + 4, "tests()")
+    order = slice(None) if time is None else np.argsort(whole[0], kind="stable")
+    (_, root_weights, trend, e), basis = whole[:4, order], whole[4:, order]
+    residuals, u = Residuals(basis, e), standard_scores(trend) if model.intercept else trend / np.abs(trend).max()
+    reset = residuals.adding(residuals.left_of(root_weights * np.array([u * u, u * u * u])))
+    return [
+        shapiro_wilk(e),
+        anderson_darling(e),
+        breusch_pagan(residuals, root_weights),
+        durbin_watson(residuals),
+        breusch_godfrey(residuals),
+        (reset.f, reset.p_value()),
+        bonferroni(float(np.nanmax(np.abs(residuals.student))), residuals.n, residuals.df),
+        lack_of_fit(model, whole[3], whole[1]),
+    ]
+
+
+def shapiro_wilk(e: Vector) -> Outcome:
+    """Its p-value is only known up to 5000 rows."""
+    if not 3 <= len(e) <= 5000:
+        return UNDEFINED
+    from scipy.stats import shapiro
+
+    statistic, p_value = shapiro(standard_scores(e))
+    return statistic, p_value
+
+
+def anderson_darling(e: Vector) -> Outcome:
+    """With the p-values of D'Agostino and Stephens (1986), which end at a statistic of 10."""
+    n = len(e)
+    if n < 8:
+        return UNDEFINED
+    z = np.sort(e - e.mean()) / e.std(ddof=1)
+    statistic = -n - np.mean((2 * np.arange(n) + 1) * (special.log_ndtr(z) + special.log_ndtr(-z[::-1])))
+    a = min(statistic * (1 + 0.75 / n + 2.25 / n**2), 10)
+    if a < 0.34:
+        return statistic, -np.expm1(np.polyval([-223.73, 101.14, -13.436] if a < 0.2 else [-59.938, 42.796, -8.318], a))
+    return statistic, np.exp(np.polyval([-1.38, -4.279, 0.9177] if a < 0.6 else [0.0186, -5.709, 1.2937], a))
+
+
+def breusch_pagan(residuals: Residuals, root_weights: Vector) -> Outcome:
+    """Koenker's form: n R² of the squared residuals on the predictors."""
+    predictors = unit(residuals.basis / root_weights)
+    basis = orthonormal(predictors - predictors.mean(axis=1, keepdims=True))
+    statistic = float(np.sum((basis @ standard_scores(residuals.e**2)) ** 2))
+    return (statistic, chi_square_p_value(statistic, len(basis))) if len(basis) else UNDEFINED
+
+
+def durbin_watson(residuals: Residuals) -> Outcome:
+    """Against positive correlation, from the beta distribution with the statistic's exact mean and variance."""
+    e, n, df = residuals.e, residuals.n, residuals.df
+    statistic = float(np.sum(np.diff(e) ** 2) / (e @ e))
+    steps = np.diff(residuals.basis)
+    inner = steps @ steps.T
+    first = 2 * (n - 1) - np.trace(inner)
+    second = 2 * (3 * n - 4) - 2 * np.sum(np.diff(steps, prepend=0, append=0) ** 2) + np.sum(inner**2)
+    mean = first / df
+    size = mean * (4 - mean) / (2 * (second - first * mean) / (df * (df + 2))) - 1
+    return statistic, float(special.betainc(size * mean / 4, size * (1 - mean / 4), statistic / 4))
+
+
+def breusch_godfrey(residuals: Residuals) -> Outcome:
+    lagged = np.concatenate([[0], residuals.e[:-1]])
+    statistic = residuals.n * residuals.adding(residuals.left_of(lagged[None])).share
+    return statistic, chi_square_p_value(statistic, 1)
+
+
+def bonferroni(largest: float, n: int, df_resid: int) -> Outcome:
+    """For the largest studentised residual of n."""
+    return largest, float(np.minimum(n * t_p_value(largest, df_resid - 1), 1))
+
+
+def lack_of_fit(model: Model, e: Vector, root_weights: Vector) -> Outcome:
+    """Against the scatter among rows that have the same predictors."""
+    from suora.core.labels import encode
+    from suora.data.tables import to_polars
+
+    def settings(rows: Rows) -> Matrix:
+        columns, response = rows.columns, rows.evaluator.coding.response
+        terms = (vector for j, vector in enumerate(columns.vectors, 1) if j != response)
+        return np.array([np.zeros(columns.size), *terms, *(factor.codes for factor in columns.factors)], float)
+
+    table = gather(model, settings, len(model.design.plan.vectors) + 1, "tests()")
+    if len(np.unique(table[-1])) == len(e):
+        return UNDEFINED
+    cell = encode(to_polars({str(j): values for j, values in enumerate(table)}).to_struct()).codes
+    between = float(np.sum(np.bincount(cell, root_weights * e) ** 2 / np.bincount(cell, root_weights**2)))
+    df, df_pure = int(cell.max()) + 1 - model.solution.rank, len(e) - int(cell.max()) - 1
+    if df < 1 or df_pure < 1:
+        return UNDEFINED
+    f = (between / df) / np.maximum((e @ e - between) / df_pure, 0)
+    return f, f_p_value(f, df, df_pure)

@@ -1,0 +1,1 @@
+"""Least squares and the other estimators, a file each."""

@@ -1,0 +1,54 @@
+"""What a design learns from the rows used, once: centres, scales, levels and groups."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+
+from suora.core.descriptive import Spread
+from suora.core.moments import Moments
+from suora.data.block import Block
+from suora.data.column import level_names
+from suora.data.source import Source
+from suora.errors import FormulaError, ModelError
+from suora.formula import evaluate
+from suora.formula.design import Design
+from suora.formula.functions import LEARNT
+from suora.formula.levels import level_order
+from suora.formula.selection import require_defined
+from suora.formula.syntax import Node
+
+
+def learn_constants(design: Design, source: Source) -> None:
+    """A pass for each depth at which center() and scale() are nested."""
+    spec = design.plan.spec
+    if any(node.calls(*LEARNT) for keyword in (spec.weights, spec.where) if keyword for node in keyword.walk()):
+        raise FormulaError("center() and scale() are learnt from the rows used, so where= and weights= cannot use them.")
+    while pending := [node for node in design.plan.learnt if node.code not in design.learnt]:
+        ready = [node for node in pending if not any(inner in pending for inner in node.args[0].walk())]
+        spread = source.reduce(partial(_spread, design, ready))
+        for node, mean, sd in zip(ready, spread.mean.tolist(), spread.sd.tolist(), strict=True):
+            design.learnt[node.code] = (mean, sd if node.value == "scale" and sd > 0 else 1.0)
+
+
+def _spread(design: Design, nodes: list[Node], block: Block) -> Spread:
+    used = design.used(block)[0]
+    values = np.array([evaluate.numbers(node.args[0], used, design.learnt) for node in nodes], float)
+    for node, own in zip(nodes, values, strict=True):
+        require_defined(own, node.args[0], used)
+    return Spread.of(values)
+
+
+def freeze(design: Design, moments: Moments) -> Moments:
+    """Fix the levels and groups that occur, and put the moments in their order."""
+    if not np.any(moments.n):
+        raise ModelError("No rows are left to fit.")
+    for k, factor in enumerate(design.plan.factors):
+        present = moments.present(k)
+        moments = moments.narrowed(k, present[level_order(moments.labels[k].gather(present), factor)])
+    design.levels = tuple(tuple(level_names(labels)) for labels in moments.labels[: len(design.plan.factors)])
+    if design.plan.spec.by:
+        moments = moments.narrowed(len(moments.labels) - 1, moments.present(len(moments.labels) - 1))
+        design.groups = moments.labels[-1]
+    return moments

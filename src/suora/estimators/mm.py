@@ -1,0 +1,110 @@
+"""Yohai's MM-estimator: an S start that half the rows cannot sway, then an efficient M step."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from suora.core.types import Matrix, Vector
+from suora.estimators.m_estimation import mad, reweighted, variance
+from suora.estimators.problem import Problem, weighted_step
+from suora.model.model import Method, Model
+
+C_START, C_STEP = 1.54764, 4.685061
+STARTS, FINALISTS, SEARCH_ROWS = 500, 5, 600
+
+
+def estimate(model: Model) -> Model:
+    problem = Problem.of(model, "mm")
+    x, y = problem.x, problem.y
+    start, scale = _s_estimate(x, y, problem.start)
+    effects, _ = reweighted(x, y, start, lambda residual: (_inside(residual, C_STEP * scale) ** 2, scale), "mm")
+    u = problem.residual(effects) / scale
+    inside = _inside(u, C_STEP)
+    # Rows that got no weight must not count as information, however far out in x they lie.
+    information = (x * inside**2) @ x.T / np.mean(inside**2)
+    covariance = variance(u * inside**2, inside * (5 * inside - 4), scale, len(x)) * np.linalg.pinv(information)
+    method = Method("mm", "MM regression", scale, 0.541 * C_STEP * scale)
+    return problem.answer(effects, covariance, method, "Huber's asymptotic, on the weighted rows")
+
+
+@np.errstate(all="ignore")
+def _inside(residual: Matrix, limit: Matrix | float) -> Matrix:
+    """Tukey's bisquare has ρ = 1 - inside³ and weight inside²."""
+    u = residual / limit
+    return np.fmax(1 - u * u, 0)
+
+
+def _rescaled(residual: Matrix, scale: Matrix, df: int) -> Matrix:
+    """A step towards the scale at which Σρ / (n - p) = ½."""
+    inside = _inside(residual, C_START * scale)
+    rho = residual.shape[-1] - np.vecdot(inside * inside, inside)[..., None]
+    return np.asarray(scale * np.sqrt(2 * rho / df))
+
+
+def _s_estimate(x: Matrix, y: Vector, least_squares: Vector) -> tuple[Vector, float]:
+    """Fast-S (Salibian-Barrera and Yohai 2006): search on a sample, and refine the best on all rows."""
+    random = np.random.default_rng(0)
+    size = max(SEARCH_ROWS, 10 * len(x))
+    rows = random.choice(len(y), size, replace=False) if len(y) > size else np.arange(len(y))
+    finalists = _search(x[:, rows], y[rows], least_squares, random)
+    if len(y) > 20 * size:
+        finalists = [min(finalists, key=lambda coef: _roughly(x[:, ::4], y[::4], coef))]
+    return min((_refine(x, y, coef) for coef in finalists), key=lambda found: found[1])
+
+
+def _search(x: Matrix, y: Vector, least_squares: Vector, random: np.random.Generator) -> list[Vector]:
+    rank, n = x.shape
+    count = int(np.clip(2e8 // (n * rank**2), 20, STARTS))
+    # A few rows fix each start. The others weigh next to nothing, and only settle what those leave open.
+    weights = np.full((count, n), 1e-9)
+    np.put_along_axis(weights, random.random((count, n)).argpartition(rank - 1, axis=1)[:, :rank], 1, axis=1)
+    weights[0] = 1
+    coef, scale = np.tile(least_squares, (count, 1)), None
+    for _ in range(3):
+        coef += _steps(x, y - coef @ x, weights)
+        residual = y - coef @ x
+        scale = np.median(np.abs(residual), axis=1, keepdims=True) / 0.6745 if scale is None else scale
+        scale = _rescaled(residual, scale, n - rank)
+        weights = _inside(residual, C_START * scale) ** 2 + 1e-9
+    for _ in range(4):
+        scale = _rescaled(residual, scale, n - rank)
+    return list(coef[np.argsort(scale[:, 0], kind="stable")[:FINALISTS]])
+
+
+def _steps(x: Matrix, residuals: Matrix, weights: Matrix) -> Matrix:
+    """A weighted least-squares step for each start at once."""
+    gram = np.array([(weights * column) @ x.T for column in x]).swapaxes(0, 1)
+    ridge = 1e-14 * np.trace(gram, axis1=1, axis2=2)[:, None, None] * np.eye(len(x))
+    return np.asarray(np.linalg.solve(gram + ridge, ((weights * residuals) @ x.T)[..., None])[..., 0])
+
+
+class _Weigher:
+    """Moves the scale a step each time that it weighs."""
+
+    def __init__(self, residual: Vector, df: int) -> None:
+        self.scale, self.df = np.array([mad(residual)]), df
+
+    def __call__(self, residual: Vector) -> tuple[Vector, float]:
+        self.scale = _rescaled(residual, self.scale, self.df)
+        return _inside(residual, C_START * self.scale) ** 2, float(self.scale[0])
+
+
+def _roughly(x: Matrix, y: Vector, coef: Vector) -> float:
+    weigh = _Weigher(y - coef @ x, len(y) - len(x))
+    for _ in range(4):
+        residual = y - coef @ x
+        weights, scale = weigh(residual)
+        coef = coef + weighted_step(x, residual, weights)
+    return scale
+
+
+def _refine(x: Matrix, y: Vector, coef: Vector) -> tuple[Vector, float]:
+    """Only the scale is kept, and being at a minimum it has twice the digits of the coefficients."""
+    weigh = _Weigher(y - coef @ x, len(y) - len(x))
+    coef, scale = reweighted(x, y, coef, weigh, "mm", tolerance=1e-5)
+    residual = y - coef @ x
+    for _ in range(200):
+        previous, scale = scale, weigh(residual)[1]
+        if abs(scale - previous) <= 1e-10 * scale:
+            break
+    return coef, scale

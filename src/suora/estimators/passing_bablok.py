@@ -1,0 +1,56 @@
+"""Passing and Bablok's (1983) line for comparing two methods of measurement."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import special
+
+from suora.core.slopes import Slopes, tied_pairs
+from suora.core.types import Matrix, Vector
+from suora.errors import ModelError
+from suora.estimators.problem import Line
+from suora.estimators.theil_sen import kendall_variance, median_line
+from suora.model.model import Method, Model
+from suora.model.ranks import Ranks
+
+
+def estimate(model: Model) -> Model:
+    line = Line.of(model, "passing-bablok")
+    shifted = _ShiftedSlopes(line)
+    if 2 * shifted.slopes.below(0.0) > shifted.count:
+        raise ModelError('method="passing-bablok" compares two measurements of one thing, so y must rise with x.')
+    slope = float(shifted.select([(shifted.count - 1) // 2, shifted.count // 2]).mean())
+    ranks = Ranks(shifted.bounds, shifted.z)
+    method = Method("passing-bablok", "Passing-Bablok regression", ranks=ranks)
+    with np.errstate(invalid="ignore"):
+        return median_line(line, slope, ranks.bounds(0.95)[:, 1], method, "Passing and Bablok's rank intervals")
+
+
+class _ShiftedSlopes:
+    """Slopes of -1 are left out and those below it move to the top, so that x and y are treated alike."""
+
+    def __init__(self, line: Line) -> None:
+        self.line, self.slopes = line, Slopes(line.x, line.y)
+        self._skipped = self.slopes.below(-1 + 1e-9)
+        identical = tied_pairs(np.unique_counts(line.x + 1j * line.y).counts)
+        vertical = tied_pairs(self.slopes.ties) - identical
+        self.count = self.slopes.count - self._skipped + self.slopes.below(-1 - 1e-9) + vertical
+        self._deviation = np.sqrt(kendall_variance(len(line.x)))
+
+    def select(self, ranks: list[int]) -> Vector:
+        return self.slopes.select([rank + self._skipped if rank >= 0 else -1 for rank in ranks])
+
+    def bounds(self, level: float) -> Matrix:
+        first = round((self.count - special.ndtri((1 + level) / 2) * self._deviation) / 2)
+        slopes = self.select([first - 1, self.count - first])
+        if not np.isfinite(slopes).all():
+            return np.column_stack([[-np.inf, np.inf], slopes])
+        x, y = self.line.x + self.line.origin[0], self.line.y + self.line.origin[1]
+        # The published interval of the intercept takes all x to be positive.
+        intercepts = [np.median(y - slope * x) for slope in slopes[::-1]] if x.min() >= 0 else [np.nan, np.nan]
+        return np.column_stack([intercepts, slopes])
+
+    def z(self, slope: float) -> float:
+        margin = self.slopes.margin(slope)
+        below = self.slopes.below(slope - margin) + self.slopes.below(slope + margin) - 2 * self._skipped
+        return float((self.count - below) / self._deviation)

@@ -1,0 +1,122 @@
+"""Quantile regression: the exact minimiser, by walking downhill along the edges of its linear programme."""
+
+from __future__ import annotations
+
+from numbers import Real
+
+import numpy as np
+from scipy import linalg, special
+
+from suora.core.types import EPSILON, Index, Matrix, Vector
+from suora.errors import SuoraError
+from suora.estimators.m_estimation import mad
+from suora.estimators.problem import Problem, not_converged
+from suora.model.model import Method, Model
+
+NEAR = 2000
+"""Only the rows nearest to a good line can change sides, so the walk needs to see no others."""
+
+
+def estimate(model: Model, q: float = 0.5) -> Model:
+    if not isinstance(q, Real) or not 0 < q < 1:
+        raise SuoraError(f"q must be between 0 and 1, such as 0.5 for the median, but it is {q}.")
+    problem = Problem.of(model, "quantile", weight_power=1)
+    effects = _minimise(problem.x, problem.y, q, problem.start)
+    covariance = _covariance(problem.x, problem.residual(effects), q)
+    return problem.answer(effects, covariance, Method("quantile", f"Quantile regression, q = {q:g}"), "Powell's kernel sandwich")
+
+
+def _minimise(x: Matrix, y: Vector, q: float, coef: Vector) -> Vector:
+    rank, n = x.shape
+    size = NEAR + 40 * rank + int(rank * np.sqrt(n))
+    if n > 3 * size:
+        coef = _approach(x, y, q, coef)
+    residual = y - coef @ x
+    # Ties would let the walk go round in circles. A hair of noise breaks them, and the answer is solved without it.
+    hair = 1e-9 * (mad(residual) or np.abs(residual).max() or 1) + 1000 * EPSILON * np.abs(y)
+    shaken = y + hair * np.random.default_rng(0).uniform(-1, 1, n)
+    reach = np.sqrt(np.einsum("jm,jm->m", x, x)) + 1e-300
+    while True:
+        residual = shaken - coef @ x
+        near = np.argpartition(np.abs(residual) / reach, size)[:size] if n > 3 * size else np.arange(n)
+        pull = q - (residual < 0)
+        pull[near] = 0
+        basis = _walk(x[:, near], residual[near], q, x @ pull)
+        if basis is not None:
+            found = np.linalg.solve(x[:, near[basis]].T, shaken[near[basis]])
+            if not np.any(pull * (shaken - found @ x) < 0):
+                return np.linalg.solve(x[:, near[basis]].T, y[near[basis]])
+        if len(near) == n:
+            raise not_converged("quantile")
+        size *= 3
+
+
+def _approach(x: Matrix, y: Vector, q: float, coef: Vector) -> Vector:
+    """Newton steps on the loss with its corner rounded off, ever less."""
+
+    def loss(residual: Vector) -> float:
+        return float(residual @ (q - (residual < 0)))
+
+    residual = y - coef @ x
+    for share in (0.5, 0.5, 0.3, 0.2, 0.1, 0.1, 0.05, 0.05):
+        width = np.quantile(np.abs(residual[:: len(y) // 2000]), share) or 1.0
+        close = x[:, np.abs(residual) < width]
+        gradient = x @ np.clip(residual / (2 * width) + (q - 0.5), q - 1, q)
+        step = np.linalg.lstsq(close @ close.T / (2 * width), gradient)[0]
+        change, before = step @ x, loss(residual)
+        length = next((length for length in (1, 0.5, 0.2, 0.05) if loss(residual - length * change) < before), 0)
+        coef, residual = coef + length * step, residual - length * change
+    return coef
+
+
+def _walk(x: Matrix, residual: Vector, q: float, outside: Vector) -> Index | None:
+    """The rows that the best line passes through; None if these rows do not hold it.
+
+    `outside` is the pull of the rows left out (Barrodale and Roberts 1973; Portnoy and Koenker 1997).
+    """
+    rank = len(x)
+    closeness = 1 / (np.abs(residual) + np.mean(np.abs(residual)) * 1e-3 + 1e-300)
+    triangle, order = linalg.qr(x * (closeness / closeness.max()), mode="r", pivoting=True, check_finite=False)
+    if abs(triangle[rank - 1, rank - 1]) < 1e-12 * abs(triangle[0, 0]):
+        return None
+    basis: Index = order[:rank].astype(np.intp)
+    for _ in range(1000 + 200 * rank):
+        edges = np.linalg.inv(x[:, basis].T)
+        residual = residual - (edges @ residual[basis]) @ x
+        pull = q - (residual < 0)
+        pull[basis] = 0
+        gain = (outside + x @ pull) @ edges
+        descent = np.maximum(gain - (1 - q), -gain - q)
+        if descent.max() < 1e-9:
+            return basis
+        k = int(np.argmax(descent / np.linalg.norm(edges, axis=0)))
+        change = np.sign(gain[k]) * edges[:, k] @ x
+        change[basis] = 0
+        entering = _turning_point(residual, change, descent[k])
+        if entering is None:
+            return None
+        basis[k] = entering
+    return None
+
+
+def _turning_point(residual: Vector, change: Vector, descent: float) -> int | None:
+    """The row at whose crossing the loss stops falling along an edge."""
+    rows = np.flatnonzero(((residual < 0) == (change < 0)) & (np.abs(change) > 1e-11))
+    rows = rows[np.argsort(residual[rows] / change[rows])]
+    turn = np.searchsorted(np.cumsum(np.abs(change[rows])), descent)
+    return int(rows[turn]) if turn < len(rows) else None
+
+
+def _covariance(x: Matrix, residual: Vector, q: float) -> Matrix:
+    """Powell's sandwich with a normal kernel and the bandwidth of Hall and Sheather."""
+    z = special.ndtri(q)
+    band = len(residual) ** (-1 / 3) * 1.96 ** (2 / 3) * (1.5 * np.exp(-z * z) / (2 * np.pi) / (2 * z * z + 1)) ** (1 / 3)
+    while band >= min(q, 1 - q):
+        band /= 2
+    spread = min(residual.std(ddof=1), np.diff(np.quantile(residual, [0.25, 0.75]))[0] / 1.34) or residual.std(ddof=1)
+    width = (special.ndtri(q + band) - special.ndtri(q - band)) * spread
+    if not width:
+        return np.zeros((len(x), len(x)))
+    density = np.exp(-0.5 * (residual / width) ** 2) / (width * np.sqrt(2 * np.pi))
+    bread = np.linalg.pinv((x * density) @ x.T)
+    return np.asarray(q * (1 - q) * bread @ (x @ x.T) @ bread)

@@ -1,0 +1,70 @@
+"""The Theil-Sen line: the median of the slopes between all pairs of points."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from suora.core.slopes import Slopes
+from suora.core.types import Index, Matrix, Vector
+from suora.estimators.m_estimation import mad
+from suora.estimators.problem import Line
+from suora.model.model import Method, Model
+from suora.model.ranks import Ranks
+
+Z = float(special.ndtri(0.975))
+
+
+def estimate(model: Model) -> Model:
+    line = Line.of(model, "theil-sen")
+    return _Sen(line, Slopes(line.x, line.y)).fit()
+
+
+def kendall_variance(n: int, *ties: Index) -> float:
+    """Of Kendall's S, when there is no trend (Sen 1968)."""
+    counts = np.concatenate([[0], *ties]).astype(float)
+    return max(n * (n - 1) * (2 * n + 5) - float(np.sum(counts * (counts - 1) * (2 * counts + 5))), 0) / 18
+
+
+def median_line(line: Line, slope: float, slope_bounds: Vector, method: Method, label: str) -> Model:
+    """The line of this slope through the median residual, with a covariance that matches the rank intervals."""
+    residual, n = line.y - slope * line.x, len(line.x)
+    slope_se = (slope_bounds[1] - slope_bounds[0]) / (2 * Z)
+    reach = min(Z * 0.5 / np.sqrt(n), 0.5)
+    level_se = np.diff(np.quantile(residual, [0.5 - reach, 0.5 + reach], method="hazen"))[0] / (2 * Z)
+    with np.errstate(invalid="ignore"):
+        root = np.array([[level_se, -line.x.mean() * slope_se], [0, slope_se]])
+    root[~np.isfinite(root)] = np.nan
+    return line.answer(float(np.median(residual)), slope, root, method, label)
+
+
+@dataclass
+class _Sen:
+    line: Line
+    slopes: Slopes
+
+    def fit(self) -> Model:
+        count = self.slopes.count
+        *middle, low, high = self.slopes.select([(count - 1) // 2, count // 2, *self._ranks(0.95)])
+        slope = float(np.mean(middle))
+        scale = mad((residual := self.line.y - slope * self.line.x) - np.median(residual))
+        ranks = Ranks(self.bounds, self.z, {0.95: np.array([[np.nan, low], [np.nan, high]])})
+        method = Method("theil-sen", "Theil-Sen regression", scale, ranks=ranks)
+        return median_line(self.line, slope, np.array([low, high]), method, "Sen's interval and Kendall's test for the slope")
+
+    @property
+    def _deviation(self) -> float:
+        return float(np.sqrt(kendall_variance(self.slopes.n, self.slopes.ties)))
+
+    def _ranks(self, level: float) -> list[int]:
+        reach = special.ndtri((1 + level) / 2) * self._deviation
+        return [round((self.slopes.count - reach) / 2) - 1, round((self.slopes.count + reach) / 2)]
+
+    def bounds(self, level: float) -> Matrix:
+        return np.column_stack([[np.nan, np.nan], self.slopes.select(self._ranks(level))])
+
+    def z(self, slope: float) -> float:
+        margin = self.slopes.margin(slope)
+        return (self.slopes.count - self.slopes.below(slope + margin) - self.slopes.below(slope - margin)) / self._deviation

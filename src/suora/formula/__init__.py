@@ -1,0 +1,1 @@
+"""Text, then a syntax tree, then a design that turns blocks into numbers."""

@@ -1,0 +1,135 @@
+"""A formula bound to columns. It turns a block into numbers and codes, for fitting and predicting alike."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import mul
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from suora.core.columns import Columns
+from suora.core.labels import Codes, encode
+from suora.core.twofold import Twofold
+from suora.core.types import Index, Mask, Numbers, Vector
+from suora.data.block import Block
+from suora.data.column import as_numbers, as_series
+from suora.errors import DataError, ModelError, listing, quoted
+from suora.formula import evaluate
+from suora.formula.levels import compact, recode
+from suora.formula.plan import Layout, Levels, Plan
+from suora.formula.selection import GIVEN, Selection, complete, require_defined, weights_from
+from suora.formula.syntax import Node, Term
+from suora.limits import GROUP_CELLS
+
+if TYPE_CHECKING:
+    import polars as pl
+
+ALL_ROWS = Selection()
+
+
+@dataclass(slots=True)
+class Design:
+    """What was learnt from the rows used is filled in by the first pass, and never changed after it."""
+
+    plan: Plan
+    selection: Selection = ALL_ROWS
+    learnt: dict[str, tuple[float, float]] = field(default_factory=dict)
+    levels: Levels | None = None
+    groups: pl.Series | None = None
+
+    @property
+    def layout(self) -> Layout:
+        return self.plan.layout(self.levels or ())
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.plan.spec.weights is not None or self.selection.weights is not None
+
+    def used(self, block: Block, chosen: Mask | None = None) -> tuple[Block, Index | None, Index, Vector | None]:
+        """The rows to fit: as a block, where they were, where values were missing, and their weights."""
+        spec = self.plan.spec
+        selected = self.selection.chosen(block, spec, self.learnt)
+        if selected is not None:
+            chosen = selected if chosen is None else chosen & selected
+        node = spec.weights if self.selection.weights is None else GIVEN
+        required = (*spec.required, GIVEN.value) if node is GIVEN else spec.required
+        block, kept, missing = complete(self.selection.attached(block), required, chosen)
+        weights = weights_from(node, block, self.learnt) if node else None
+        if weights is not None and not weights.all():
+            positive = np.flatnonzero(weights)
+            return block.take(positive), positive if kept is None else kept[positive], missing, weights[positive]
+        return block, kept, missing, weights
+
+    def columns(self, block: Block, trusting: bool = False, exact: bool = False) -> Columns:
+        """`trusting` skips the search for missing values, where the cross-products would show them."""
+        plan = self.plan
+        if trusting and plan.only_bare and self.selection is ALL_ROWS:
+            return Columns(block.size, [as_numbers(block.columns[str(name)]) for name in plan.bare], [])
+        group = self.group(block) if plan.spec.by else None
+        block, kept, missing, weights = self.used(block, None if self.groups is None or not group else group.codes >= 0)
+        vectors = [self._vector(term, block, checked=True) for term in plan.vectors]
+        columns = Columns(block.size, vectors, self._factors(block), weights, None, kept, len(missing))
+        if exact:
+            columns.precise = [self._precise(term, block) for term in plan.vectors]
+        if group:
+            self._require_room(columns, len(group.labels))
+            columns.group = group if kept is None else group.take(kept)
+            columns.missing = np.bincount(group.codes[missing], minlength=len(group.labels))
+        return columns
+
+    def predictors(self, block: Block, checked: bool = True) -> Columns:
+        """New rows, with zeros for the response. Unchecked, an undefined value gives NaN."""
+        kept = None
+        if checked:
+            block, kept, _ = complete(block, self.plan.spec.predictors)
+        group = self.known_group(block) if self.plan.spec.by else None
+        vectors = [
+            np.broadcast_to(0.0, block.size) if j == self.plan.response else self._vector(term, block, checked)
+            for j, term in enumerate(self.plan.vectors, 1)
+        ]
+        return Columns(block.size, vectors, self._factors(block), None, group, kept)
+
+    def _vector(self, term: Term, block: Block, checked: bool) -> Numbers:
+        values = evaluate.numbers(term[0], block, self.learnt)
+        for node in term[1:]:
+            with np.errstate(all="ignore"):
+                values = np.multiply(values, evaluate.numbers(node, block, self.learnt), dtype=float)
+        if checked and (len(term) > 1 or term[0].op != "name"):
+            require_defined(values, reduce(lambda a, b: Node("*", None, (a, b)), term), block)
+        return values
+
+    def _precise(self, term: Term, block: Block) -> Numbers | Twofold:
+        if len(term) == 1 and term[0].op != "^" and term[0].op not in "+-*":
+            return evaluate.numbers(term[0], block, self.learnt)
+        return reduce(mul, (evaluate.precise(node, block, self.learnt) for node in term))
+
+    def _factors(self, block: Block) -> list[Codes]:
+        if not self.plan.factors:
+            return []
+        found = [compact(encode(evaluate.categories(node, block, self.learnt))) for node in self.plan.factors]
+        if self.levels is None:
+            self.plan.require_few([len(factor.labels) for factor in found])
+            return found
+        return [recode(*each, block) for each in zip(found, self.levels, self.plan.factors, strict=True)]
+
+    def group(self, block: Block) -> Codes:
+        import polars as pl
+
+        keys = [as_series(block.columns[name]).alias(name) for name in self.plan.spec.by]
+        group = encode(keys[0] if len(keys) == 1 else pl.DataFrame(keys).to_struct())
+        return group if self.groups is None else group.against(self.groups)
+
+    def known_group(self, block: Block) -> Codes:
+        group = self.group(block)
+        if group.codes.min(initial=0) < 0:
+            row = int(group.codes.argmin())
+            key = listing([quoted(as_series(block.columns[name])[row]) for name in self.plan.spec.by])
+            raise DataError(f"No model was fitted for the group {key}, on {block.place(row)}.")
+        return group
+
+    def _require_room(self, columns: Columns, groups: int) -> None:
+        width = len(columns.vectors) + 1 + sum(len(factor.labels) for factor in columns.factors)
+        if groups * width**2 > GROUP_CELLS:
+            raise ModelError(f"{groups:,} groups of {width - 1} terms are too many to hold. Fit them in parts with where=.")

@@ -1,0 +1,135 @@
+"""The value of an expression on a block of rows: numbers, categories or truth."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from suora.core.twofold import Twofold
+from suora.core.types import Numbers, Vector
+from suora.data.block import Block
+from suora.data.column import Kind, as_dates, as_numbers, as_series, kind_of, level_names
+from suora.errors import FormulaError, quoted
+from suora.formula.functions import ARITHMETIC, CALENDAR, LEARNT, NUMERIC
+from suora.formula.syntax import COMPARISONS, Node
+from suora.limits import DEGREE
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Learnt: TypeAlias = Mapping[str, tuple[float, float]]
+"""The centre and the scale of each center() and scale(), by its code."""
+
+_COMPARE = dict(zip(COMPARISONS, (getattr(operator, op) for op in ("eq", "ne", "le", "ge", "lt", "gt")), strict=True))
+_EXACT = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+
+
+def is_category(node: Node, kinds: Mapping[str, Kind]) -> bool:
+    if node.op == "name":
+        return kinds[node.value] in ("text", "flag")
+    return node.is_logical or node.calls("C", *CALENDAR)
+
+
+def require_sense(node: Node, kinds: Mapping[str, Kind], numeric: bool = True) -> None:
+    """Refuse arithmetic on text, and calendar functions of anything but a date."""
+    if numeric and (node.op == "text" or node.calls("C", *CALENDAR) or kinds.get(_named(node)) == "text"):
+        raise FormulaError(f"{quoted(node.label)} is text or a category, but a number is needed where it is used.")
+    if node.calls("years", *CALENDAR) and kinds.get(_named(node.args[0])) != "date":
+        raise FormulaError(f"{node.value}() takes a column of dates, which {quoted(node.args[0].label)} is not.")
+    if node.args and not node.variables and any(part.op == "text" for part in node.walk()):
+        raise FormulaError(f"{quoted(node.label)} names no column. A name goes in backticks, not quotes.")
+    for arg in node.args:
+        require_sense(arg, kinds, numeric=node.op not in COMPARISONS and not node.calls("C"))
+
+
+def _named(node: Node) -> Any:
+    return node.value if node.op == "name" else None
+
+
+def numbers(node: Node, block: Block, learnt: Learnt) -> Numbers:
+    """A bare column keeps its own type, so that it is not copied."""
+    if node.op == "name":
+        return as_numbers(block.columns[node.value])
+    with np.errstate(all="ignore"):
+        return np.broadcast_to(_value(node, block, learnt), block.size)
+
+
+def _value(node: Node, block: Block, learnt: Learnt) -> Any:
+    if node.op == "name":
+        return as_numbers(block.columns[node.value]).astype(float, copy=False)
+    if node.op == "number":
+        return node.value
+    if node.op in COMPARISONS:
+        return _compare(node, block, learnt)
+    args = [_value(arg, block, learnt) for arg in node.args]
+    if node.is_logical:
+        return _connect(node.op, *args)
+    if node.calls(*LEARNT):
+        centre, scale = learnt[node.code]
+        return (args[0] - centre) / scale
+    return (NUMERIC[node.value] if node.op == "call" else ARITHMETIC[node.op])(*args)
+
+
+def _connect(op: str, a: Vector, b: Any = None) -> Any:
+    """Truth is 1, 0, or NaN for unknown."""
+    if op == "not":
+        return 1 - np.sign(np.abs(a))
+    a, b = np.sign(np.abs(a)), np.sign(np.abs(b))
+    settling = float(op == "or")
+    return np.where((a == settling) | (b == settling), settling, np.maximum(a, b))
+
+
+def _compare(node: Node, block: Block, learnt: Learnt) -> Any:
+    kinds = {kind_of(block.columns[arg.value]) for arg in node.args if arg.op == "name"}
+    has_text = any(arg.op == "text" for arg in node.args)
+    if "text" in kinds or any(arg.calls("C", *CALENDAR) for arg in node.args) or (has_text and "flag" in kinds):
+        left, right = (_texts(arg, block, learnt, lower="flag" in kinds) for arg in node.args)
+        return as_numbers(_COMPARE[node.op](left, right)).astype(float)
+    a, b = (_literal(arg, kinds) if arg.op == "text" else _value(arg, block, learnt) for arg in node.args)
+    if "date" in kinds and any(arg.op == "number" for arg in node.args):
+        raise FormulaError(f"In {quoted(node.label)}, write the date in quotes, as in '2024-01-31'.")
+    return np.where(np.isnan(a) | np.isnan(b), np.nan, _COMPARE[node.op](a, b))
+
+
+def _texts(node: Node, block: Block, learnt: Learnt, lower: bool) -> Any:
+    if not node.variables:
+        text = node.value if node.op == "text" else node.code
+        return text.lower() if lower else text
+    return level_names(categories(node, block, learnt))
+
+
+def _literal(node: Node, kinds: set[Kind]) -> float:
+    try:
+        if "date" in kinds:
+            return float(np.datetime64(node.value, "us").astype(np.int64) / 86_400e6)
+        return float({"true": 1, "false": 0}.get(node.value, node.value))
+    except ValueError:
+        wanted = "a date such as '2024-01-31'" if "date" in kinds else "a number"
+        raise FormulaError(f"The comparison needs {wanted}, not {quoted(node.value)}.") from None
+
+
+def categories(node: Node, block: Block, learnt: Learnt) -> pl.Series:
+    import polars as pl
+
+    if node.op == "name":
+        return as_series(block.columns[node.value])
+    if node.calls("C"):
+        return categories(node.args[0], block, learnt)
+    if node.calls(*CALENDAR):
+        names = pl.Series(CALENDAR[node.value], dtype=pl.Enum(CALENDAR[node.value]))
+        return names.gather(getattr(as_dates(block.columns[node.args[0].value]).dt, node.value)() - 1)
+    values = as_series(np.array(numbers(node, block, learnt)))
+    return values.cast(pl.Boolean) if node.is_logical else values
+
+
+def precise(node: Node, block: Block, learnt: Learnt) -> Twofold:
+    """Sums, products and whole powers without rounding: x^10 rounded to a double can cost six digits."""
+    if node.op in _EXACT:
+        result: Twofold = _EXACT[node.op](*(precise(arg, block, learnt) for arg in node.args))
+        return result
+    if node.op == "^" and node.args[1].op == "number" and node.args[1].value in range(1, DEGREE + 1):
+        return precise(node.args[0], block, learnt) ** int(node.args[1].value)
+    return Twofold.of(numbers(node, block, learnt))

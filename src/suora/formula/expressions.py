@@ -1,0 +1,142 @@
+"""Parses arithmetic and conditions: the inside of functions, the response, weights and `where`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from suora.errors import quoted, suggestion
+from suora.formula.functions import FUNCTIONS
+from suora.formula.syntax import PRECEDENCE, Node, call, name, number
+from suora.formula.tokens import Token, Tokens
+from suora.limits import EXPRESSION_DEPTH
+
+_BINARY = tuple(op for op in PRECEDENCE if op not in ("not", "negative"))
+_ALIASES = {"ln": "log", "factor": "C", "as.factor": "C", "np.log": "log", "np.sqrt": "sqrt", "np.exp": "exp"}
+
+
+def parse_expression(text: str, columns: Sequence[str]) -> Node:
+    """A column's own name needs no backticks when it stands alone."""
+    if text in columns:
+        return name(text)
+    tokens = Tokens(text, columns)
+    node = expression(tokens)
+    tokens.finish()
+    return node
+
+
+def expression(tokens: Tokens, least: int = 1) -> Node:
+    """Precedence climbing: takes operators that bind at least this tightly."""
+    with tokens.nested():
+        left = _prefixed(tokens)
+        while True:
+            if least <= PRECEDENCE["=="] and tokens.accept("in"):
+                left = _one_of(tokens, left)
+                continue
+            op = "==" if tokens.ahead("=") else tokens.next.text
+            if not tokens.ahead("=", *_BINARY) or PRECEDENCE[op] < least:
+                return left
+            token = tokens.pop()
+            right = expression(tokens, PRECEDENCE["negative"] if op == "^" else PRECEDENCE[op] + 1)
+            if PRECEDENCE[op] == PRECEDENCE["=="] == PRECEDENCE.get(left.op):
+                raise tokens.error('Join two comparisons with "and", as in "1 < x and x < 5".', token)
+            left = Node(op, None, (left, right))
+            if _depth(left) > EXPRESSION_DEPTH:
+                raise tokens.error(f"This chains over {EXPRESSION_DEPTH} operations. Compute it as a column.", token)
+
+
+def _depth(node: Node) -> int:
+    return 1 + max(map(_depth, node.args), default=0)
+
+
+def _one_of(tokens: Tokens, left: Node) -> Node:
+    """`g in ("a", "b")` is `g == "a" or g == "b"`."""
+    closing = "]" if tokens.accept("[") else ")"
+    if closing == ")":
+        tokens.expect("(")
+    tests = [Node("==", None, (left, _prefixed(tokens)))]
+    while tokens.accept(","):
+        tests.append(Node("==", None, (left, _prefixed(tokens))))
+    tokens.expect(closing)
+    if left.args:
+        raise tokens.error('"in" takes a column on its left.')
+    while len(tests) > 1:
+        pairs = (tuple(tests[i : i + 2]) for i in range(0, len(tests), 2))
+        tests = [Node("or", None, pair) if len(pair) == 2 else pair[0] for pair in pairs]
+    return tests[0]
+
+
+def _prefixed(tokens: Tokens) -> Node:
+    if tokens.accept("not"):
+        return Node("not", None, (expression(tokens, PRECEDENCE["not"]),))
+    if sign := tokens.accept("-", "+"):
+        operand = expression(tokens, PRECEDENCE["negative"])
+        if sign == "+":
+            return operand
+        return number(-operand.value) if operand.op == "number" else Node("negative", None, (operand,))
+    if tokens.accept("("):
+        inner = expression(tokens)
+        tokens.expect(")")
+        return inner
+    return atom(tokens)
+
+
+def atom(tokens: Tokens) -> Node:
+    if tokens.next.kind in ("symbol", "end"):
+        raise tokens.unexpected("a column, a number or a function")
+    token = tokens.pop()
+    if token.kind == "number":
+        if not math.isfinite(float(token.text)):
+            raise tokens.error("This number is too large.", token)
+        return number(float(token.text))
+    if token.kind == "text":
+        return Node("text", token.text)
+    if token.kind == "word" and tokens.ahead("(") and (token.text in FUNCTIONS or not _starts_name(tokens, token)):
+        return _call(tokens, token)
+    if token.kind == "word" and token.text not in tokens.columns:
+        if token.text == "pi":
+            return number(math.pi)
+        if token.text.lower() in ("true", "false"):
+            return Node("text", token.text.lower())
+    return name(tokens.column(token))
+
+
+def _call(tokens: Tokens, token: Token) -> Node:
+    function = _ALIASES.get(token.text, token.text)
+    if function == "poly":
+        raise tokens.error("poly() stands for several terms, so it cannot be used here.", token)
+    if function not in FUNCTIONS:
+        advice = suggestion(function, [*FUNCTIONS, "poly"], "functions")
+        raise tokens.error(f"There is no function {quoted(function)}. {advice}", token)
+    tokens.expect("(")
+    args = [expression(tokens)]
+    if function == "boxcox":
+        tokens.expect(",")
+        args.append(number(constant(tokens)))
+    elif function == "C" and tokens.accept(","):
+        args.append(_reference(tokens))
+    tokens.expect(")")
+    return args[0] if function == "I" else call(function, *args)
+
+
+def _reference(tokens: Tokens) -> Node:
+    if tokens.next.text != "ref":
+        raise tokens.unexpected('the baseline, as in C(g, ref="b")')
+    tokens.pop()
+    tokens.expect("=")
+    if tokens.next.kind in ("text", "word"):
+        return Node("text", tokens.pop().text)
+    return Node("text", number(constant(tokens)).code)
+
+
+def constant(tokens: Tokens) -> float:
+    token = tokens.next
+    node = _prefixed(tokens)
+    if node.op != "number":
+        raise tokens.error("Expected a plain number here.", token)
+    return float(node.value)
+
+
+def _starts_name(tokens: Tokens, token: Token) -> bool:
+    """Temp (°C) is a name that lacks its backticks, not a call of Temp."""
+    return any(len(column) > len(token.text) and tokens.text.startswith(column, token.start) for column in tokens.columns)

@@ -1,0 +1,81 @@
+"""The levels of a category: their order, the baseline, and matching new values to them."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from suora.core.labels import Codes
+from suora.data.block import Block
+from suora.data.column import level_names
+from suora.errors import DataError, FormulaError, quoted, suggestion
+from suora.formula.syntax import Node
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def compact(factor: Codes) -> Codes:
+    """Without its unused labels, if they could be many."""
+    if len(factor.labels) <= 32:
+        return factor
+    used = np.bincount(factor.codes, minlength=len(factor.labels)) > 0
+    return factor if used.all() else Codes((np.cumsum(used) - 1)[factor.codes], factor.labels.filter(used))
+
+
+def level_order(labels: pl.Series, factor: Node) -> list[int]:
+    """The labels as they are sorted, but numbers kept as text by value, and a chosen baseline first."""
+    import polars as pl
+
+    names = level_names(labels).to_list()
+    order = list(range(len(names)))
+    values = [_number(name) for name in names]
+    if labels.dtype == pl.String and factor.calls("C") and None not in values:
+        order.sort(key=lambda k: values[k] or 0.0)
+    if factor.calls("C") and len(factor.args) > 1:
+        baseline = _find(factor.args[1].value, tuple(names))
+        if baseline < 0:
+            advice = suggestion(factor.args[1].value, names, "levels")
+            raise FormulaError(f"The baseline in {factor.label} is not among the rows used. {advice}")
+        order.sort(key=lambda k: k != baseline)
+    return order
+
+
+def recode(found: Codes, levels: tuple[str, ...], factor: Node, block: Block) -> Codes:
+    """Codes into the levels that were fitted."""
+    index, labels = _lookup(levels)
+    names = level_names(found.labels).to_list()
+    codes = np.array([index[name] if name in index else _find(name, levels) for name in names], np.intp)[found.codes]
+    if codes.min(initial=0) < 0:
+        row = int(codes.argmin())
+        name = str(names[found.codes[row]])
+        raise DataError(
+            f"{quoted(factor.label)} is {quoted(name)} on {block.place(row)}, a level that the model was not "
+            f"fitted to. {suggestion(name, levels, 'levels')}"
+        )
+    return Codes(codes, labels)
+
+
+@lru_cache(maxsize=64)
+def _lookup(levels: tuple[str, ...]) -> tuple[dict[str, int], pl.Series]:
+    import polars as pl
+
+    return {name: k for k, name in enumerate(levels)}, pl.Series(levels, dtype=pl.String)
+
+
+def _find(name: str, levels: tuple[str, ...]) -> int:
+    """4 finds the level "4.0", and "TRUE" the level "true", if nothing else does."""
+    if name in levels:
+        return levels.index(name)
+    value, flag = _number(name), str(name).lower() if str(name).lower() in ("true", "false") else None
+    matches = [k for k, level in enumerate(levels) if level.lower() == flag or (value is not None and _number(level) == value)]
+    return matches[0] if len(matches) == 1 else -1
+
+
+def _number(name: str) -> float | None:
+    try:
+        return float(name)
+    except (TypeError, ValueError):
+        return None

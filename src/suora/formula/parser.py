@@ -1,0 +1,132 @@
+"""Parses a formula into its response and terms, by the rules of R."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from suora.errors import FormulaError
+from suora.formula.expressions import atom, constant, expression
+from suora.formula.syntax import Formula, Node, Term, name, power
+from suora.formula.tokens import Token, Tokens
+from suora.limits import DEGREE, TERMS
+
+Product = frozenset[Node]
+
+
+def parse_formula(text: str, columns: Sequence[str], reserved: Iterable[str] = ()) -> Formula:
+    """`reserved` are the columns that "." leaves out."""
+    tokens = Tokens(text, columns)
+    if "~" not in text:
+        raise FormulaError(f'A formula has "~" between the response and the predictors, as in "y ~ x". Got "{text:.60}".')
+    first = tokens.next
+    response = _variable(tokens, first, expression(tokens))
+    tokens.expect("~")
+    right = _RightSide(tokens, {*reserved, *response.variables})
+    products = right.sum()
+    tokens.finish()
+    if frozenset([response]) in products:
+        raise tokens.error("The response cannot be its own predictor.", first)
+    if not products and not right.intercept:
+        raise tokens.error("The formula has no terms left.")
+    terms: list[Term] = [tuple(sorted(product, key=right.order.__getitem__)) for product in products]
+    return Formula(response, tuple(sorted(terms, key=len)), right.intercept)
+
+
+def _variable(tokens: Tokens, token: Token, node: Node) -> Node:
+    if not node.variables:
+        advice = "A column's name goes in backticks if it needs quoting, as in `2019` or `body mass`."
+        raise tokens.error(f"This names no column. {advice}", token)
+    return node
+
+
+class _RightSide:
+    def __init__(self, tokens: Tokens, reserved: set[str]) -> None:
+        self.tokens, self.reserved = tokens, reserved
+        self.intercept = True
+        self.order: dict[Node, int] = {}
+
+    def sum(self) -> list[Product]:
+        products: dict[Product, None] = {}
+        sign = self.tokens.accept("+", "-") or "+"
+        while sign:
+            if self.tokens.next.kind == "number" and self.tokens.next.text in ("0", "1"):
+                self.intercept = (self.tokens.pop().text == "1") == (sign == "+")
+            elif sign == "+":
+                products.update(dict.fromkeys(self._crossing()))
+                self._require_few(len(products))
+            else:
+                for product in self._crossing():
+                    products.pop(product, None)
+            sign = self.tokens.accept("+", "-") or ""
+        return list(products)
+
+    def _crossing(self) -> list[Product]:
+        left = self._interaction()
+        while self.tokens.accept("*"):
+            right = self._interaction()
+            left = list(dict.fromkeys([*left, *right, *self._products(left, right)]))
+        if self.tokens.ahead("/"):
+            raise self.tokens.error('For a ratio write I(a/b); for b within a write "a + a:b".')
+        return left
+
+    def _interaction(self) -> list[Product]:
+        left = self._power()
+        while self.tokens.accept(":"):
+            left = self._products(left, self._power())
+        return left
+
+    def _products(self, left: list[Product], right: list[Product]) -> list[Product]:
+        self._require_few(len(left) * len(right) // 2)
+        return list(dict.fromkeys(a | b for a in left for b in right))
+
+    def _require_few(self, count: int) -> None:
+        if count > TERMS:
+            raise self.tokens.error(f"This makes more than {TERMS:,} terms, the most that a model may have.")
+
+    def _power(self) -> list[Product]:
+        tokens, first = self.tokens, self.tokens.next
+        several = self._several()
+        if several is None:
+            factor = _variable(tokens, first, atom(tokens))
+            return self._single([power(factor, self._exponent()) if tokens.accept("^") else factor])
+        if not tokens.ahead("^"):
+            return several
+        inner, caret = tokens.text[first.start : tokens.next.start].strip(), tokens.pop()
+        if len(several) == 1 and len(several[0]) == 1:
+            return self._single([power(*several[0], self._exponent())])
+        both = f"For the square write I({inner}^2); for all pairs of terms, as R reads it, {inner} * {inner}."
+        raise tokens.error(f"A power of several terms has two meanings. {both}", caret)
+
+    def _exponent(self) -> float:
+        token = self.tokens.next
+        exponent = constant(self.tokens)
+        if exponent == 0 or abs(exponent) > DEGREE:
+            raise self.tokens.error(f"A power must be between -{DEGREE} and {DEGREE}, and not 0.", token)
+        return exponent
+
+    def _several(self) -> list[Product] | None:
+        tokens = self.tokens
+        if tokens.accept("("):
+            with tokens.nested():
+                inner = self.sum()
+            tokens.expect(")")
+            return inner
+        if tokens.accept("."):
+            return self._single([name(column) for column in tokens.columns if column not in self.reserved])
+        return self._polynomial() if tokens.next.text == "poly" and tokens.ahead("(", by=1) else None
+
+    def _polynomial(self) -> list[Product]:
+        tokens = self.tokens
+        tokens.position += 2
+        base = _variable(tokens, tokens.next, expression(tokens))
+        tokens.expect(",")
+        token, degree = tokens.next, constant(tokens)
+        if degree not in range(1, DEGREE + 1):
+            raise tokens.error(f"The degree must be a whole number from 1 to {DEGREE}.", token)
+        tokens.expect(")")
+        return self._single([power(base, k) for k in range(1, int(degree) + 1)])
+
+    def _single(self, factors: list[Node]) -> list[Product]:
+        for factor in factors:
+            self.order.setdefault(factor, len(self.order))
+        return [frozenset([factor]) for factor in factors]

@@ -1,0 +1,173 @@
+"""Which vectors and factors a formula needs, and the columns they make once the levels are known."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from suora.core.columns import Coding, Part
+from suora.data.column import Kind
+from suora.errors import ModelError, quoted
+from suora.formula.evaluate import is_category, require_sense
+from suora.formula.functions import LEARNT
+from suora.formula.spec import Spec
+from suora.formula.syntax import ATOM, PRECEDENCE, Node, Term
+from suora.limits import TERMS
+
+Levels = tuple[tuple[str, ...], ...]
+
+
+class Entry(NamedTuple):
+    """How a term enters: a vector, confined to cells of some factors, each with or without its baseline."""
+
+    term: Term
+    vector: int
+    factors: tuple[int, ...]
+    contrasted: tuple[bool, ...]
+
+
+class Plan:
+    def __init__(self, spec: Spec, kinds: Mapping[str, Kind]) -> None:
+        self.spec, self.kinds = spec, kinds
+        formula = spec.formula
+        nodes = list(dict.fromkeys(node for term in formula.terms for node in term))
+        self.factors = [node for node in nodes if is_category(node, kinds)]
+        others = [formula.response, *filter(None, [spec.weights, spec.where]), *spec.errors]
+        for node in nodes + others:
+            require_sense(node, kinds, numeric=node in others or node not in self.factors)
+        self.learnt = list(dict.fromkeys(n for node in nodes + others for n in node.walk() if n.calls(*LEARNT)))
+
+        numeric = {term: tuple(node for node in term if node not in self.factors) for term in formula.terms}
+        plain = [term for term in formula.terms if numeric[term] == term]
+        mixed = [term for term in formula.terms if numeric[term] and numeric[term] != term]
+        self.vectors: list[Term] = [*plain, (formula.response,), *(numeric[term] for term in mixed)]
+        self.response = len(plain) + 1
+        index = {term: j for j, term in enumerate([*plain, None, *mixed], 1)}
+        self.entries = self._entries([index.get(term, 0) for term in formula.terms])
+        self.bare = [t[0].value if len(t) == 1 and t[0].op == "name" else None for t in self.vectors]
+        """The column that each vector is, unless it is computed."""
+
+    def _entries(self, vectors: list[int]) -> list[Entry]:
+        """A factor loses its baseline where the term without it is already in the model, as in R."""
+        formula, entries = self.spec.formula, []
+        has_constant = formula.intercept
+        for k, (term, vector) in enumerate(zip(formula.terms, vectors, strict=True)):
+            own = sorted((node for node in term if node in self.factors), key=self.factors.index)
+            contrasted = [
+                _is_spanned(set(term) - {node}, formula.terms[:k], self.factors) if len(term) > 1 else has_constant
+                for node in own
+            ]
+            has_constant |= len(own) == len(term) == 1
+            entries.append(Entry(term, vector, tuple(map(self.factors.index, own)), tuple(contrasted)))
+        return entries
+
+    @cached_property
+    def parts(self) -> tuple[Part, ...]:
+        vectors: dict[tuple[int, ...], set[int]] = {(): {0, self.response}}
+        for entry in self.entries:
+            vectors.setdefault(entry.factors, {0}).add(entry.vector)
+        return tuple(Part(factors, tuple(sorted(members))) for factors, members in vectors.items())
+
+    @cached_property
+    def shiftable(self) -> tuple[bool, ...]:
+        """Whether some column can absorb a shift of each vector."""
+        anchors = {(entry.factors, entry.contrasted) for entry in self.entries if not entry.vector}
+        mixed = [(e.factors, e.contrasted) in anchors for e in self.entries if e.vector > self.response]
+        return (False, *[self.spec.formula.intercept] * self.response, *mixed)
+
+    @cached_property
+    def only_bare(self) -> bool:
+        """Whether every missing or infinite value is sure to show in the cross-products."""
+        spec = self.spec
+        keywords = spec.weights or spec.where or spec.cluster or spec.by or spec.errors
+        return None not in self.bare and not self.factors and not keywords
+
+    def require_few(self, sizes: Sequence[int]) -> None:
+        if sum(prod(sizes[factor] for factor in entry.factors) for entry in self.entries) > TERMS:
+            size, factor = max(zip(sizes, self.factors, strict=True), key=lambda pair: pair[0])
+            raise ModelError(
+                f"{quoted(factor.label)} is a category with {size:,} levels or more, which takes the model past "
+                f"{TERMS:,} terms. If it is an ID, leave it out, or pass it as by= or cluster=."
+            )
+
+    @lru_cache(maxsize=64)  # noqa: B019 - plans are few, and cached themselves
+    def layout(self, levels: Levels) -> Layout:
+        self.require_few([len(own) for own in levels])
+        return Layout(self, levels)
+
+
+def _is_spanned(rest: set[Node], earlier: Sequence[Term], factors: list[Node]) -> bool:
+    """An earlier term spans `rest` if it adds nothing to it but categories."""
+    return any(rest <= set(term) and set(term) - rest <= set(factors) for term in earlier)
+
+
+class Layout:
+    """The columns of the design: their names, their terms, and the engine's coding of them."""
+
+    def __init__(self, plan: Plan, levels: Levels) -> None:
+        intercept = plan.spec.formula.intercept
+        ones, response = Entry((), 0, (), ()), Entry((), plan.response, (), ())
+        columns = [(ones, ())] * intercept + [(e, cell) for e in plan.entries for cell in _cells(e, levels)]
+        spelling = _spelling([node for entry in plan.entries for node in entry.term])
+        self.names = tuple(_name(entry, cell, plan, levels, spelling) for entry, cell in columns)
+        self.term_names = tuple(_name(entry, None, plan, levels, spelling) for entry in plan.entries)
+        position = {entry: k for k, entry in enumerate(plan.entries)}
+        self.term = np.array([position.get(entry, -1) for entry, _ in columns], np.intp)
+        """The term that each column belongs to; -1 for the intercept."""
+        self.coding = _coding([*columns, (response, ())], plan, levels)
+
+
+Column = tuple[Entry, tuple[int, ...]]
+
+
+def _cells(entry: Entry, levels: Levels) -> list[tuple[int, ...]]:
+    """The first factor varies fastest."""
+    ranges = [range(skip, len(levels[factor])) for factor, skip in zip(entry.factors, entry.contrasted, strict=True)]
+    return [cell[::-1] for cell in product(*ranges[::-1])]
+
+
+def _spelling(nodes: list[Node]) -> dict[Node, str]:
+    """C(g) goes by g's name, unless that would give two terms one name."""
+    short = {node: (node.args[0] if node.calls("C") else node).label for node in nodes}
+    counts = Counter([*short.values(), "Intercept"])
+    full = {node: f"`{node.value}`" if node.op == "name" else node.code for node in short}
+    return {node: label if counts[label] == 1 else full[node] for node, label in short.items()}
+
+
+def _name(entry: Entry, cell: tuple[int, ...] | None, plan: Plan, levels: Levels, spelling: dict[Node, str]) -> str:
+    level = {plan.factors[f]: f"[{levels[f][k]}]" for f, k in zip(entry.factors, cell or (), strict=False)}
+
+    def spell(node: Node) -> str:
+        is_loose = PRECEDENCE.get(node.op, ATOM) < PRECEDENCE["^"] and (len(entry.term) > 1 or node in level)
+        return (f"({spelling[node]})" if is_loose else spelling[node]) + level.get(node, "")
+
+    return ":".join(map(spell, entry.term)) or "Intercept"
+
+
+def _coding(columns: list[Column], plan: Plan, levels: Levels) -> Coding:
+    part = {own.factors: k for k, own in enumerate(plan.parts)}
+    indicator = {(entry.factors, cell): j for j, (entry, cell) in enumerate(columns) if not entry.vector}
+    level = np.full((len(columns), len(plan.factors)), -1)
+    for j, (entry, cell) in enumerate(columns):
+        level[j, list(entry.factors)] = cell
+    anchor = [indicator[e.factors, cell] if plan.shiftable[e.vector] else j for j, (e, cell) in enumerate(columns)]
+    return Coding(
+        plan.parts,
+        np.array([part[entry.factors] for entry, _ in columns]),
+        np.array([entry.vector for entry, _ in columns]),
+        level,
+        np.array(anchor),
+        plan.spec.formula.intercept,
+    )
+
+
+@lru_cache(maxsize=256)
+def plan_for(spec: Spec, kinds: tuple[Kind, ...]) -> Plan:
+    """`kinds` are those of the columns that the spec wants, in its order."""
+    return Plan(spec, dict(zip(spec.wanted.used, kinds, strict=True)))

@@ -1,0 +1,101 @@
+"""Which rows of a block are used, and with what weight."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from suora.core.types import Index, Mask, Numbers, Vector
+from suora.data.block import Block
+from suora.data.column import as_numbers, as_series, is_missing
+from suora.errors import DataError, listing, quoted
+from suora.formula import evaluate
+from suora.formula.spec import Spec
+from suora.formula.syntax import Node
+
+GIVEN = Node("name", "(weights)")
+NO_ROWS = np.empty(0, np.intp)
+
+
+class Selection(NamedTuple):
+    """What the caller gave row by row."""
+
+    exclude: Index | None = None
+    exclude_lines: Index | None = None
+    weights: Vector | None = None
+    key: tuple[tuple[str, Any], ...] = ()
+    """The values that pick out one group."""
+
+    def chosen(self, block: Block, spec: Spec, learnt: evaluate.Learnt) -> Mask | None:
+        masks = []
+        if spec.where:
+            masks.append(np.abs(evaluate.numbers(spec.where, block, learnt)) > 0)
+        if self.exclude is not None:
+            masks.append(~np.isin(block.positions, self.exclude))
+        if self.exclude_lines is not None:
+            masks.append(~np.isin(block.line_numbers, self.exclude_lines))
+        for name, value in self.key:
+            masks.append(as_series(block.columns[name]).eq_missing(value).to_numpy())
+        return np.logical_and.reduce(masks) if masks else None
+
+    def attached(self, block: Block) -> Block:
+        """With the weights as one more column."""
+        if self.weights is None:
+            return block
+        if block.size and block.positions[-1] >= len(self.weights):
+            raise DataError(f"There are {len(self.weights):,} weights, but the data have more rows than that.")
+        rows = slice(block.rows, block.rows + block.size) if isinstance(block.rows, int) else block.rows
+        return replace(block, columns=block.columns | {GIVEN.value: self.weights[rows]})
+
+
+def weights_from(node: Node, block: Block, learnt: evaluate.Learnt) -> Vector:
+    weights = evaluate.numbers(node, block, learnt).astype(float, copy=False)
+    require_defined(weights, node, block)
+    return require_weights(weights, quoted(node.label), block)
+
+
+def require_weights(weights: Vector, name: str, block: Block) -> Vector:
+    if not (weights.min(initial=0) >= 0 and weights.max(initial=0) < np.inf):
+        row = int(np.argmin((weights >= 0) & (weights < np.inf)))
+        raise DataError(f"A weight must be finite and not negative, but {name} is {weights[row]:g} on {block.place(row)}.")
+    return weights
+
+
+def complete(block: Block, names: Sequence[str], chosen: Mask | None = None) -> tuple[Block, Index | None, Index]:
+    """The chosen rows that have every value, where they were, and where those were that lacked one."""
+    keep, suspects = chosen, []
+    for name in names:
+        missing = is_missing(block.columns[name])
+        if missing is not None:
+            keep = ~missing if keep is None else keep & ~missing
+            suspects.append(name)
+    kept = None if keep is None or keep.all() else np.flatnonzero(keep)
+    used = block if kept is None else block.take(kept)
+    for name in suspects:
+        _require_finite(used, name)
+    if keep is None or not suspects:
+        return used, kept, NO_ROWS
+    return used, kept, np.flatnonzero(~keep if chosen is None else chosen & ~keep)
+
+
+def _require_finite(block: Block, name: str) -> None:
+    column = block.columns[name]
+    if (column.dtype.kind == "f") if isinstance(column, np.ndarray) else column.dtype.is_float():
+        infinite = np.isinf(as_numbers(column))
+        if infinite.any():
+            place = block.place(int(infinite.argmax()))
+            raise DataError(f"Column {quoted(name)} is infinite on {place}. Correct the value, or leave that row out.")
+
+
+def require_defined(values: Numbers, node: Node, block: Block) -> None:
+    defined = np.isfinite(values)
+    if not defined.all():
+        row = int(defined.argmin())
+        inputs = [f"{quoted(name)} is {as_series(block.columns[name])[row]}" for name in node.variables]
+        raise DataError(
+            f"{node.label} is undefined on {block.place(row)}{', where ' * bool(inputs)}{listing(inputs)}. "
+            "Correct the value, choose another transform, or leave such rows out with where=."
+        )

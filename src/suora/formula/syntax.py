@@ -1,0 +1,118 @@
+"""The syntax tree of formulas and expressions, and how it is written back as text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+COMPARISONS = ("==", "!=", "<=", ">=", "<", ">")
+PRECEDENCE = {"or": 1, "and": 2, "not": 3, **dict.fromkeys(COMPARISONS, 4), "+": 5, "-": 5, "*": 6, "/": 6}
+PRECEDENCE |= {"negative": 7, "^": 8}
+ATOM = 9
+KEYWORDS = ("and", "or", "not", "in")
+BARE_NAME = re.compile(r"(?!\.?\d)[\w.]+")
+
+
+class Node(NamedTuple):
+    """`op` is "name", "number", "text" or "call", whose `value` says which, or else an operator."""
+
+    op: str
+    value: Any = None
+    args: tuple[Node, ...] = ()
+
+    def walk(self) -> Iterator[Node]:
+        """Every node, the innermost first."""
+        for arg in self.args:
+            yield from arg.walk()
+        yield self
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(node.value for node in self.walk() if node.op == "name"))
+
+    def calls(self, *functions: str) -> bool:
+        return self.op == "call" and self.value in functions
+
+    @property
+    def is_logical(self) -> bool:
+        return PRECEDENCE.get(self.op, ATOM) <= PRECEDENCE["=="]
+
+    @property
+    def label(self) -> str:
+        """As a person reads it."""
+        return write(self, str)
+
+    @property
+    def code(self) -> str:
+        """As the parser reads it."""
+        return write(self, quote)
+
+
+Term: TypeAlias = tuple[Node, ...]
+"""A product of factors."""
+
+
+class Formula(NamedTuple):
+    response: Node
+    terms: tuple[Term, ...]
+    intercept: bool
+
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for term in self.terms for factor in term for name in factor.variables))
+
+    @property
+    def code(self) -> str:
+        terms = [":".join(map(factor_code, term)) for term in self.terms]
+        return f"{self.response.code} ~ {' + '.join(terms) or '1'}{'' if self.intercept else ' - 1'}"
+
+
+def name(column: str) -> Node:
+    return Node("name", column)
+
+
+def number(value: float) -> Node:
+    return Node("number", float(value))
+
+
+def call(function: str, *args: Node) -> Node:
+    return Node("call", function, args)
+
+
+def power(base: Node, exponent: float) -> Node:
+    return base if exponent == 1 else Node("^", None, (base, number(exponent)))
+
+
+def quote(column: str) -> str:
+    if BARE_NAME.fullmatch(column) and column not in (".", *KEYWORDS):
+        return column
+    return "`" + column.replace("`", "``") + "`"
+
+
+def factor_code(node: Node) -> str:
+    simple = node.args[0] if node.op == "^" and node.args[1].op == "number" else node
+    return node.code if simple.op in ("name", "call") else f"I({node.code})"
+
+
+def write(node: Node, spell: Callable[[str], str]) -> str:
+    def operand(arg: Node, least: int) -> str:
+        binding = PRECEDENCE["negative"] if arg.op == "number" and arg.value < 0 else PRECEDENCE.get(arg.op, ATOM)
+        return write(arg, spell) if binding >= least else f"({write(arg, spell)})"
+
+    match node.op:
+        case "name":
+            return spell(node.value)
+        case "number":
+            return "pi" if node.value == 3.141592653589793 else repr(node.value).removesuffix(".0")
+        case "text":
+            return '"' + str(node.value).replace('"', '""') + '"'
+        case "call":
+            separator = ", ref=" if node.value == "C" else ", "
+            return f"{node.value}({separator.join(write(arg, spell) for arg in node.args)})"
+        case "negative" | "not":
+            return ("not " if node.op == "not" else "-") + operand(node.args[0], PRECEDENCE[node.op])
+        case "^":
+            return f"{operand(node.args[0], ATOM)}^{operand(node.args[1], PRECEDENCE['negative'])}"
+    binding, gap = PRECEDENCE[node.op], "" if node.op == "/" else " "
+    return f"{operand(node.args[0], binding + node.is_logical)}{gap}{node.op}{gap}{operand(node.args[1], binding + 1)}"

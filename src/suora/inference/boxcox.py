@@ -1,0 +1,67 @@
+"""The power of the response that suits the model best, by profile likelihood (Box and Cox 1964)."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import special
+
+from suora.core.distributions import require_level
+from suora.core.roots import first_crossing
+from suora.core.types import Matrix, Vector
+from suora.errors import DataError, ModelError
+from suora.model.model import Model
+from suora.model.projection import unexplained
+from suora.model.rows import Rows, scan
+
+REACH = 10.0
+SIMPLE_POWERS = (-2, -1, -0.5, 0, 1 / 3, 0.5, 1, 2, 3)
+
+
+def boxcox(model: Model, level: float) -> dict[str, float]:
+    require_level(level)
+    model.require_least_squares("boxcox()")
+    model.require_rows("boxcox()")
+    if model.response.is_transformed or model.df_resid < 2:
+        raise ModelError("boxcox() needs a fit of the response as it is, with at least two more rows than terms.")
+    profile = _Profile(model)
+    grid = np.linspace(-REACH, REACH, 21)
+    best = float(grid[np.argmax(profile(grid))])
+    if abs(best) == REACH:
+        return {"estimate": np.nan, "conf_low": -np.inf, "conf_high": np.inf, "power": 1.0}
+    # The profile is so smooth that a polynomial through a few points stands in for it, which saves passes.
+    near = np.polynomial.Chebyshev.interpolate(profile, 14, [best - 1, best + 1])
+    peaks = np.clip(near.deriv().roots().real, best - 1, best + 1)
+    estimate = peaks[np.argmax(near(peaks))]
+    floor = near(estimate) - special.chdtri(1, 1 - level) / 2
+
+    def shortfall(powers: Vector, _: object) -> Vector:
+        return np.asarray(floor - (near(powers) if np.all(np.abs(powers - best) <= 1) else profile(np.clip(powers, -REACH, REACH))))
+
+    low, high = first_crossing(shortfall, np.full(2, estimate), np.array([-0.5, 0.5]))
+    power = min(SIMPLE_POWERS, key=lambda power: abs(power - estimate))
+    return {"estimate": float(estimate), "conf_low": float(low), "conf_high": float(high), "power": float(power)}
+
+
+class _Profile:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.mean_log = scan(model, lambda rows: float(_log_response(rows).sum())) / model.solution.n
+
+    def __call__(self, powers: Vector) -> Vector:
+        """Dividing y by its geometric mean takes the Jacobian out of the likelihood."""
+        mean_log, has_constant = self.mean_log, self.model.intercept
+
+        def transformed(rows: Rows) -> Matrix:
+            logs = _log_response(rows) - (mean_log if has_constant else 0)
+            return rows.weighted(logs * special.exprel(powers[:, None] * logs))
+
+        n, sse = self.model.solution.n, unexplained(self.model, transformed).residual.diagonal()
+        with np.errstate(all="ignore"):
+            return np.nan_to_num(-n / 2 * np.log(sse) + (0 if has_constant else n * powers * mean_log), nan=-1e300)
+
+
+def _log_response(rows: Rows) -> Vector:
+    y = rows.columns.vectors[rows.evaluator.coding.response - 1].astype(float)
+    if y.min(initial=1) <= 0:
+        raise DataError(f"boxcox() needs a positive response, but it is {y.min():g} on {rows.used.place(int(y.argmin()))}.")
+    return np.log(y)

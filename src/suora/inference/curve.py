@@ -1,0 +1,92 @@
+"""A model of one numeric variable as a curve with a band, to be solved for x."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from suora.core.types import Vector
+from suora.data.block import Block
+from suora.errors import ModelError, SuoraError, listing, quoted
+from suora.formula import evaluate
+from suora.formula.expressions import parse_expression
+from suora.inference.prediction import can_undo, mean_at, why_no_scatter
+from suora.model.extent import extent_of, ranged
+from suora.model.model import Model
+
+
+def sole_variable(model: Model) -> str | None:
+    """The one numeric variable of a model that has no other."""
+    names = model.design.plan.spec.predictors
+    return names[0] if len(names) == 1 and ranged(model.design) == names else None
+
+
+class Curve:
+    def __init__(self, model: Model, what: str, weights: Any = None) -> None:
+        spec, name = model.design.plan.spec, sole_variable(model)
+        if name is None or model.design.plan.factors:
+            found = listing([quoted(name) for name in spec.predictors]) or "none"
+            raise ModelError(f"{what} needs a model of one numeric variable, but this one has {found}.")
+        if model.response.is_transformed and not can_undo(model):
+            raise ModelError(f"{what} needs a response that can be undone, unlike {model.response.node.label}.")
+        self.model, self.name, self.reading = model, name, spec.formula.response.variables[0]
+        extent = extent_of(model)
+        self.low, self.high = float(extent.low[0]), float(extent.high[0])
+        self.centre = float(model.solution.shift[1]) if np.isnan(self.low) else (self.low + self.high) / 2
+        self.span = float(model.solution.factor[1, 1]) if np.isnan(self.low) else self.high - self.low or abs(self.high)
+        self._weights = parse_expression(weights, (name, self.reading)) if isinstance(weights, str) else weights
+        if weights is None and spec.weights and set(spec.weights.variables) <= {name, self.reading}:
+            self._weights = spec.weights
+        elif weights is not None and not isinstance(weights, str) and not np.all(np.asarray(weights, float) > 0):
+            raise SuoraError("The weights of the readings must be positive numbers.")
+        self.no_scatter = why_no_scatter(model, self._weights is not None)
+
+    @np.errstate(all="ignore")
+    def at(self, x: Vector) -> tuple[Vector, Vector]:
+        """The mean and its standard error; NaN where the model is undefined."""
+        mean = mean_at(self.model, Block({self.name: x}, len(x)), checked=False)
+        return mean.value, mean.se
+
+    def slope(self, x: Vector) -> Vector:
+        if self.is_straight:
+            return np.full(len(x), self.model.coef[-1])
+        step = 1e-5 * np.minimum(self.span, np.where(x == 0, self.span, np.abs(x)))
+        return (self.at(x + step)[0] - self.at(x - step)[0]) / ((x + step) - (x - step))
+
+    @property
+    def is_straight(self) -> bool:
+        return self.model.is_line and self.model.design.plan.bare[0] == self.name
+
+    def to_model_scale(self, y: Vector) -> Vector:
+        block = Block({self.reading: y}, len(y))
+        return evaluate.numbers(self.model.response.node, block, self.model.design.learnt).astype(float)
+
+    @np.errstate(all="ignore")
+    def scatter(self, x: Vector, y: Vector, which: Any = ...) -> Vector:
+        """The variance of one reading y at x. `which` picks among weights that were given for each reading."""
+        if self.no_scatter:
+            return np.full(len(x), np.nan)
+        weights = 1.0 if self._weights is None else self._weights
+        if hasattr(weights, "op"):
+            block = Block({self.name: x, self.reading: y}, len(x))
+            # Below zero, 1/x stands for the spread that the same distance above zero would have.
+            weights = np.abs(evaluate.numbers(self._weights, block, self.model.design.learnt))
+        elif np.ndim(weights):
+            weights = np.asarray(weights, float)[which]
+        return np.broadcast_to(self.model.sigma**2 / weights, len(x))
+
+    def is_outside(self, x: Vector) -> Any:
+        hair = 1e-12 * self.span
+        return (x < self.low - hair) | (x > self.high + hair)
+
+    @cached_property
+    def grid(self) -> Vector:
+        """Dense over the data, then ever sparser out to either side, as far as the model is defined."""
+        inside = self.centre + self.span * np.linspace(-0.5, 0.5, 513)
+        out = self.span * np.geomspace(2e-3, 1e12, 300)
+        tiny = self.span * np.geomspace(1e-30, 1, 150)
+        x = np.unique(np.concatenate([inside[0] - out, inside, inside[-1] + out, tiny, -tiny]))
+        x = x[np.isfinite(self.at(x)[0])]
+        return x if self.is_straight or np.isfinite(self.at(np.zeros(1))[0][0]) else x[np.sign(x) * np.sign(self.centre) >= 0]

@@ -1,0 +1,79 @@
+"""A first look at each column of a table."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from suora.core.descriptive import Spread
+from suora.core.types import Vector
+from suora.data.column import Column, as_numbers, as_series, kind_of
+from suora.data.source import Data, Source, Wanted
+from suora.data.tables import Cells, from_rows
+from suora.errors import DataError, warn
+
+EXACT_VALUES = 30_000_000
+MOST_LEVELS = 10_000
+
+
+class _Tally:
+    def __init__(self, room: int) -> None:
+        self.kind, self.n, self.missing, self.room = "number", 0, 0, room
+        self.spread = Spread.of(np.empty((1, 0)))
+        self.kept: list[Vector] = []
+        self.share = 1.0
+        self.levels: set[Any] = set()
+        self.random = np.random.default_rng(0)
+
+    def add(self, column: Column) -> None:
+        try:
+            self.kind = kind_of(column)
+        except DataError:
+            self.kind = "other"
+        if self.kind in ("number", "date"):
+            values = as_numbers(column).astype(float, copy=False)
+            present = values[~np.isnan(values)]
+            self.spread += Spread.of(present[None])
+            self._keep(present)
+        else:
+            present = as_series(column).drop_nulls()
+            if self.kind != "other" and len(self.levels) < MOST_LEVELS:
+                self.levels.update(present.unique().head(MOST_LEVELS))
+        self.n, self.missing = self.n + len(present), self.missing + len(column) - len(present)
+
+    def _keep(self, values: Vector) -> None:
+        self.kept.append(values if self.share == 1 else values[self.random.random(len(values)) < self.share])
+        if sum(map(len, self.kept)) > self.room:
+            self.kept, self.share = [part[self.random.random(len(part)) < 0.5] for part in self.kept], self.share / 2
+
+    def row(self, name: str) -> dict[str, Any]:
+        spread, names = self.spread, ("mean", "sd", "min", "q1", "median", "q3", "max")
+        values = [np.nan] * len(names)
+        if spread.n:
+            quartiles = np.quantile(np.concatenate(self.kept), [0.25, 0.5, 0.75], overwrite_input=True)
+            values = [spread.mean[0], spread.sd[0], spread.low[0], *quartiles, spread.high[0]]
+        counts = {"variable": name, "type": self.kind, "n": self.n, "missing": self.missing}
+        levels = len(self.levels) if 0 < len(self.levels) < MOST_LEVELS else None
+        return counts | dict(zip(names, map(float, values), strict=True)) | {"levels": levels}
+
+
+def describe_data(data: Data) -> tuple[Cells, Source]:
+    """A date's figures are days since 1970-01-01. For a file, `read_as` says how each column was read."""
+    if not data.names:
+        raise DataError("The table has no columns.")
+    source = data.select(Wanted((), carry=True, interpret=True))
+    names = tuple(dict.fromkeys(data.names))
+    cells = _describe(source, names)
+    return cells | ({"read_as": [source.remarks.get(name, "") for name in names]} if source.paths else {}), source
+
+
+@np.errstate(all="ignore")
+def _describe(source: Source, names: tuple[str, ...]) -> Cells:
+    tallies = {name: _Tally(np.iinfo(int).max if source.in_memory else EXACT_VALUES // len(names)) for name in names}
+    for block in source.pieces(1 << 18):
+        for name, tally in tallies.items():
+            tally.add(block.columns[name])
+    if (share := min(tally.share for tally in tallies.values())) < 1:
+        warn(f"The quartiles are those of a random {share:.1%} of the rows, as all would not fit in memory.")
+    return from_rows([tally.row(name) for name, tally in tallies.items()])

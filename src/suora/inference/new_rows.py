@@ -1,0 +1,116 @@
+"""The rows that a user wants predictions for, in any form, as blocks that a model can take."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from os.path import exists
+from typing import Any
+
+import numpy as np
+
+from suora.core.matrix import DesignMatrix
+from suora.core.types import Vector
+from suora.data.block import Block
+from suora.data.column import as_numbers, kind_of, to_column
+from suora.data.inputs import array_columns, is_path, is_table, open_data
+from suora.data.source import Data, Source, Wanted
+from suora.data.tables import Cells, beside, spread
+from suora.errors import DataError, counted, listing, quoted, suggestion, warn
+from suora.formula.expressions import parse_expression
+from suora.formula.syntax import Node
+from suora.formula.tokens import match_column
+from suora.inference.prediction import Predictor
+from suora.model.extent import extent_of
+from suora.model.model import Model
+
+
+def open_new(model: Model, new: Any) -> Data:
+    """Bare values stand for the model's variables, in order."""
+    names = model.design.plan.spec.predictors
+    kinds = {model.design.plan.kinds[name] for name in names}
+    is_value = len(names) == 1 and kinds != {"number"} and is_path(new) and not _exists(new)
+    if is_table(new) or (is_path(new) and not is_value):
+        return open_data(new)
+    columns = list(array_columns(new).values())
+    if len(columns) == 1 < len(names) and np.ndim(new) == 1 and len(new) == len(names):
+        columns = [[value] for value in new]
+    if len(columns) != len(names):
+        example = ", ".join(f"{name!r}: ..." for name in names[:3])
+        raise DataError(f"The model has {counted(len(names), 'variable')}. Give the new rows by name, as in {{{example}}}.")
+    return open_data(dict(zip(names, columns, strict=True)))
+
+
+def _exists(paths: Any) -> bool:
+    return not isinstance(paths, str | list | tuple) or any(map(exists, [paths] if isinstance(paths, str) else paths))
+
+
+def match_names(needed: tuple[str, ...], data: Data) -> dict[str, str | None]:
+    return {name: match_column(name, data.names) for name in needed}
+
+
+class NewRows:
+    """Matches the columns of new data to those that the model knows."""
+
+    def __init__(self, model: Model, data: Data, level: float, scale: str, weights: Any, carry: bool = True) -> None:
+        # A worker that predicts needs the model's extent, and must not be sent its source.
+        self.model = model = replace(model, source=None, cache={"extent": extent_of(model)})
+        spec = model.design.plan.spec
+        weights = self._weights(weights, data)
+        needed = (*spec.predictors, *spec.by)
+        self.names = match_names((*needed, *(weights.variables if isinstance(weights, Node) else ())), data)
+        if lacking := [name for name in needed if self.names[name] is None]:
+            advice = suggestion(lacking[0], data.names, "columns given")
+            raise DataError(f"The new rows lack {listing([quoted(name) for name in lacking])}. {advice}")
+        own = {name: given for name, given in self.names.items() if given is not None}
+        labels = {name for name in own if name in spec.wanted.verbatim or model.design.plan.kinds.get(name) == "text"}
+        self.wanted = Wanted(tuple(dict.fromkeys(own.values())), frozenset(own[name] for name in labels), carry)
+        self.predictor = Predictor(model, level, scale, weights)
+
+    def _weights(self, weights: Any, data: Data) -> Any:
+        own = self.model.design.plan.spec.weights
+        if weights is None:
+            return own if own and None not in match_names(own.variables, data).values() else None
+        if isinstance(weights, str):
+            return parse_expression(weights, data.names)
+        values = as_numbers(to_column(weights, "weights")).astype(float)
+        return values if np.ndim(weights) else float(values[0])
+
+    def _renamed(self, block: Block) -> Block:
+        return replace(block, columns={name: block.columns[str(given)] for name, given in self.names.items()})
+
+    def term_values(self, block: Block) -> Vector:
+        """Of the one term of a line."""
+        columns, coding = self.model.design.predictors(self._renamed(block)), self.model.design.layout.coding
+        return np.asarray(spread(DesignMatrix.unshifted(columns, coding).dense()[-1], columns.kept, block.size))
+
+    def predict(self, block: Block) -> Cells:
+        """Only the results."""
+        block = self._renamed(block)
+        plan = self.model.design.plan
+        for name in plan.spec.predictors:
+            expected, found = plan.kinds[name], kind_of(block.columns[name])
+            if name not in plan.spec.wanted.verbatim and expected in ("number", "date") and found not in (expected, "number", "flag"):
+                raise DataError(f"{quoted(name)} held {expected}s when the model was fitted, but now it holds {found}.")
+        return self.predictor(block)
+
+    def results(self, source: Source) -> Iterator[tuple[Block, Cells]]:
+        """Block by block, and then the warnings."""
+        extrapolated = unknowable = total = 0
+        for block, cells in source.map(lambda block: (block, self.predict(block)), 1 << 15):
+            total += block.size
+            extrapolated += int(np.count_nonzero(cells["extrapolated"]))
+            if self.model.solution.aliased.any():
+                unknowable += int(np.count_nonzero(cells["extrapolated"] & np.isnan(cells["fit"])))
+            yield block, cells
+        weights = self.predictor.weights
+        if isinstance(weights, np.ndarray) and len(weights) != total:
+            raise DataError(f"There are {len(weights):,} weights for {counted(total, 'new row')}.")
+        self.warn(extrapolated, unknowable, total)
+
+    def warn(self, extrapolated: int, unknowable: int, total: int) -> None:
+        for message in self.predictor.warnings(extrapolated, unknowable, total):
+            warn(message)
+
+    def tables(self, source: Source) -> Iterator[Cells]:
+        return (beside(block.columns, cells) for block, cells in self.results(source))

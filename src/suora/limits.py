@@ -1,0 +1,14 @@
+"""The sizes past which input is refused, before memory is spent on it."""
+
+FORMULA_LENGTH = 50_000
+NESTING = 40
+EXPRESSION_DEPTH = 150
+DEGREE = 20
+TERMS = 2_000
+GROUP_CELLS = 100_000_000
+"""Groups times the square of one more than the number of terms."""
+LINE_BYTES = 1 << 20
+WORKBOOK_BYTES = 1 << 30
+WORKBOOK_CELLS = 50_000_000
+VALUES_IN_MEMORY = 100_000_000
+"""Rows times terms that an estimator may gather from a stream."""

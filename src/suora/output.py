@@ -1,0 +1,41 @@
+"""Writes a file whole or not at all, and never over an input."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from suora.errors import SuoraError
+
+
+def require_apart(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
+    if os.path.isfile(path) and any(os.path.exists(other) and os.path.samefile(path, other) for other in inputs):
+        raise SuoraError(f"{path} is an input, and would be lost. Choose another name for the output.")
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str], source: Any = None) -> Iterator[IO[bytes]]:
+    """`source` is where the data came from, if anywhere."""
+    given = Path(path).expanduser()
+    require_apart(given, getattr(source, "paths", ()))
+    is_device = given.exists() and not given.is_file()
+    target = given if is_device else given.resolve()
+    draft = target if is_device else target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        if not is_device:
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise SuoraError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        if not is_device and draft.exists():
+            draft.unlink()

@@ -1,0 +1,1 @@
+"""Text, markup, plots, the report and the worked solution. Nothing here computes a statistic."""

@@ -1,0 +1,46 @@
+"""Documents as HTML."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Sequence
+
+from suora.render.document import MARKS, Finding, Grid, Heading, Math, Part, Text
+from suora.render.text import harmless
+
+
+def escape(text: str) -> str:
+    return html.escape(harmless(text))
+
+
+def to_html(parts: Sequence[Part]) -> str:
+    # A notebook would otherwise take two dollar signs in users' text for a formula.
+    return '<div class="suora tex2jax_ignore mathjax_ignore">\n' + "\n".join(map(_write, parts)) + "\n</div>"
+
+
+def _write(part: Part) -> str:
+    match part:
+        case Heading(text):
+            return f"<h3>{escape(text)}</h3>"
+        case Text(text, style):
+            tag = {"strong": "strong", "note": "small"}.get(style)
+            return f"<p><{tag}>{escape(text)}</{tag}></p>" if tag else f"<p>{escape(text)}</p>"
+        case Math(text):
+            formula = re.sub(r"_([a-zA-Z0-9]+)", r"<sub>\1</sub>", escape(text))
+            return f'<p style="margin-left:2em;font-family:serif">{formula}</p>'
+        case Finding(verdict, title, message, advice, command):
+            tail = f" Try: <code>{escape(command)}</code>" if command else ""
+            lead = f"<strong>{MARKS[verdict]} {escape(title)}</strong>"
+            return f'<p class="finding {verdict.replace(" ", "-")}">{lead} <span>{escape(f"{message} {advice}".strip())}{tail}</span></p>'
+    return _table(part)
+
+
+def _table(grid: Grid) -> str:
+    def row(cells: Sequence[str], tag: str, style: str = "") -> str:
+        sides = ["left" if j in grid.words else "right" for j in range(len(cells))]
+        written = (f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>' for cell, side in zip(cells, sides, strict=True))
+        return f"<tr{style}>{''.join(written)}</tr>"
+
+    body = "\n".join(row(cells, "td", ' style="border-top:1px solid"' * (k in grid.rules)) for k, cells in enumerate(grid.rows))
+    return f'<div style="overflow-x:auto"><table>\n<thead>{row(grid.header, "th")}</thead>\n<tbody>{body}</tbody>\n</table></div>'

@@ -1,0 +1,1 @@
+"""Plots on figures of their own, so that no global state of Matplotlib is touched."""

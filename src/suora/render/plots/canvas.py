@@ -1,0 +1,133 @@
+"""What all plots share: colours, axes, and how rows are drawn."""
+
+from __future__ import annotations
+
+import io
+import os
+import textwrap
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
+from matplotlib.figure import Figure
+
+from suora.core.types import Mask, Vector
+from suora.diagnostics.points import Variable
+from suora.diagnostics.smoother import lowess
+from suora.errors import SuoraError
+from suora.output import replacing
+from suora.render.text import harmless
+
+BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#7A828A", "#2B3036"
+PALETTE = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", INK, "#999933")
+"""After Okabe and Ito, whose colours stay apart under colour blindness."""
+MARKERS = "os^Dv<>P"
+CROWD = 2000
+_DENSITY = LinearSegmentedColormap.from_list("density", ["#D5DCE2", "#4A5560"])
+
+
+class Plot(Figure):
+    """Shows itself in a notebook even where pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        return to_bytes(self, "png", dpi=110)
+
+
+def new_figure(width: float = 6.4, height: float = 4.4) -> Figure:
+    return Plot((width, height), dpi=150, layout="constrained", facecolor="white")
+
+
+def panels(count: int, columns: int = 3, size: tuple[float, float] = (3.5, 2.9), **shared: Any) -> tuple[Figure, list[Axes]]:
+    columns = min(count, columns)
+    rows = -(-count // columns)
+    figure = new_figure() if count == 1 else new_figure(size[0] * columns, size[1] * rows)
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def to_bytes(figure: Figure, kind: str, **options: Any) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=kind, **options)
+    return buffer.getvalue()
+
+
+def save(figure: Figure, path: str | os.PathLike[str], source: Any = None) -> None:
+    kind = Path(path).suffix.lower()[1:]
+    if kind not in ("png", "svg", "pdf"):
+        raise SuoraError(f"A plot is saved as .png, .svg or .pdf, so {path} will not do.")
+    with replacing(path, source) as file:
+        file.write(to_bytes(figure, kind))
+
+
+def label(text: str, width: int = 60) -> str:
+    return textwrap.fill(harmless(text), width, max_lines=2, placeholder="…")
+
+
+def dress(ax: Axes, x: Variable | str, y: str, title: str = "") -> None:
+    """Names go in as they are: a dollar sign starts no formula."""
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(GREY)
+    ax.tick_params(color=GREY, labelcolor=INK, labelsize=8.5)
+    ax.set_xlabel(label(x if isinstance(x, str) else x.name, 50), parse_math=False, color=INK, fontsize=9.5)
+    ax.set_ylabel(label(y, 40), parse_math=False, color=INK, fontsize=9.5)
+    ax.set_title(harmless(title), parse_math=False, loc="left", color=INK, fontsize=10)
+    ax.ticklabel_format(useOffset=False, scilimits=(-4, 7))
+    ax.locator_params(axis="x", nbins=6)
+    if isinstance(x, Variable) and x.is_date:
+        ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))  # type: ignore[no-untyped-call]
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    elif isinstance(x, Variable) and x.levels:
+        step, is_long = len(x.levels) // 25 + 1, sum(map(len, x.levels)) > 40
+        names = [label(level, 16) for level in x.levels[::step]]
+        ax.set_xticks(range(0, len(x.levels), step), names, parse_math=False, rotation=40 * is_long, ha="right" if is_long else "center")
+        ax.set_xlim(-0.6, len(x.levels) - 0.4)
+
+
+def place(x: Variable, values: Vector | None = None) -> Vector:
+    """Where values go on the axis. The rows of a level are spread a little, so that they can be told apart."""
+    if x.levels and values is None:
+        return x.values + np.random.default_rng(0).uniform(-0.16, 0.16, len(x.values))
+    values = x.values if values is None else values
+    return values + date2num(np.datetime64("1970-01-01")) if x.is_date else values  # type: ignore[no-untyped-call]
+
+
+def scatter(ax: Axes, x: Vector, y: Vector, sampled: Mask | None = None, **style: Any) -> None:
+    """A crowd is drawn as density, and the rows in its thin parts still one by one."""
+    known = np.isfinite(x + y)
+    x, y, sampled = x[known], y[known], known[known] if sampled is None else sampled[known]
+    if len(x) > CROWD and np.ptp(x) and np.ptp(y):
+        counts, across, up = np.histogram2d(x[sampled], y[sampled], 60, ((x.min(), x.max()), (y.min(), y.max())))
+        mesh = ax.pcolormesh(across, up, np.ma.masked_less(counts.T, 4), cmap=_DENSITY, norm="log", rasterized=True, zorder=0.5) if counts.max() > 4 else None
+        if mesh:
+            mesh.sticky_edges.x.clear()
+            mesh.sticky_edges.y.clear()
+            is_thin = counts[np.digitize(x, across[1:-1]), np.digitize(y, up[1:-1])] < 4
+            x, y = x[is_thin], y[is_thin]
+        style = {"s": 5, "alpha": 0.5, "rasterized": True} | style
+    size, alpha = (26, 0.75) if len(x) < 60 else (16, 0.6) if len(x) < 400 else (8, 0.4)
+    ax.scatter(x, y, **({"s": size, "alpha": alpha, "color": "#4A5560", "linewidths": 0, "zorder": 2} | style))
+
+
+def smooth(ax: Axes, x: Vector, y: Vector, sampled: Mask) -> None:
+    grid, values = lowess(x[sampled], y[sampled])
+    if len(grid):
+        ax.plot(grid, values, color=ORANGE, linewidth=1.3, linestyle=(0, (4, 2)), label="LOWESS", zorder=3)
+
+
+def name_rows(ax: Axes, x: Vector, y: Vector, labels: Mapping[int, str]) -> None:
+    for row, text in labels.items():
+        ax.annotate(text, (x[row], y[row]), xytext=(4, 2), textcoords="offset points", fontsize=7.5, color=INK)
+
+
+def legend(ax: Axes, title: str | None = None) -> None:
+    handles, labels = ax.get_legend_handles_labels()
+    if handles:
+        box = ax.legend(handles, labels, title=title and label(title, 20), frameon=False, fontsize=8, title_fontsize=8.5, loc="upper left", bbox_to_anchor=(1, 1))
+        for text in (*box.get_texts(), box.get_title()):
+            text.set_parse_math(False)

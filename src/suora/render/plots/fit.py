@@ -1,0 +1,98 @@
+"""The data with the fitted line or curve, and its bands."""
+
+from __future__ import annotations
+
+import textwrap
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from suora.core.types import Vector
+from suora.diagnostics.points import Points
+from suora.inference import statistics
+from suora.render.plots.canvas import BLUE, GREY, MARKERS, ORANGE, PALETTE, dress, label, legend, place, scatter, smooth
+from suora.render.sentences import equation
+from suora.render.summary import r2_text
+from suora.wording import percent
+
+
+def draw_fit(ax: Axes, points: Points, level: float = 0.95, residuals: bool = False, keyed: bool = True) -> None:
+    numbers, groups, y = points.numbers, points.groups, points.response
+    title = textwrap.fill(equation(points.model, 4), 70, max_lines=2)
+    if len(numbers) == 1 and len(groups) <= 1 and all(len(group.levels) <= len(PALETTE) for group in groups):
+        x = place(numbers[0])
+        (_lines_by_level if groups else _line)(ax, points, level)
+        dress(ax, numbers[0], y.name)
+    elif len(groups) == 1 and not numbers:
+        x = place(groups[0])
+        _means(ax, points, level)
+        dress(ax, groups[0], y.name)
+    else:
+        x = points.fitted
+        scatter(ax, x, y.values, points.survey.sampled)
+        ax.plot(ends := [x.min(), x.max()], ends, color=BLUE, linewidth=1.8, label="Observed = fitted")
+        smooth(ax, x, y.values, points.survey.sampled)
+        dress(ax, f"Fitted {y.name}", y.name)
+    if residuals:
+        ax.vlines(x, points.fitted, y.values, color=GREY, linewidth=0.7, zorder=1, label="Residuals")
+    if (marked := points.downweighted).any():
+        size = 60 if marked.sum() < 50 else 12
+        ax.scatter(x[marked], y.values[marked], size, facecolors="none", edgecolors=ORANGE, linewidths=0.9, label="Down-weighted", zorder=4)
+    if keyed:
+        ax.set_title(f"{title}\n{_caption(points)}", parse_math=False, loc="left", fontsize=9.5)
+        legend(ax, groups[0].name if len(groups) == len(numbers) == 1 and len(groups[0].levels) <= len(PALETTE) else None)
+
+
+def _caption(points: Points) -> str:
+    model = points.model
+    quality = model.method.label if model.method else f"R² = {r2_text(statistics.r2(model))}{'' if model.intercept else ' (uncentred)'}"
+    return f"{quality}, n = {model.solution.n:,}{'' if points.survey.is_complete else ' (a sample and the extremes are drawn)'}"
+
+
+def _band(ax: Axes, x: Vector, curve: dict[str, Vector], ends: str, colour: str, name: str | None) -> None:
+    if np.isfinite(curve[f"{ends}_low"]).any():
+        alpha = 0.25 if ends == "conf" else 0.09
+        ax.fill_between(x, curve[f"{ends}_low"], curve[f"{ends}_high"], color=colour, alpha=alpha, linewidth=0, label=name, zorder=1)
+
+
+def _line(ax: Axes, points: Points, level: float) -> None:
+    variable, y, curve = points.numbers[0], points.response.values, points.curve(level, 0)
+    x, grid = place(variable), place(variable, curve["x"])
+    scatter(ax, x, y, points.survey.sampled)
+    ax.plot(grid, curve["fit"], color=BLUE, linewidth=1.8, label="Fit", zorder=3)
+    _band(ax, grid, curve, "conf", BLUE, f"{percent(level)} confidence")
+    _band(ax, grid, curve, "pred", BLUE, f"{percent(level)} prediction")
+    if plain := points.model.cache.get("least squares"):
+        ax.plot(grid, points.curve(level, 0, plain)["fit"], color=GREY, linewidth=1.3, linestyle="-.", label="Least squares")
+    else:
+        smooth(ax, x, y, points.survey.sampled)
+    _keep_in_view(ax, y)
+
+
+def _keep_in_view(ax: Axes, y: Vector) -> None:
+    """A band that explodes when a transform is undone must not flatten the data."""
+    low, high = ax.get_ylim()
+    if room := np.ptp(y):
+        ax.set_ylim(max(low, y.min() - 0.75 * room), min(high, y.max() + 0.75 * room))
+
+
+def _lines_by_level(ax: Axes, points: Points, level: float) -> None:
+    variable, group, y = points.numbers[0], points.groups[0], points.response.values
+    for code, (name, colour, marker) in enumerate(zip(group.levels, PALETTE, MARKERS, strict=False)):
+        if len(rows := np.flatnonzero(group.values == code)):
+            curve = points.curve(level, int(rows[0]))
+            grid, style = place(variable, curve["x"]), (16, 0.6) if len(y) < 500 else (4, 0.25)
+            ax.scatter(place(variable)[rows], y[rows], style[0], colour, marker, alpha=style[1], linewidths=0, rasterized=len(y) > 2000)
+            # A label that starts with an underscore would be left out of the legend.
+            ax.plot(grid, curve["fit"], color=colour, linewidth=1.8, marker=marker, markevery=[], markersize=4, label=f" {label(name, 20)}")
+            _band(ax, grid, curve, "conf", colour, None)
+    _keep_in_view(ax, y)
+
+
+def _means(ax: Axes, points: Points, level: float) -> None:
+    group = points.groups[0]
+    codes, rows = np.unique(group.values, return_index=True)
+    found = points.at(level, rows)
+    scatter(ax, place(group), points.response.values, points.survey.sampled)
+    ax.vlines(codes + 0.28, found["conf_low"], found["conf_high"], color=BLUE, linewidth=1.8, label=f"{percent(level)} confidence")
+    ax.scatter(codes + 0.28, found["fit"], 30, BLUE, label="Fit", zorder=3)

@@ -1,0 +1,120 @@
+"""Documents for a terminal or a pipe."""
+
+from __future__ import annotations
+
+import codecs
+import re
+import sys
+import textwrap
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from suora.render.document import MARKS, Finding, Grid, Heading, Math, Part, Text
+
+WIDTH, LABEL = 80, 26
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_PLAIN = dict(zip("✓✗–−·×²√≤≥≠±…ᵀ⁻¹₀₁ŷȳ\u0304", ("+", "x", "-", "-", "*", "*", "^2", "sqrt", "<=", ">=", "!=", "+-", "...", "'", "^-", "1", "0", "1", "yhat", "ybar", "bar"), strict=True))
+_PLAIN |= {"σ": "sigma", "β": "beta", "Σ": "sum"}
+_STYLES = {"strong": "1", "note": "2", "ok": "32", "problem": "31", "not applicable": "2"}
+
+
+def _spell_out(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return "".join(_PLAIN.get(character, "?") for character in error.object[error.start : error.end]), error.end
+
+
+codecs.register_error("suora", _spell_out)
+
+
+def harmless(text: str) -> str:
+    """A user's text with its control codes shown, not obeyed."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def printable(text: str) -> str:
+    """With plainer signs for those that the console lacks."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, "suora").decode(encoding)
+
+
+def to_text(parts: Sequence[Part], colour: bool = False, spell: bool = True) -> str:
+    """`spell` suits the text to standard output's encoding."""
+    writer = _Writer(colour, spell)
+    pieces = [writer.write(part) for part in parts]
+    gaps = ["\n" if _belong_together(*pair) else "\n\n" for pair in pairwise(parts)]
+    return "".join(piece + gap for piece, gap in zip(pieces, [*gaps, ""], strict=False))
+
+
+def _belong_together(first: Part, second: Part) -> bool:
+    if isinstance(first, Text) and isinstance(second, Text):
+        return first.style == second.style == "note"
+    return isinstance(first, Heading) or isinstance(second, Math) or (isinstance(first, Finding) and isinstance(second, Finding))
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+
+
+class _Writer:
+    def __init__(self, colour: bool, spell: bool) -> None:
+        self.colour, self.spell = colour, spell
+
+    def clean(self, text: str) -> str:
+        return printable(harmless(text)) if self.spell else harmless(text)
+
+    def styled(self, text: str, style: str) -> str:
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.colour and style else text
+
+    def wrap(self, text: str, first: int = 0, later: int = 0) -> str:
+        return textwrap.fill(self.clean(text), WIDTH, initial_indent=" " * first, subsequent_indent=" " * later, break_on_hyphens=False)
+
+    def write(self, part: Part) -> str:
+        match part:
+            case Heading(text):
+                return self.styled(self.wrap(text), "strong")
+            case Text(text, style):
+                return self.styled(self.wrap(text, later=4 * (style == "strong")), style)
+            case Math(text):
+                return self.wrap(text, 2, 6)
+            case Grid():
+                return "\n\n".join(self.panels(part))
+        return self.finding(part)
+
+    def finding(self, finding: Finding) -> str:
+        lead, indent = self.clean(f"{MARKS[finding.verdict]} {finding.title}"), 15 if finding.title else 2
+        body = self.wrap(f"{finding.message} {finding.advice}", indent, indent)
+        # A command stays on one line, so that it can be copied.
+        command = self.clean(f"Try: {finding.command}")
+        tail = f"\n{' ' * min(indent, max(WIDTH - len(command), 2))}{command}" if finding.command else ""
+        return self.styled(lead, finding.verdict) + body[len(lead) :] + tail
+
+    def panels(self, grid: Grid) -> Iterator[str]:
+        """Columns that do not fit go on below, after the first column again."""
+        table = [[self.clean(cell) for cell in row] for row in (grid.header, *grid.rows)]
+        widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+        if sum(widths) + 2 * (len(widths) - 1) > WIDTH:
+            widths[0] = min(widths[0], max(WIDTH - sum(widths[1:]) - 2 * (len(widths) - 1), LABEL // 2), LABEL)
+        columns = [0]
+        for j in range(1, len(widths)):
+            if len(columns) > 1 and sum(widths[k] + 2 for k in columns) + widths[j] > WIDTH:
+                yield self.panel(table, columns, widths, grid)
+                columns = [0]
+            columns.append(j)
+        yield self.panel(table, columns, widths, grid)
+
+    def panel(self, table: list[list[str]], columns: list[int], widths: list[int], grid: Grid) -> str:
+        lines = []
+        for k, row in enumerate(table):
+            cells = [row[j] for j in columns]
+            if k - 1 in grid.rules:
+                lines.append("-" * (sum(widths[j] + 2 for j in columns) - 2))
+            if _width(cells[0]) > widths[0]:
+                lines.append(textwrap.fill(cells[0], WIDTH))
+                cells[0] = ""
+            padding = [" " * (widths[j] - _width(cell)) for j, cell in zip(columns, cells, strict=True)]
+            line = "  ".join(c + p if j in grid.words else p + c for j, c, p in zip(columns, cells, padding, strict=True))
+            lines.append(self.styled(line.rstrip(), "strong" * (k == 0)))
+        return "\n".join(lines)

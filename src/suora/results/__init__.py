@@ -1,0 +1,1 @@
+"""What users hold: a fit, many fits, and their verdicts."""

@@ -1,0 +1,482 @@
+"""A fitted model, as users meet it. Each method hands over to the module that does the work."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+
+from suora.core.distributions import Alternative
+from suora.core.types import Vector
+from suora.data.inputs import is_path, is_table, library_of, open_data
+from suora.data.tables import Cells, Table, one_row, spread, stack, to_table
+from suora.errors import ModelError, warn
+from suora.estimators.fitting import fit_model
+from suora.inference import statistics
+from suora.inference.coefficients import coefficient_table, t_tests
+from suora.model.model import Model
+from suora.model.rows import each
+from suora.results.request import Request
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from suora.inference.calibration import Inversion
+    from suora.render.document import Document
+    from suora.results.checks import Checks
+
+Path: TypeAlias = str | os.PathLike[str]
+PlotKind: TypeAlias = Literal["fit", "residuals", "order", "qq", "scale", "influence", "partial", "coefficients", "diagnostics"]
+
+
+def fit_request(request: Request) -> Fit:
+    model, warnings = fit_model(*request.prepare())
+    for message in warnings:
+        warn(message)
+    return Fit(model, request, request.data.is_pandas)
+
+
+class Fit:
+    """The result of `suora.fit`. It cannot be changed, and prints as a summary.
+
+    >>> fit = suora.fit("bmi ~ steps", "examples/health.csv")
+    >>> fit.terms, fit.n
+    (('Intercept', 'steps'), 100)
+    >>> bool(fit.p[1] < 0.001)
+    True
+    """
+
+    __slots__ = ("_model", "_pandas", "_request")
+
+    def __init__(self, model: Model, request: Request | None = None, pandas: bool = False) -> None:
+        self._model, self._request, self._pandas = model, request, pandas
+
+    @property
+    def formula(self) -> str:
+        """The formula, with its shorthand written out."""
+        return self._model.design.plan.spec.formula.code
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """The names of the coefficients."""
+        return self._model.terms
+
+    @property
+    def coef(self) -> Vector:
+        """The coefficients, in the order of `terms`; NaN for an aliased one."""
+        return self._model.coef.copy()
+
+    @property
+    def se(self) -> Vector:
+        """Their standard errors."""
+        return self._model.se.copy()
+
+    @property
+    def t(self) -> Vector:
+        """Their t statistics."""
+        return t_tests(self._model)[0]
+
+    @property
+    def p(self) -> Vector:
+        """Their two-sided p-values."""
+        return t_tests(self._model)[1]
+
+    @property
+    def vcov(self) -> Vector:
+        """Their covariance matrix."""
+        return self._model.vcov
+
+    @property
+    def intercept(self) -> float:
+        """NaN in a model without one."""
+        return float(self._model.coef[0]) if self._model.intercept else np.nan
+
+    @property
+    def slope(self) -> float:
+        """The coefficient of the only predictor."""
+        self._require_line("slope")
+        return float(self._model.coef[-1])
+
+    @property
+    def r(self) -> float:
+        """The correlation of the response with the only predictor."""
+        self._require_line("r")
+        return self._statistic(statistics.r)
+
+    @property
+    def n(self) -> int:
+        """The number of rows used."""
+        return int(self._model.solution.n)
+
+    @property
+    def n_dropped(self) -> int:
+        """The number of rows dropped for a missing value."""
+        return int(self._model.missing)
+
+    @property
+    def df_resid(self) -> int:
+        """The residual degrees of freedom."""
+        return int(self._model.df_resid)
+
+    @property
+    def sigma(self) -> float:
+        """The residual standard deviation, or a robust method's scale."""
+        if self._model.method and np.isnan(self._model.sigma):
+            self._model.require_least_squares("sigma")
+        return float(self._model.sigma)
+
+    @property
+    def r2(self) -> float:
+        """R²; uncentred without an intercept."""
+        return self._statistic(statistics.r2)
+
+    @property
+    def adj_r2(self) -> float:
+        """R², adjusted for the number of terms."""
+        return self._statistic(statistics.adj_r2)
+
+    @property
+    def sst(self) -> float:
+        """The total sum of squares."""
+        return self._statistic(statistics.sst)
+
+    @property
+    def ssm(self) -> float:
+        """The model's sum of squares."""
+        return self._statistic(statistics.ssm)
+
+    @property
+    def sse(self) -> float:
+        """The residual sum of squares."""
+        return self._statistic(statistics.sse)
+
+    @property
+    def f(self) -> float:
+        """The F statistic of all terms but the intercept; a Wald test under robust errors."""
+        return self._statistic(statistics.f)
+
+    @property
+    def f_p(self) -> float:
+        """Its p-value."""
+        return self._statistic(statistics.f_p)
+
+    @property
+    def loglik(self) -> float:
+        """The log-likelihood, on the scale of the response's own column."""
+        return self._statistic(statistics.loglik)
+
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion, comparable between `y` and `log(y)`."""
+        return self._statistic(statistics.aic)
+
+    @property
+    def bic(self) -> float:
+        """Schwarz's criterion, comparable in the same way."""
+        return self._statistic(statistics.bic)
+
+    @property
+    def fitted(self) -> Vector:
+        """On the model's scale, one for each row of the data; NaN where the row was not used."""
+        return self._per_row("fitted")
+
+    @property
+    def residuals(self) -> Vector:
+        """The response less `fitted`, not weighted."""
+        return self._per_row("residual")
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Whatever must be known: rows dropped, terms aliased, how a file was read."""
+        return self._model.notes
+
+    def coefficients(self, level: float = 0.95, alternative: Alternative = "two-sided", null: Mapping[str, float] | None = None) -> Table:
+        """Estimates, t tests and intervals. `null` maps a term to its value under the hypothesis.
+
+        >>> health.coefficients(alternative="less", null={"steps": -0.1}).columns[:5]
+        ['term', 'estimate', 'std_error', 'statistic', 'p_value']
+        """
+        return self._table(coefficient_table(self._model, level, alternative, null))
+
+    def statistics(self) -> Table:
+        """One row with the numbers that describe the whole model.
+
+        >>> health.statistics()["df_resid"].item()
+        98
+        """
+        return self._table(one_row(statistics.statistics(self._model)))
+
+    def descriptives(self) -> Table:
+        """Mean, spread and range of the response and each term, and how each relates to the response.
+
+        >>> health.descriptives()["variable"].to_list()
+        ['bmi', 'steps']
+        """
+        return self._table(statistics.descriptives(self._model))
+
+    def anova(self, kind: Literal["overall", "sequential", "marginal"] = "overall") -> Table:
+        """The analysis of variance: of the model, of each term in turn, or of each after the others (type II).
+
+        >>> health.anova()["source"].to_list()
+        ['Model', 'Residual', 'Total']
+        """
+        from suora.inference.anova import anova
+
+        return self._table(anova(self._model, kind))
+
+    def hypothesis(self, *constraints: str, level: float = 0.95) -> Table:
+        """The F test of linear constraints. With one, the estimate is that of its terms, all moved to the left.
+
+        >>> health.hypothesis("Intercept + 9*steps = 25")["df"].item()
+        1
+        """
+        from suora.inference.hypothesis import hypothesis
+
+        return self._table(one_row(hypothesis(self._model, constraints, level)))
+
+    def predict(self, new: Any, level: float = 0.95, scale: Literal["original", "model"] = "original", weights: Any = None) -> Table:
+        """Predictions for any table, or for bare values, with intervals for the mean and for a new observation.
+
+        >>> health.predict([6, 9])["extrapolated"].to_list()
+        [False, False]
+        """
+        from suora.results.predicting import predict
+
+        return predict(self._model, new, level, scale, weights, self._pandas)
+
+    def influence(self, dfbetas: bool = False) -> Table:
+        """Residuals, leverage, Cook's distance and DFFITS, for each row of the data.
+
+        >>> round(health.influence()["leverage"].sum(), 9)
+        2.0
+        """
+        from suora.diagnostics.influence import influence
+
+        cells = stack(list(influence(self._model, dfbetas)))
+        return to_table(cells, self._pandas, self._model.require_rows().index)
+
+    def vif(self) -> Table:
+        """Variance inflation factors, generalised for a term of several columns.
+
+        >>> suora.fit("price ~ area + rooms", "examples/houses.csv").vif().columns
+        ['term', 'vif']
+        """
+        from suora.diagnostics.collinearity import vif_table
+
+        return self._table(vif_table(self._model.cache.get("least squares", self._model)))
+
+    def tests(self) -> Table:
+        """The classical tests on the residuals. `check` is the better guide to what matters.
+
+        >>> health.tests()["test"][0]
+        'shapiro-wilk'
+        """
+        from suora.diagnostics.tests import residual_tests
+
+        return self._table(residual_tests(self._model))
+
+    def check(self) -> Checks:
+        """Verdicts on the assumptions, with advice.
+
+        >>> health.check().problems
+        []
+        """
+        from suora.diagnostics.verdicts import verdicts
+        from suora.results.checks import Checks
+
+        suggest = self._request.suggest if self._request else str
+        return self._model.cached("checks", lambda model: Checks(verdicts(model, suggest)))
+
+    def boxcox(self, level: float = 0.95) -> Table:
+        """The power of the response that fits best, its interval, and the nearest simple `power` (0 is the log).
+
+        >>> suora.fit("price ~ log(area) + district", "examples/houses.csv").boxcox()["power"].item()
+        0.0
+        """
+        from suora.inference.boxcox import boxcox
+
+        return self._table(one_row(boxcox(self._model, level)))
+
+    def invert(
+        self,
+        y: Any,
+        level: float = 0.95,
+        replicates: Any = 1,
+        interval: Literal["inversion", "wald"] = "inversion",
+        weights: Any = None,
+        *,
+        sample: str | None = None,
+        factor: str | float | None = None,
+        blank_sd: float | None = None,
+    ) -> Table:
+        """The x behind each mean of `replicates` readings.
+
+        `y` may be a table with the response's column. Rows with the same `sample` are then averaged,
+        and the result is multiplied by the dilution `factor` after its range is checked.
+
+        >>> round(standards.invert(0.5)["estimate"].item())
+        25
+        """
+        from suora.inference.curve import Curve
+        from suora.inference.samples import invert_readings
+
+        is_bare = not (is_table(y) or is_path(y))
+        curve = Curve(self._model, "invert()", weights)
+        data = open_data({curve.reading: y} if is_bare else y)
+        found = invert_readings(curve, data, level, replicates, interval, sample, factor, blank_sd, flag=not is_bare)
+        pandas = library_of(y) == "pandas" or (self._pandas and library_of(y) != "polars")
+        return self._warned(found, pandas, getattr(data, "index", None) if sample is None else None)
+
+    def recovery(self) -> Table:
+        """Each standard of a calibration calculated back, with its recovery in percent.
+
+        >>> standards.recovery().columns
+        ['conc', 'signal', 'estimate', 'recovery']
+        """
+        from suora.inference.curve import Curve
+        from suora.inference.samples import back_calculate
+
+        return self._table(back_calculate(Curve(self._model, "recovery()")))
+
+    def control(
+        self, low: float | None = None, high: float | None = None, level: float = 0.95, of: Literal["observation", "mean"] = "observation"
+    ) -> Table:
+        """Each range of x in which a new observation, or the mean, stays within the limits. One limit is one-sided.
+
+        >>> standards.control(low=0.2, high=0.8).columns
+        ['x_low', 'x_high', 'extrapolated']
+        """
+        from suora.inference.control import control
+        from suora.inference.curve import Curve
+
+        return self._warned(control(Curve(self._model, "control()"), low, high, level, of), self._pandas)
+
+    def detection_limits(self, alpha: float = 0.05, k: float = 3, blank_sd: float | None = None) -> Table:
+        """The limits of decision, detection and quantification by DIN 32645, and those of ICH Q2.
+
+        >>> standards.detection_limits(blank_sd=0.0005).columns[:2]
+        ['decision_limit', 'detection_limit']
+        """
+        from suora.inference.curve import Curve
+        from suora.inference.detection import detection_limits
+
+        return self._table(one_row(detection_limits(Curve(self._model, "detection_limits()"), alpha, k, blank_sd)))
+
+    def refit(self, formula: str | None = None, **changes: Any) -> Fit:
+        """Fit the same data with another formula or other options. None takes an option away; `exclude` adds.
+
+        >>> health.refit(vcov="HC3", exclude=[0]).n
+        99
+        """
+        if self._request is None or "by" in changes:
+            raise ModelError("refit() needs the data and gives one fit. Call suora.fit instead.")
+        return fit_request(self._request.changed({"formula": formula, **changes}))
+
+    def summary(
+        self, level: float = 0.95, alternative: Alternative = "two-sided", null: Mapping[str, float] | None = None, check: bool = True
+    ) -> Document:
+        """What `print` shows, with options, and also as Markdown, LaTeX or HTML.
+
+        >>> str(health.summary(check=False)).startswith("bmi = ")
+        True
+        """
+        from suora.render.document import Document
+        from suora.render.summary import brief_verdicts, summary
+
+        parts = summary(self._model, level, alternative, null)
+        if check and self._model.source:
+            checks = self.check()
+            parts += brief_verdicts(checks.problems or list(checks))
+        return Document(parts)
+
+    def explain(
+        self,
+        at: Any = None,
+        level: float = 0.95,
+        alternative: Alternative = "two-sided",
+        null: Mapping[str, float] | None = None,
+        digits: int = 4,
+        table: bool = False,
+    ) -> Document:
+        """The worked solution. `at` adds predictions; `table` adds the t* of a printed table.
+
+        >>> "b₁ = r · s_y / s_x" in str(health.explain(at=9))
+        True
+        """
+        from suora.results.explaining import explain
+
+        return explain(self._model, at, level, alternative, null, digits, table)
+
+    def plot(self, kind: PlotKind = "fit", ax: Axes | None = None, *, level: float = 0.95, residuals: bool = False) -> Figure:
+        """A Matplotlib figure. `residuals` draws them as segments on the plot of the fit.
+
+        >>> health.plot("diagnostics").savefig(folder / "diagnostics.png")
+        """
+        from suora.render.plots.figures import plot
+
+        return plot(self._model, kind, ax, level, residuals)
+
+    def report(self, path: Path, *, level: float = 0.95, title: str | None = None) -> None:
+        """Write one HTML file with the finding, the plots, the verdicts and the methods.
+
+        >>> health.report(folder / "report.html")
+        """
+        from suora.output import replacing
+        from suora.render.report import report
+
+        checks = list(self.check())
+        page = report(self._model, checks, self._request.as_command() if self._request else self.formula, level, title)
+        with replacing(path, self._model.source) as file:
+            file.write(page.encode())
+
+    def save(self, path: Path) -> None:
+        """Write the model, without its rows, as JSON for `suora.load`.
+
+        >>> health.save(folder / "model.json")
+        """
+        from suora.model.storage import save
+
+        save(self._model, path)
+
+    def __str__(self) -> str:
+        return str(self.summary())
+
+    def __repr__(self) -> str:
+        return f"<suora.Fit {self.formula}, n = {self.n}>"
+
+    def _repr_html_(self) -> str:
+        return self.summary().to_html()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Rows in memory go along. Of any others, what predictions need goes."""
+        from suora.model.storage import portable
+
+        return Fit, (portable(self._model), None, self._pandas)
+
+    def _table(self, cells: Cells) -> Table:
+        return to_table(cells, self._pandas)
+
+    def _warned(self, found: Inversion, pandas: bool, index: Any = None) -> Table:
+        for message in found.warnings:
+            warn(message)
+        return to_table(found.cells, pandas, index)
+
+    def _statistic(self, statistic: Callable[[Model], Any]) -> float:
+        if self._model.method:
+            self._model.require_least_squares(statistic.__name__)
+        return float(statistic(self._model))
+
+    def _require_line(self, name: str) -> None:
+        if not self._model.is_line:
+            raise ModelError(f"{name} is defined for one predictor, but this model has {len(self.terms)} terms. Use coef.")
+
+    def _per_row(self, name: str) -> Vector:
+        def gather(model: Model) -> Vector:
+            values = np.concatenate(list(each(model, lambda rows: spread(getattr(rows, name), rows.columns.kept, rows.block.size))))
+            values.flags.writeable = False
+            return values
+
+        return self._model.cached(name, gather)

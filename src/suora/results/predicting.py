@@ -1,0 +1,39 @@
+"""Predictions as the kind of table that suits the new rows."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from suora.data.inputs import is_table, library_of
+from suora.data.memory import MemoryData
+from suora.data.tables import Cells, Table, beside, stack, to_table
+from suora.inference.new_rows import NewRows, open_new
+from suora.model.model import Model
+
+
+def predict(model: Model, new: Any, level: float, scale: str, weights: Any, pandas: bool) -> Table:
+    """`pandas` is whether the fitted data were, which decides for rows that are of no library."""
+    data, library = open_new(model, new), library_of(new)
+    rows = NewRows(model, data, level, scale, weights, carry=not (library and hasattr(new, "columns")) or library == "pyarrow")
+    if library.startswith("dask"):
+        return _lazily(rows, data)
+    if library == "polars" and not isinstance(data, MemoryData) and is_table(new):
+        rows.wanted = rows.wanted._replace(carry=True)
+    source = data.select(rows.wanted)
+    if rows.wanted.carry:
+        cells = stack(list(rows.tables(source)))
+    else:
+        cells = beside({name: new[name] for name in new.columns}, stack([cells for _, cells in rows.results(source)]))
+    index = source.index if source.index is not None else getattr(new, "index", None) if library == "pandas" else None
+    return to_table(cells, library == "pandas" or (pandas and library != "polars"), index)
+
+
+def _lazily(rows: NewRows, data: Any) -> Table:
+    opener = data.opener(rows.wanted)
+
+    def predicted(partition: Any) -> Table:
+        cells: Cells = stack([rows.predict(block) for block in opener(partition).pieces()])
+        return to_table(beside({name: partition[name] for name in partition.columns}, cells), True, partition.index)
+
+    rows.warn(0, 0, 0)
+    return data.frame.map_partitions(predicted, meta=predicted(data.frame._meta))
