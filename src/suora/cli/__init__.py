@@ -6,15 +6,17 @@ import os
 import signal
 import sys
 import warnings
+from importlib import import_module
 from typing import Any
 
 from suora.errors import SuoraError, SuoraWarning
 
 
 def main() -> None:
-    from suora.cli import calibrate, diagnose, model  # noqa: F401 - each adds its commands
     from suora.cli.app import app
 
+    for commands in ("model", "diagnose", "calibrate"):
+        import_module(f"suora.cli.{commands}")
     warnings.simplefilter("always", SuoraWarning)
     warnings.showwarning = _show_warning
     # Unwinding removes any half-written file.

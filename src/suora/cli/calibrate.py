@@ -33,7 +33,7 @@ def invert(
     level: Level = 0.95,
     blank_sd: BlankSd = None,
 ) -> None:
-    """Find the x behind readings of y: concentrations from a calibration."""
+    """Find the x behind readings of y, as in a calibration."""
     if bool(reading) == bool(new):
         raise BadParameter("Give either --reading VALUE or --new FILE.")
     from suora.cli.loading import fit_any, open_beside
@@ -91,7 +91,7 @@ def limits(
     k: Annotated[float, Option("--k", help="Quantification needs a relative uncertainty of 1/k.")] = 3,
     blank_sd: BlankSd = None,
 ) -> None:
-    """Give the limits of detection and quantification (DIN 32645, ICH Q2)."""
+    """Give the limits of detection and quantification."""
     from suora.cli.loading import fit_one
     from suora.cli.results import heading
     from suora.cli.writing import Writer

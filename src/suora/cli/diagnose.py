@@ -94,7 +94,7 @@ def report(
     level: Level = 0.95,
     title: Annotated[str | None, Option(help="The report's heading.")] = None,
 ) -> None:
-    """Write one HTML file with the finding, plots, verdicts and methods."""
+    """Write one HTML file with the finding, plots and verdicts."""
     from suora.cli.loading import fit_any
 
     path = output or _unused_name(file, "-report", ".html")

@@ -16,6 +16,7 @@ from suora.render.document import Part
 from suora.render.grids import grid_of
 from suora.render.text import to_text
 
+_SHORTER = {"extrapolated": "outside", "student_residual": "studentised"}
 _EXTENSIONS = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
 
 
@@ -66,7 +67,7 @@ class Writer:
 
         def pieces() -> Iterator[str]:
             for k, cells in enumerate(tables):
-                grid = grid_of(cells, {name: name for name in cells if name not in hidden}, dates)
+                grid = grid_of(cells, {name: _SHORTER.get(name, name) for name in cells if name not in hidden}, dates)
                 yield "\n" * (k > 0) + self._rendered([*before, grid] if k == 0 else [grid])
             if after:
                 yield "\n" + self._rendered(after)

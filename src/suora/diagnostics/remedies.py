@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from suora.data.memory import MemorySource
 from suora.diagnostics.examination import Examination, numeric_bases
@@ -22,7 +22,12 @@ Trial: TypeAlias = tuple[Formula, Node | None]
 MOST_TRIALS = 9
 
 
-def for_bend(found: Examination) -> Remedy | None:
+class Cure(NamedTuple):
+    remedy: Remedy
+    after: Examination
+
+
+def for_bend(found: Examination) -> Cure | None:
     def is_straight(trial: Examination) -> bool:
         return not trial.bend.found and (found.funnel.found or not trial.funnel.found)
 
@@ -30,17 +35,17 @@ def for_bend(found: Examination) -> Remedy | None:
     return trials.first(lambda trial: not (trial.bend.found or trial.funnel.found)) or trials.first(is_straight)
 
 
-def for_funnel(found: Examination) -> Remedy | None:
+def for_funnel(found: Examination) -> Cure | None:
     return _Trials(found, _eveners(found)).first(lambda trial: not (trial.bend.found or trial.funnel.found))
 
 
-def for_skew(found: Examination) -> Remedy | None:
+def for_skew(found: Examination) -> Cure | None:
     formula, weights = _current(found)
     trials = ((new, weights) for new in _responses(formula))
     return _Trials(found, trials).first(lambda trial: not (trial.bend.found or trial.funnel.found or trial.shape.found))
 
 
-def for_seasons(found: Examination) -> Remedy | None:
+def for_seasons(found: Examination) -> Cure | None:
     formula, weights = _current(found)
     time = time_variable(found.model)
     seasons = [(call(season, name(time)),) for season in ("month", "weekday")] if time else []
@@ -101,13 +106,14 @@ class _Trials:
         self.found, self.trials = found, list(trials)[:MOST_TRIALS]
         self.results: dict[int, Examination | None] = {}
 
-    def first(self, is_cured: Callable[[Examination], bool]) -> Remedy | None:
+    def first(self, is_cured: Callable[[Examination], bool]) -> Cure | None:
         for k, (formula, weights) in enumerate(self.trials):
             if k not in self.results:
                 self.results[k] = self._examine(formula, weights)
             result = self.results[k]
             if result and len(result.outliers) <= len(self.found.outliers) and is_cured(result):
-                return {"formula": formula.code} if weights in (None, _current(self.found)[1]) else {"weights": weights.code}
+                is_reweighted = weights and weights != _current(self.found)[1]
+                return Cure({"weights": weights.code} if weights and is_reweighted else {"formula": formula.code}, result)
         return None
 
     def _examine(self, formula: Formula, weights: Node | None) -> Examination | None:

@@ -14,7 +14,7 @@ from suora.diagnostics import remedies
 from suora.diagnostics.collinearity import inflation
 from suora.diagnostics.examination import Examination
 from suora.diagnostics.patterns import Pattern
-from suora.diagnostics.remedies import Remedy
+from suora.diagnostics.remedies import Cure, Remedy
 from suora.diagnostics.tests import bonferroni
 from suora.errors import listing
 from suora.formula.syntax import Formula
@@ -26,6 +26,8 @@ NAMES = ("linearity", "constant_variance", "normality", "independence", "outlier
 LEAST_DF, ENOUGH_DF = 3, 8
 """With fewer degrees of freedom than these, no fault can show; or none can be ruled out."""
 LARGE_VIF = 10
+SYMPTOM = "What shows here goes away with the remedy for the other problem."
+UNJUDGED = "Extreme rows cannot be judged until the other problem is mended."
 ALLOWED_FOR = {
     "constant_variance": ("HC0", "HC1", "HC2", "HC3", "HAC", "cluster", "york", "quantile", "passing-bablok"),
     "normality": ("quantile", "huber", "mm", "theil-sen", "passing-bablok"),
@@ -71,6 +73,12 @@ class _Judge:
     def __init__(self, found: Examination, model: Model) -> None:
         self.found, self.model, self.plain = found, model, found.model
         self.kind = model.errors.kind if model.errors else "classical"
+        self.cured: Examination | None = None
+        """What is left after the remedy that has been recommended so far."""
+
+    def _recommend(self, cure: Cure) -> Remedy:
+        self.cured = self.cured or cure.after
+        return cure.remedy
 
     def in_order(self) -> list[Check]:
         found = self.found
@@ -114,8 +122,9 @@ class _Judge:
             return self._clear("linearity", bend, "The residuals show no bend", f"A curve explains only {bend.size:.1%} of the residuals")
 
         def advise() -> tuple[str, Remedy]:
-            remedy = remedies.for_bend(self.found) or remedies.for_seasons(self.found)
-            return ("", remedy) if remedy else ("None of the usual transforms straightens it. Look at the residual plot for a break or a missing predictor.", {})
+            if cure := remedies.for_bend(self.found) or remedies.for_seasons(self.found):
+                return "", self._recommend(cure)
+            return "No usual transform straightens it. Look at the residuals for a break or a missing predictor.", {}
 
         seen = f"The residuals bend along {bend.along}: a curve explains {bend.size:.0%} of them ({p_phrase(bend.p_value)})"
         return self._problem("linearity", seen, "predictions are biased", advise)
@@ -126,9 +135,11 @@ class _Judge:
             return self._clear("constant_variance", funnel, "The spread is even", f"The spread changes only {funnel.size:.2f}-fold")
 
         def advise() -> tuple[str, Remedy]:
-            remedy = None if self.found.bend.found else remedies.for_funnel(self.found)
-            if remedy and not ("weights" in remedy and self.kind in ("theil-sen", "deming")):
-                return "", remedy
+            if self.cured and not self.cured.funnel.found:
+                return "The remedy for the bend mends this too.", {}
+            cure = None if self.found.bend.found else remedies.for_funnel(self.found)
+            if cure and not ("weights" in cure.remedy and self.kind in ("theil-sen", "deming")):
+                return "", self._recommend(cure)
             return self._robust_errors("HC3", "Transform the response, or weight the rows.")
 
         seen = f"The spread {funnel.sort} {funnel.along}, about {funnel.size:.1f}-fold ({p_phrase(funnel.p_value)})"
@@ -141,10 +152,12 @@ class _Judge:
         if not serial.found:
             slight = f"Neighbouring residuals correlate only {serial.size:.2f}"
             return self._clear("independence", serial, f"The residuals are unrelated in the order of {order}", slight)
+        if self.cured and not self.cured.serial.found:
+            return Check("independence", "not applicable", SYMPTOM)
 
         def advise() -> tuple[str, Remedy]:
-            if remedy := remedies.for_seasons(self.found):
-                return "They follow the calendar.", remedy
+            if cure := remedies.for_seasons(self.found):
+                return "They follow the calendar.", self._recommend(cure)
             return "If the rows come in groups, cluster by those.", self._robust_errors("HAC", "")[1]
 
         seen = f"In the order of {order}, neighbouring residuals correlate {serial.size:.2f} ({p_phrase(serial.p_value)})"
@@ -154,10 +167,12 @@ class _Judge:
         shape = self.found.shape
         if not shape.found:
             return self._clear("normality", shape, "The residuals look normal", "The residuals are very close to normal")
+        if self.cured and not self.cured.shape.found:
+            return Check("normality", "not applicable", SYMPTOM)
 
         def advise() -> tuple[str, Remedy]:
-            if "skewed" in shape.sort and (remedy := remedies.for_skew(self.found)):
-                return "", remedy
+            if "skewed" in shape.sort and (cure := remedies.for_skew(self.found)):
+                return "", cure.remedy
             if "clumps" in shape.sort:
                 return "Look for a missing category, or a response that takes few values.", {}
             return "", self._robust_line("quantile" if "skewed" in shape.sort else "huber")
@@ -171,7 +186,7 @@ class _Judge:
         largest, p_value = bonferroni(float(np.nanmax(sizes)), found.survey.n, self.plain.df_resid)
         if not len(rows):
             if len(found.suspects):
-                return Check("outliers", "not applicable", "Extreme rows cannot be judged until the other problem is mended.")
+                return Check("outliers", "not applicable", UNJUDGED)
             return Check("outliers", "ok", f"The largest residual is {largest:.1f} standard deviations ({p_phrase(p_value)}).")
         size = f"{'up to ' * (len(rows) > 1)}{figure(sizes[rows].max(), 2)}" if largest < 1e6 else "over a million"
         seen = f"{self._places(rows)} {'lies' if len(rows) == 1 else 'lie'} {size} standard deviations from the fit"
@@ -184,7 +199,7 @@ class _Judge:
         if not len(rows):
             return Check("influence", "ok", f"No row decides the fit: the largest Cook's distance is {figure(np.nanmax(distance), 2)}.")
         if leverage[rows[0]] < 0.5 and set(rows) <= set(found.suspects) - set(found.outliers):
-            return Check("influence", "not applicable", "Extreme rows cannot be judged until the other problem is mended.")
+            return Check("influence", "not applicable", UNJUDGED)
         evidence = f"leverage {leverage[rows[0]]:.2f}" + ("" if np.isnan(distance[rows[0]]) else f", Cook's distance {figure(distance[rows[0]], 2)}")
         seen = f"{self._places(rows)} largely {'decides' if len(rows) == 1 else 'decide'} the fit ({evidence})"
 

@@ -65,6 +65,7 @@ def _attempt(moments: Moments, coding: Coding, shift: Matrix, trend: Matrix | No
         _add_trend(solution, trend, coding)
         # Residuals carry the rounding of the response, not that of its square.
         cancellation = np.maximum(cancellation, np.sqrt(_losses(solution, products, coding)[1]))
+        cancellation = np.maximum(cancellation, _intercept_loss(solution, coding))
     return Attempt(solution, products, conditioning, cancellation)
 
 
@@ -83,6 +84,13 @@ def _losses(solution: Solution, products: Matrix, coding: Coding) -> tuple[PerGr
     solution.sse = np.where(is_saturated, 0.0, solution.sse)[()]
     cancellation = np.where(solution.sse > 1e-280, sizes[-1] / solution.sse, np.inf)
     return np.where(is_doubtful, np.inf, sizes[:-1].max(axis=0)), np.where(is_saturated & (diagonal[-1] > 0), 0, cancellation)
+
+
+def _intercept_loss(solution: Solution, coding: Coding) -> PerGroup:
+    """In ȳ - b·x̄, relative to the intercept or its error, whichever is larger."""
+    row = solution.unshifted[0]
+    se = np.sqrt(solution.sse / solution.n * (row[:-1] ** 2).sum(axis=0))
+    return np.nan_to_num(2 * np.abs(solution.shift[coding.response]) / np.maximum(np.abs(row[-1]), se))
 
 
 def _add_trend(solution: Solution, trend: Matrix, coding: Coding) -> None:

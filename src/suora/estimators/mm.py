@@ -59,16 +59,25 @@ def _search(x: Matrix, y: Vector, least_squares: Vector, random: np.random.Gener
     weights = np.full((count, n), 1e-9)
     np.put_along_axis(weights, random.random((count, n)).argpartition(rank - 1, axis=1)[:, :rank], 1, axis=1)
     weights[0] = 1
-    coef, scale = np.tile(least_squares, (count, 1)), None
-    for _ in range(3):
-        coef += _steps(x, y - coef @ x, weights)
+    coef = least_squares + _steps(x, np.tile(y - least_squares @ x, (count, 1)), weights)
+    scale = np.median(np.abs(y - coef @ x), axis=1, keepdims=True) / 0.6745
+    for steps, survivors in ((2, max(count // 12, FINALISTS)), (20, FINALISTS)):
+        coef, scale = _improved(x, y, coef, scale, steps)
+        best = np.argsort(scale[:, 0], kind="stable")[:survivors]
+        coef, scale = coef[best], scale[best]
+    is_new = np.append(True, np.diff(scale[:, 0]) > 1e-4 * scale[0])
+    return list(coef[is_new])
+
+
+def _improved(x: Matrix, y: Vector, coef: Matrix, scale: Matrix, steps: int) -> tuple[Matrix, Matrix]:
+    residual, df = y - coef @ x, len(y) - len(x)
+    for _ in range(steps):
+        scale = _rescaled(residual, scale, df)
+        coef = coef + _steps(x, residual, _inside(residual, C_START * scale) ** 2 + 1e-9)
         residual = y - coef @ x
-        scale = np.median(np.abs(residual), axis=1, keepdims=True) / 0.6745 if scale is None else scale
-        scale = _rescaled(residual, scale, n - rank)
-        weights = _inside(residual, C_START * scale) ** 2 + 1e-9
     for _ in range(4):
-        scale = _rescaled(residual, scale, n - rank)
-    return list(coef[np.argsort(scale[:, 0], kind="stable")[:FINALISTS]])
+        scale = _rescaled(residual, scale, df)
+    return coef, scale
 
 
 def _steps(x: Matrix, residuals: Matrix, weights: Matrix) -> Matrix:

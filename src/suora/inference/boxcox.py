@@ -25,19 +25,22 @@ def boxcox(model: Model, level: float) -> dict[str, float]:
         raise ModelError("boxcox() needs a fit of the response as it is, with at least two more rows than terms.")
     profile = _Profile(model)
     grid = np.linspace(-REACH, REACH, 21)
-    best = float(grid[np.argmax(profile(grid))])
+    best = float(grid[np.argmin(profile(grid))])
     if abs(best) == REACH:
         return {"estimate": np.nan, "conf_low": -np.inf, "conf_high": np.inf, "power": 1.0}
-    # The profile is so smooth that a polynomial through a few points stands in for it, which saves passes.
-    near = np.polynomial.Chebyshev.interpolate(profile, 14, [best - 1, best + 1])
-    peaks = np.clip(near.deriv().roots().real, best - 1, best + 1)
-    estimate = peaks[np.argmax(near(peaks))]
-    floor = near(estimate) - special.chdtri(1, 1 - level) / 2
+    estimate = best
+    # SSE is so smooth in the power that a polynomial through a few points stands in for it, which saves passes.
+    for reach in (1, 0.1):
+        centre, near = estimate, np.polynomial.Chebyshev.interpolate(profile, 16, [estimate - reach, estimate + reach])
+        troughs = np.clip(near.deriv().roots().real, centre - reach, centre + reach)
+        estimate = troughs[np.argmin(near(troughs))]
+    ceiling = near(estimate) * np.exp(special.chdtri(1, 1 - level) / model.solution.n)
 
     def shortfall(powers: Vector, _: object) -> Vector:
-        return np.asarray(floor - (near(powers) if np.all(np.abs(powers - best) <= 1) else profile(np.clip(powers, -REACH, REACH))))
+        is_near = np.all(np.abs(powers - centre) <= reach)
+        return np.asarray((near(powers) if is_near else profile(np.clip(powers, -REACH, REACH))) - ceiling)
 
-    low, high = first_crossing(shortfall, np.full(2, estimate), np.array([-0.5, 0.5]))
+    low, high = first_crossing(shortfall, np.full(2, estimate), np.array([-0.2, 0.2]))
     power = min(SIMPLE_POWERS, key=lambda power: abs(power - estimate))
     return {"estimate": float(estimate), "conf_low": float(low), "conf_high": float(high), "power": float(power)}
 
@@ -48,16 +51,15 @@ class _Profile:
         self.mean_log = scan(model, lambda rows: float(_log_response(rows).sum())) / model.solution.n
 
     def __call__(self, powers: Vector) -> Vector:
-        """Dividing y by its geometric mean takes the Jacobian out of the likelihood."""
+        """SSE for each power, scaled by the geometric mean of y so that the likelihood is -n/2 times its log."""
         mean_log, has_constant = self.mean_log, self.model.intercept
 
         def transformed(rows: Rows) -> Matrix:
             logs = _log_response(rows) - (mean_log if has_constant else 0)
             return rows.weighted(logs * special.exprel(powers[:, None] * logs))
 
-        n, sse = self.model.solution.n, unexplained(self.model, transformed).residual.diagonal()
-        with np.errstate(all="ignore"):
-            return np.nan_to_num(-n / 2 * np.log(sse) + (0 if has_constant else n * powers * mean_log), nan=-1e300)
+        sse = unexplained(self.model, transformed).residual.diagonal()
+        return np.nan_to_num(sse if has_constant else sse * np.exp(-2 * powers * mean_log), nan=np.inf)
 
 
 def _log_response(rows: Rows) -> Vector:

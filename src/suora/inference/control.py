@@ -8,7 +8,7 @@ import numpy as np
 
 from suora.core.distributions import require_level, t_quantile
 from suora.core.roots import crossing
-from suora.core.types import Index, Vector
+from suora.core.types import Index, Mask, Vector
 from suora.errors import SuoraError, require_choice
 from suora.inference.calibration import Inversion
 from suora.inference.curve import Curve
@@ -35,8 +35,9 @@ def control(curve: Curve, low: float | None, high: float | None, level: float, o
         return np.asarray(np.maximum(below, -np.inf if high is None else np.maximum(*ends) - high))
 
     x_low, x_high = _stretches(curve, excess)
-    outside = curve.is_outside(x_low) | curve.is_outside(x_high)
-    return Inversion({"x_low": x_low, "x_high": x_high, "extrapolated": outside}, _warnings(curve, x_low, x_high))
+    ends = np.array([x_low, x_high])
+    outside = (curve.is_outside(ends) & np.isfinite(ends)).any(axis=0) | np.isinf(ends).all(axis=0)
+    return Inversion({"x_low": x_low, "x_high": x_high, "extrapolated": outside}, _warnings(curve, outside))
 
 
 def _stretches(curve: Curve, excess: Callable[..., Vector]) -> tuple[Vector, Vector]:
@@ -55,10 +56,9 @@ def _stretches(curve: Curve, excess: Callable[..., Vector]) -> tuple[Vector, Vec
     return ends[0], ends[1]
 
 
-def _warnings(curve: Curve, x_low: Vector, x_high: Vector) -> list[str]:
-    if not len(x_low):
+def _warnings(curve: Curve, outside: Mask) -> list[str]:
+    if not len(outside):
         return [f"No value of {curve.name} keeps {curve.reading} within the limits with that confidence."]
-    ends = np.concatenate([x_low, x_high])
-    if curve.is_outside(ends[np.isfinite(ends)]).any():
+    if outside.any():
         return [f"An end lies outside the fitted range of {curve.name}, where the model may not hold."]
     return []

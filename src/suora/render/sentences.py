@@ -66,7 +66,7 @@ def _numeric(model: Model, node: Node, column: int, values: np.ndarray, level: f
     spread = root_squares(model)[column] / model.solution.factor[0, 0] if model.intercept else 1
     unit, days = ("year", DAYS_PER_YEAR) if spread > 100 else ("hour", 1 / 24) if spread < 1 else ("", 0)
     also = f" That is {_change(model, values[0] * days)[0]} per {unit}." if unit else ""
-    return _sentence(model, f"As {node.label} passes, each day", values, level).replace("each day goes with", "the change per day is", 1) + also
+    return _sentence(model, f"A later {node.label}", values, level, " per day") + also
 
 
 def _change(model: Model, value: float, like: float | None = None) -> tuple[str, str]:
@@ -79,11 +79,11 @@ def _change(model: Model, value: float, like: float | None = None) -> tuple[str,
     return f"{size} {'less' if value < 0 else 'more'}", size
 
 
-def _sentence(model: Model, subject: str, values: np.ndarray, level: float) -> str:
+def _sentence(model: Model, subject: str, values: np.ndarray, level: float, rate: str = "") -> str:
     estimate, low, high = values
     response = model.response.node.args[0].label if model.response.log_base else model.response.node.label
     like = min(abs(estimate), 10 * (high - low)) if high > low else estimate
-    claim = f"{subject} goes with {_change(model, estimate, like)[0]} {response}"
+    claim = f"{subject} goes with {_change(model, estimate, like)[0]} {response}{rate}"
     if not high > low:
         return f"{claim}."
     if low <= 0 <= high:
