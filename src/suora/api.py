@@ -43,14 +43,35 @@ class FitOptions(ReadOptions, total=False):
 
 @overload
 def fit(
-    formula: Any = ..., data: Any = ..., *, x: Any = ..., y: Any = ..., intercept: bool = ..., by: None = ..., **options: Unpack[FitOptions]
+    formula: Any = ...,
+    data: Any = ...,
+    *,
+    x: Any = ...,
+    y: Any = ...,
+    intercept: bool = ...,
+    by: None = ...,
+    **options: Unpack[FitOptions],
 ) -> Fit: ...
 @overload
 def fit(
-    formula: Any = ..., data: Any = ..., *, x: Any = ..., y: Any = ..., intercept: bool = ..., by: str | Sequence[Any], **options: Unpack[FitOptions]
+    formula: Any = ...,
+    data: Any = ...,
+    *,
+    x: Any = ...,
+    y: Any = ...,
+    intercept: bool = ...,
+    by: str | Sequence[Any],
+    **options: Unpack[FitOptions],
 ) -> Fits: ...
 def fit(
-    formula: Any = None, data: Any = None, *, x: Any = None, y: Any = None, intercept: bool = True, by: Any = None, **options: Unpack[FitOptions]
+    formula: Any = None,
+    data: Any = None,
+    *,
+    x: Any = None,
+    y: Any = None,
+    intercept: bool = True,
+    by: Any = None,
+    **options: Unpack[FitOptions],
 ) -> Fit | Fits:
     """Fit a linear model: a formula to a table or a file, or `y` to `x`.
 
@@ -74,7 +95,9 @@ def fit(
     reading: Any = {}
     for name, value in options.items():
         if name not in FitOptions.__annotations__:
-            raise SuoraError(f"There is no option {quoted(name)}. {suggestion(name, FitOptions.__annotations__, 'options')}")
+            raise SuoraError(
+                f"There is no option {quoted(name)}. {suggestion(name, FitOptions.__annotations__, 'options')}"
+            )
         if value is not None:
             (given if name in OPTIONS else reading)[name] = value
     if isinstance(formula, str) and data is not None and x is y is None:
@@ -194,7 +217,10 @@ def compare(*fits: Fit, names: Sequence[str] | None = None, common_rows: bool = 
     if common_rows:
         used = [comparison.used_positions(one._model) for one in fits]
         common = np.flatnonzero(np.bincount(np.concatenate(used)) == len(fits))
-        fits = tuple(one.refit(exclude=np.setdiff1d(own, common)) if len(own) > len(common) else one for one, own in zip(fits, used, strict=True))
+        fits = tuple(
+            one.refit(exclude=np.setdiff1d(own, common)) if len(own) > len(common) else one
+            for one, own in zip(fits, used, strict=True)
+        )
     comparison.require_same_rows([one._model for one in fits])
     return to_table(comparison.compare([one._model for one in fits], labels), fits[0]._pandas)
 

@@ -26,7 +26,9 @@ class Regression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     (1, 2)
     """
 
-    def __init__(self, *, fit_intercept: bool = True, method: str = "ols", vcov: str = "classical", q: float | None = None) -> None:
+    def __init__(
+        self, *, fit_intercept: bool = True, method: str = "ols", vcov: str = "classical", q: float | None = None
+    ) -> None:
         self.fit_intercept, self.method, self.vcov, self.q = fit_intercept, method, vcov, q
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:  # noqa: N803
@@ -52,7 +54,9 @@ class Regression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """The fitted values."""
         return np.asarray(self._checked(X) @ self.coef_ + self.intercept_)
 
-    def predict_interval(self, X: Any, level: float = 0.95, of: str = "observation", sample_weight: Any = None) -> Matrix:  # noqa: N803
+    def predict_interval(
+        self, X: Any, level: float = 0.95, of: str = "observation", sample_weight: Any = None
+    ) -> Matrix:
         """The low and the high end, for a new observation or `of="mean"`."""
         require_choice("of", of, ("observation", "mean"))
         columns = self._columns(self._checked(X))

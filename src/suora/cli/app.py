@@ -29,7 +29,11 @@ def _show_version(wanted: bool) -> None:
 
 
 @app.callback()
-def _options(version: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")] = False) -> None:
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
     pass
 
 
@@ -44,7 +48,9 @@ def command(*examples: str) -> Callable[[Callable[..., None]], Callable[..., Non
         def run(**given: Any) -> None:
             from suora.cli.progress import watching
 
-            grouped = {name: group(**{field: given.pop(field) for field in fields[name]}) for name, group in groups.items()}
+            grouped = {
+                name: group(**{field: given.pop(field) for field in fields[name]}) for name, group in groups.items()
+            }
             with watching():
                 function(**given, **grouped)
 

@@ -12,12 +12,17 @@ if TYPE_CHECKING:
     from suora.model.model import Model
 
 Standards = Annotated[str, Argument(metavar="FILE", help="A data file, or a saved model.")]
-BlankSd = Annotated[float | None, Option(help="The standard deviation of blanks, which a weighted fit needs for its limits.")]
+BlankSd = Annotated[
+    float | None, Option(help="The standard deviation of blanks, which a weighted fit needs for its limits.")
+]
 Interval = StrEnum("Interval", ["inversion", "wald"])
 Of = StrEnum("Of", ["observation", "mean"])
 
 
-@command("standards.csv 'signal ~ conc' --reading 0.42", "standards.csv 'signal ~ conc' --weights '1/conc^2' --new samples.csv")
+@command(
+    "standards.csv 'signal ~ conc' --reading 0.42",
+    "standards.csv 'signal ~ conc' --weights '1/conc^2' --new samples.csv",
+)
 def invert(
     file: Standards,
     modelling: Modelling,
@@ -26,7 +31,9 @@ def invert(
     formula: FormulaArgument = None,
     reading: Annotated[list[float] | None, Option(help="A reading of y. May be repeated.")] = None,
     new: Annotated[str | None, Option(metavar="FILE", help="A file of samples, with the response's column.")] = None,
-    sample: Annotated[str | None, Option(help="Its column whose equal values are replicates; by default 'sample'.")] = None,
+    sample: Annotated[
+        str | None, Option(help="Its column whose equal values are replicates; by default 'sample'.")
+    ] = None,
     factor: Annotated[str | None, Option(help="Its column of dilutions, or one number; by default 'dilution'.")] = None,
     replicates: Annotated[int, Option(help="How many readings each value is the mean of.")] = 1,
     interval: Annotated[Interval, Option(help="How the interval is found.")] = Interval.inversion,
@@ -50,10 +57,26 @@ def invert(
     factor = factor or match_column("dilution", data.names if data else ())
     dilution = float(factor) if factor and factor.replace(".", "", 1).isdecimal() else factor
     readings = data or {fit._model.response.node.variables[0]: reading}
-    found = fit.invert(readings, level, replicates=replicates, interval=interval.value, sample=sample, factor=dilution, blank_sd=blank_sd)
-    standards = fit.recovery().to_dict() if isinstance(fit, Fit) and fit._model.source and not writer.is_for_programs else None
+    found = fit.invert(
+        readings,
+        level,
+        replicates=replicates,
+        interval=interval.value,
+        sample=sample,
+        factor=dilution,
+        blank_sd=blank_sd,
+    )
+    standards = (
+        fit.recovery().to_dict() if isinstance(fit, Fit) and fit._model.source and not writer.is_for_programs else None
+    )
     after = calibration_notes(fit._model, found.columns, level, sample, factor, standards)
-    writer.table([found.to_dict()], heading(fit), after, hidden=("std_error",), dates=_dated(fit._model, "estimate", "conf_low", "conf_high"))
+    writer.table(
+        [found.to_dict()],
+        heading(fit),
+        after,
+        hidden=("std_error",),
+        dates=_dated(fit._model, "estimate", "conf_low", "conf_high"),
+    )
 
 
 @command("process.csv 'yield ~ temp' --low 80 --high 90", "stability.csv 'assay ~ month' --low 95 --of mean")

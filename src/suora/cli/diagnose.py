@@ -7,9 +7,23 @@ from typing import Annotated
 from typer import BadParameter, Exit, Option
 
 from suora.cli.app import command
-from suora.cli.options import Alternative, At, FileArgument, FormulaArgument, Level, Modelling, Null, Reading, Sides, Writing, null_values
+from suora.cli.options import (
+    Alternative,
+    At,
+    FileArgument,
+    FormulaArgument,
+    Level,
+    Modelling,
+    Null,
+    Reading,
+    Sides,
+    Writing,
+    null_values,
+)
 
-Kind = StrEnum("Kind", ["fit", "residuals", "order", "qq", "scale", "influence", "partial", "coefficients", "diagnostics"])
+Kind = StrEnum(
+    "Kind", ["fit", "residuals", "order", "qq", "scale", "influence", "partial", "coefficients", "diagnostics"]
+)
 
 
 @command("cars.csv 'mpg ~ mph'", "cars.csv 'mpg ~ log(mph)' --strict --tests")
@@ -33,7 +47,10 @@ def check(
     fit = fit_one(file, formula, modelling, reading)
     checks = fit.check()
     if writer.is_for_programs:
-        rows = [row | {"rows": " ".join(map(str, row["rows"])) if writer.format == "csv" else list(row["rows"])} for row in check_rows(checks)]
+        rows = [
+            row | {"rows": " ".join(map(str, row["rows"])) if writer.format == "csv" else list(row["rows"])}
+            for row in check_rows(checks)
+        ]
         writer.table([fit.tests().to_dict() if tests else from_rows(rows)])
     else:
         writer.document([*heading(fit), *checks.parts, *([grid_of(fit.tests().to_dict())] if tests else [])])
@@ -56,7 +73,9 @@ def influence(
     from suora.diagnostics.influence import influence as measure
 
     writer = Writer(writing, file)
-    writer.table(measure(fit_one(file, formula, modelling, reading)._model, dfbetas, lines=True), hidden=("row", "std_residual"))
+    writer.table(
+        measure(fit_one(file, formula, modelling, reading)._model, dfbetas, lines=True), hidden=("row", "std_residual")
+    )
 
 
 @command("health.csv 'bmi ~ steps' -o fit.png", "houses.csv 'price ~ area + rooms' --kind diagnostics -o panel.pdf")
@@ -66,7 +85,9 @@ def plot(
     reading: Reading,
     formula: FormulaArgument = None,
     kind: Annotated[Kind, Option(help="Which plot.")] = Kind.fit,
-    output: Annotated[str | None, Option("-o", "--output", metavar="FILE", help="A PNG, SVG or PDF; named after the data by default.")] = None,
+    output: Annotated[
+        str | None, Option("-o", "--output", metavar="FILE", help="A PNG, SVG or PDF; named after the data by default.")
+    ] = None,
     level: Level = 0.95,
     residuals: Annotated[bool, Option("--residuals", help="Draw the residuals as segments.")] = False,
 ) -> None:
@@ -79,7 +100,9 @@ def plot(
     result = fit_any(file, formula, modelling, reading)
     if not isinstance(result, Fit) and kind != Kind.fit:
         raise BadParameter("Groups have only the plot of the fit. Choose one with --where.", param_hint="--kind")
-    figure = result.plot(kind.value, level=level, residuals=residuals) if isinstance(result, Fit) else result.plot(level)
+    figure = (
+        result.plot(kind.value, level=level, residuals=residuals) if isinstance(result, Fit) else result.plot(level)
+    )
     canvas.save(figure, path, result._model.source)
     _announce(path)
 
@@ -90,7 +113,9 @@ def report(
     modelling: Modelling,
     reading: Reading,
     formula: FormulaArgument = None,
-    output: Annotated[str | None, Option("-o", "--output", metavar="FILE", help="Named after the data by default.")] = None,
+    output: Annotated[
+        str | None, Option("-o", "--output", metavar="FILE", help="Named after the data by default.")
+    ] = None,
     level: Level = 0.95,
     title: Annotated[str | None, Option(help="The report's heading.")] = None,
 ) -> None:
@@ -124,7 +149,9 @@ def explain(
     if writer.is_for_programs:
         raise BadParameter("The worked solution comes as text, markdown or latex.", param_hint="--format")
     fit = fit_one(file, formula, modelling, reading)
-    writer.document(fit.explain(rows_at(at, fit) if at else None, level, alternative.value, null_values(null), digits, table).parts)
+    writer.document(
+        fit.explain(rows_at(at, fit) if at else None, level, alternative.value, null_values(null), digits, table).parts
+    )
 
 
 def _unused_name(file: str, suffix: str, extension: str) -> str:

@@ -44,8 +44,12 @@ def open_beside(file: str, reading: Reading) -> Data:
     return open_file(file, Reading(decimal=reading.decimal, na=reading.na, dayfirst=reading.dayfirst))
 
 
-def fit_any(file: str, formula: str | None, modelling: Modelling, reading: Reading, data: Data | None = None) -> Fit | Fits:
-    if is_saved_model(file) or (file.endswith(".json") and formula is None and not given(modelling) and _is_damaged(file)):
+def fit_any(
+    file: str, formula: str | None, modelling: Modelling, reading: Reading, data: Data | None = None
+) -> Fit | Fits:
+    if is_saved_model(file) or (
+        file.endswith(".json") and formula is None and not given(modelling) and _is_damaged(file)
+    ):
         if formula or given(modelling):
             raise BadParameter("A saved model takes no formula, and no option of fitting.")
         return load(file)

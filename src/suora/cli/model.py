@@ -6,12 +6,28 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from suora.cli.app import command
-from suora.cli.options import Alternative, At, FileArgument, FormulaArgument, Level, Modelling, Null, Reading, Sides, Writing, null_values
+from suora.cli.options import (
+    Alternative,
+    At,
+    FileArgument,
+    FormulaArgument,
+    Level,
+    Modelling,
+    Null,
+    Reading,
+    Sides,
+    Writing,
+    null_values,
+)
 
 Scale = StrEnum("Scale", ["original", "model"])
 
 
-@command("health.csv 'bmi ~ steps'", "flow.xlsx -y 'Flow (ml/h)' -x Temp --plot fit.png", "houses.csv 'log(price) ~ area' --by district")
+@command(
+    "health.csv 'bmi ~ steps'",
+    "flow.xlsx -y 'Flow (ml/h)' -x Temp --plot fit.png",
+    "houses.csv 'log(price) ~ area' --by district",
+)
 def fit(
     file: FileArgument,
     modelling: Modelling,
@@ -99,7 +115,10 @@ def describe(
         writer.document(description(cells, source.notes))
 
 
-@command("cars.csv 'mpg ~ mph' 'mpg ~ mph + mph^2' 'mpg ~ log(mph)'", "houses.csv 'price ~ area' 'price ~ area + rooms' --table -o t.tex")
+@command(
+    "cars.csv 'mpg ~ mph' 'mpg ~ mph + mph^2' 'mpg ~ log(mph)'",
+    "houses.csv 'price ~ area' 'price ~ area + rooms' --table -o t.tex",
+)
 def compare(
     file: FileArgument,
     formulas: Annotated[list[str], Argument(metavar="FORMULA...", help="The models.")],

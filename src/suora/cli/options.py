@@ -14,7 +14,9 @@ FormulaArgument = Annotated[str | None, Argument(metavar="[FORMULA]", help="Such
 Level = Annotated[float, Option(help="The confidence level.")]
 Sides = Annotated[Alternative, Option("--alternative", help="The alternative of the t tests.")]
 Null = Annotated[list[str] | None, Option(metavar="TERM=VALUE", help="Test a term against this value, not 0.")]
-At = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Where to predict. Repeat for more variables or rows.")]
+At = Annotated[
+    list[str] | None, Option(metavar="NAME=VALUE", help="Where to predict. Repeat for more variables or rows.")
+]
 
 
 @dataclass
@@ -30,15 +32,21 @@ class Reading:
 
 @dataclass
 class Modelling:
-    response: Annotated[str | None, Option("-y", metavar="NAME", help="The response's column, in place of a formula.")] = None
-    predictors: Annotated[list[str] | None, Option("-x", metavar="NAME", help="A predictor's column. May be repeated.")] = None
+    response: Annotated[
+        str | None, Option("-y", metavar="NAME", help="The response's column, in place of a formula.")
+    ] = None
+    predictors: Annotated[
+        list[str] | None, Option("-x", metavar="NAME", help="A predictor's column. May be repeated.")
+    ] = None
     weights: Annotated[str | None, Option(help="Precision weights: a column, or such as '1/x^2'.")] = None
     where: Annotated[str | None, Option(help="Use only such rows, as in 'year >= 2020'.")] = None
     exclude_lines: Annotated[str | None, Option(metavar="14,20", help="Leave out these lines of the file.")] = None
     vcov: Annotated[str | None, Option(help="The standard errors: classical, HC0 to HC3, or HAC.")] = None
     lags: Annotated[int | None, Option(help="The lags of HAC errors.")] = None
     cluster: Annotated[str | None, Option(help="Cluster the errors by this column.")] = None
-    method: Annotated[str | None, Option(help="ols, quantile, huber, mm, theil-sen, deming, passing-bablok or york.")] = None
+    method: Annotated[
+        str | None, Option(help="ols, quantile, huber, mm, theil-sen, deming, passing-bablok or york.")
+    ] = None
     q: Annotated[float | None, Option("--q", help="The quantile, for that method.")] = None
     ratio: Annotated[float | None, Option(help="The error variance of y over that of x, for deming.")] = None
     x_error: Annotated[str | None, Option(help="The column of standard deviations of x, for york.")] = None

@@ -27,7 +27,9 @@ def watching() -> Iterator[None]:
                 from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
                 columns = ("Reading", BarColumn(), "{task.completed:,.0f} rows", TimeElapsedColumn())
-                bar = cleanup.enter_context(Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False))
+                bar = cleanup.enter_context(
+                    Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+                )
                 task = bar.add_task("", total=total)
             if bar:
                 bar.update(task, completed=rows)

@@ -24,10 +24,14 @@ def heading(result: Fit | Fits) -> list[Part]:
 
 
 def check_rows(checks: Iterable[Check]) -> list[dict[str, Any]]:
-    return [{name: getattr(check, name) for name in ("name", "verdict", "message", "advice", "rows")} for check in checks]
+    return [
+        {name: getattr(check, name) for name in ("name", "verdict", "message", "advice", "rows")} for check in checks
+    ]
 
 
-def write_fit(writer: Writer, result: Fit | Fits, level: float, alternative: Any, null: dict[str, float], check: bool) -> None:
+def write_fit(
+    writer: Writer, result: Fit | Fits, level: float, alternative: Any, null: dict[str, float], check: bool
+) -> None:
     if not writer.is_for_programs:
         options = {"check": check} if isinstance(result, Fit) else {}
         writer.document(result.summary(level, alternative, null, **options).parts)
@@ -40,14 +44,25 @@ def write_fit(writer: Writer, result: Fit | Fits, level: float, alternative: Any
     content = {"formula": model.design.plan.spec.formula.code, "coefficients": records(coefficients)}
     if isinstance(result, Fit):
         anova = [] if model.method else records(result.anova().to_dict())
-        content = statistics(model) | content | {"anova": anova, "checks": check_rows(result.check() if check and model.source else [])}
+        content = (
+            statistics(model)
+            | content
+            | {"anova": anova, "checks": check_rows(result.check() if check and model.source else [])}
+        )
     else:
         content["statistics"] = records(result.statistics().to_dict())
     writer.write([to_json(content | {"notes": result.notes})])
 
 
-def write_predictions(writer: Writer, result: Fit | Fits, data: Data, level: float, scale: str, weights: str | None) -> None:
+def write_predictions(
+    writer: Writer, result: Fit | Fits, data: Data, level: float, scale: str, weights: str | None
+) -> None:
     rows = NewRows(result._model, data, level, scale, weights)
     centre = "median" if rows.predictor.undoes else "mean"
     legend = f"conf is the {percent(level)} interval for the {centre}, and pred the one for a new observation."
-    writer.table(rows.tables(data.select(rows.wanted)), heading(result), notes([legend, *result.notes]), hidden=("se_fit", "se_pred"))
+    writer.table(
+        rows.tables(data.select(rows.wanted)),
+        heading(result),
+        notes([legend, *result.notes]),
+        hidden=("se_fit", "se_pred"),
+    )

@@ -17,15 +17,28 @@ def spell(request: Request, changes: dict[str, Any], scheduler: str | None = Non
     path, reading = request.origin
     options = request.options | changes
     formula = options.pop("formula", request.formula)
-    words = ["suora", "fit" if changes else "report", f"./{path}" if path.startswith("-") and path != "-" else path, formula]
+    words = [
+        "suora",
+        "fit" if changes else "report",
+        f"./{path}" if path.startswith("-") and path != "-" else path,
+        formula,
+    ]
     if (rows := options.pop("exclude", None)) is not None:
         found = request.source.locate(np.array(rows)) if request.source else []
-        options["exclude_lines"] = sorted({*options.get("exclude_lines", ()), *(int(row.line_numbers[0]) for row in found)})
+        options["exclude_lines"] = sorted(
+            {*options.get("exclude_lines", ()), *(int(row.line_numbers[0]) for row in found)}
+        )
     for name, value in (options | reading | ({"scheduler": scheduler} if scheduler else {})).items():
         flag = "--" + name.replace("_", "-")
         if isinstance(value, bool):
             words.append(flag if value else f"--no-{flag[2:]}")
         else:
-            items = [",".join(map(str, value))] if name == "exclude_lines" else value if isinstance(value, list) else [value]
+            items = (
+                [",".join(map(str, value))]
+                if name == "exclude_lines"
+                else value
+                if isinstance(value, list)
+                else [value]
+            )
             words += [word for item in items for word in (flag, str(item))]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -47,7 +47,12 @@ class Writer:
             return markdown.to_markdown(parts) + "\n"
         if self.format == "latex":
             return latex.to_latex(parts) + "\n"
-        colour = not self.path and sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        colour = (
+            not self.path
+            and sys.stdout.isatty()
+            and not os.environ.get("NO_COLOR")
+            and os.environ.get("TERM") != "dumb"
+        )
         return to_text(parts, colour, spell=not self.path) + "\n"
 
     @property
@@ -58,7 +63,12 @@ class Writer:
         self.write([self._rendered(parts)])
 
     def table(
-        self, tables: Iterable[Cells], before: Sequence[Part] = (), after: Sequence[Part] = (), hidden: Sequence[str] = (), dates: Sequence[str] = ()
+        self,
+        tables: Iterable[Cells],
+        before: Sequence[Part] = (),
+        after: Sequence[Part] = (),
+        hidden: Sequence[str] = (),
+        dates: Sequence[str] = (),
     ) -> None:
         """Programs get the whole table alone. People also get the parts around it, without the hidden columns."""
         if self.is_for_programs:

@@ -41,7 +41,9 @@ class Moments:
             heavier = first if np.sum(first.n) >= np.sum(second.n) else second
             first, second = first._about(heavier.shift), second._about(heavier.shift)
         tables = [a + b for a, b in zip(first.tables, second.tables, strict=True)]
-        return Moments(self.parts, first.n + second.n, first.missing + second.missing, first.shift, first.labels, tables)
+        return Moments(
+            self.parts, first.n + second.n, first.missing + second.missing, first.shift, first.labels, tables
+        )
 
     def _aligned(self, other: Moments) -> tuple[Moments, Moments]:
         first, second = self, other
@@ -107,7 +109,9 @@ def pairs(parts: tuple[Part, ...]) -> Iterator[tuple[Part, Part, list[int]]]:
 def summarise(columns: Columns, parts: tuple[Part, ...], shift: Matrix, z: Any) -> Moments:
     """The moments of the shifted, weighted vectors `z`: an array, or a Twofold for exact ones."""
     rounded = isinstance(z, np.ndarray)
-    dense, keyed = (products.cross, products.keyed_products) if rounded else (exact.dense_products, exact.keyed_products)
+    dense, keyed = (
+        (products.cross, products.keyed_products) if rounded else (exact.dense_products, exact.keyed_products)
+    )
     group = [] if columns.group is None else [columns.group]
     tables = []
     for left, right, factors in pairs(parts):

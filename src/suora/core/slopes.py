@@ -50,7 +50,12 @@ class Slopes:
         return np.array([found[rank] for rank in ranks])
 
     def _narrow(
-        self, ranks: list[int], low: tuple[float, int], high: tuple[float, int], random: np.random.Generator, depth: int = 0
+        self,
+        ranks: list[int],
+        low: tuple[float, int],
+        high: tuple[float, int],
+        random: np.random.Generator,
+        depth: int = 0,
     ) -> dict[int, float]:
         """`low` and `high` are slopes around the ranks, each with the number of slopes below it."""
         between = high[1] - low[1]
@@ -58,7 +63,9 @@ class Slopes:
         places = (np.array(ranks) - low[1]) * (len(slopes) / between)
         is_tie = slopes[-1] - slopes[0] <= 4 * self.margin(slopes[0])
         if between <= self._room or is_tie or depth > 30:
-            return dict(zip(ranks, slopes[np.minimum(np.round(places).astype(int), len(slopes) - 1)].tolist(), strict=True))
+            return dict(
+                zip(ranks, slopes[np.minimum(np.round(places).astype(int), len(slopes) - 1)].tolist(), strict=True)
+            )
         slack = 2 * np.sqrt(len(slopes))
         cuts = {low, high}
         for cluster in np.split(places, np.flatnonzero(np.diff(places) > 2 * slack) + 1):
@@ -82,7 +89,11 @@ class Slopes:
         for later, starts, counts, earlier in _inversions(place[self._order(high)]):
             ends = np.cumsum(counts)
             total = int(ends[-1]) if len(ends) else 0
-            picks = np.arange(total) if share == 1 else np.sort(random.integers(total or 1, size=random.binomial(total, share)))
+            picks = (
+                np.arange(total)
+                if share == 1
+                else np.sort(random.integers(total or 1, size=random.binomial(total, share)))
+            )
             owner = np.searchsorted(ends, picks, side="right")
             i, j = first[later[owner]], first[earlier[starts[owner] + picks - (ends - counts)[owner]]]
             run = self.x[i] - self.x[j]

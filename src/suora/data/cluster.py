@@ -97,7 +97,9 @@ class DaskData(Data):
         source = Partitioned(frame.to_delayed(), opener)
         example = opener.block(frame._meta_nonempty)
         readings = opener.readings.of if opener.readings else {}
-        source.kinds = tuple(readings[name].kind if name in readings else kind_of(example.columns[name]) for name in wanted.used)
+        source.kinds = tuple(
+            readings[name].kind if name in readings else kind_of(example.columns[name]) for name in wanted.used
+        )
         source.notes = opener.readings.notes() if opener.readings else ()
         return source
 

@@ -117,7 +117,11 @@ def _from_array(values: Any, name: str) -> Column:
     if array.ndim != 1 or array.dtype.kind in "cV":
         raise DataError(f"{quoted(name)} must be one column of real values, not {array.dtype} of shape {array.shape}.")
     if np.ma.is_masked(array):
-        return np.ma.filled(array.astype(float), np.nan) if array.dtype.kind in "fiu" else _from_objects(array.tolist(), name)
+        return (
+            np.ma.filled(array.astype(float), np.nan)
+            if array.dtype.kind in "fiu"
+            else _from_objects(array.tolist(), name)
+        )
     array = np.asarray(array)
     if array.dtype.kind in "fiu":
         return array

@@ -122,10 +122,14 @@ def settle_block(block: Block, wanted: Wanted) -> list[str]:
     readings = Readings(gather_evidence([part], wanted, context), wanted, context, is_final=True)
     converted = {name: reading for name, reading in readings.of.items() if reading != TEXT}
     block.columns.update({name: reading.apply(suspects[name])[0] for name, reading in converted.items()})
-    return [f"Read the text in {quoted(name)} as {reading.kind}s." for name, reading in converted.items()] + readings.notes()
+    return [
+        f"Read the text in {quoted(name)} as {reading.kind}s." for name, reading in converted.items()
+    ] + readings.notes()
 
 
 def _has_digits(text: pl.Series) -> bool:
     """Whether a spread of its cells has any number or date, without which it is plainly text."""
     present = text.drop_nulls()
-    return any(marks.is_value(cell.strip()) for cell in set(present.gather_every(max(len(present) // 200, 1)).to_list()))
+    return any(
+        marks.is_value(cell.strip()) for cell in set(present.gather_every(max(len(present) // 200, 1)).to_list())
+    )

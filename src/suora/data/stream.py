@@ -137,7 +137,9 @@ class StreamSource(Source):
             self._survey()
         for name, reading in before.items():
             if self.readings.of.get(name, reading).kind != reading.kind:
-                raise DataError(f"Column {quoted(name)} changes its type part of the way through. Put it in C() if it is labels.")
+                raise DataError(
+                    f"Column {quoted(name)} changes its type part of the way through. Put it in C() if it is labels."
+                )
         return attempt()
 
     def blocks(self) -> Iterator[Block]:

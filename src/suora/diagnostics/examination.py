@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from suora.core.distributions import t_p_value, t_quantile
-from suora.core.types import Index, Mask, Vector
+from suora.core.labels import cells
+from suora.core.types import Index, Vector
 from suora.diagnostics import patterns
 from suora.diagnostics.patterns import ALPHA, FITTED, Axis, Pattern, Setting
 from suora.diagnostics.residuals import Residuals
@@ -35,7 +36,10 @@ class Examination:
         self.suspects = self._suspects()
         kept = self.survey.sampled.copy()
         kept[self.suspects] = False
-        residuals, setting = self.all if kept.all() else self.all.among(kept), _setting(self.model, self.survey).among(kept)
+        residuals, setting = (
+            self.all if kept.all() else self.all.among(kept),
+            _setting(self.model, self.survey).among(kept),
+        )
         self.bend = self.funnel = self.serial = self.shape = Pattern()
         self.typical = float(np.abs(residuals.e).max())
         """The largest residual once the suspects are out."""
@@ -90,7 +94,9 @@ class Examination:
         """A bend, a funnel or a long tail has extreme rows of its own. Beside those, an outlier must stand far apart."""
         if not (self.bend.found or self.funnel.found or self.shape.found):
             return self.suspects
-        apart = np.abs(self.all.e[self.suspects]) / (1 - self.survey.measures["leverage"][self.suspects]) > 4 * self.typical
+        apart = (
+            np.abs(self.all.e[self.suspects]) / (1 - self.survey.measures["leverage"][self.suspects]) > 4 * self.typical
+        )
         return self.suspects[apart]
 
     @cached_property
@@ -98,17 +104,20 @@ class Examination:
         """Rows that move the fit by Cook's distance of 1, being far out in x or in y, or that hold it up alone."""
         found, n = self.survey.measures, self.survey.n
         leverage, distance = found["leverage"], np.nan_to_num(found["cooks_d"])
-        is_remote = leverage >= max(0.5, 3 * self.model.solution.rank / n)
+        is_remote = leverage >= np.maximum(0.5, 3 * self._usual_leverage())
         is_off = n * t_p_value(found["student_residual"], self.model.df_resid - 1) < 2 * ALPHA
-        rows = np.flatnonzero(((distance > 1) & (is_remote | is_off)) | (is_remote & (leverage > 0.95) & ~self._is_rare_level()))
+        rows = np.flatnonzero(((distance > 1) & (is_remote | is_off)) | (is_remote & (leverage > 0.95)))
         return rows[np.argsort(-leverage[rows])]
 
-    def _is_rare_level(self) -> Mask:
-        """The only rows of a level are bound to decide its terms."""
-        factors = self.survey.rows.columns.factors
-        if not factors:
-            return np.zeros(self.all.n, bool)
-        return np.logical_or.reduce([np.bincount(f.codes)[f.codes] <= 3 for f in factors]) | (len(factors) > 1)
+    def _usual_leverage(self) -> Vector:
+        """p/n, but the terms of a level are shared among its own rows alone."""
+        plan, factors, n = self.model.design.plan, self.survey.rows.columns.factors, self.survey.n
+        usual = np.full(self.all.n, sum(not entry.factors for entry in plan.entries) + 1.0) / n
+        for entry in plan.entries:
+            if entry.factors:
+                cell = cells([factors[k] for k in entry.factors])[0]
+                usual += np.maximum(1 / np.bincount(cell)[cell] - 1 / self.all.n, 0)
+        return usual
 
     def coefficients_without(self, rows: Index) -> Vector | None:
         """In closed form; None if the other rows do not determine them."""
@@ -134,7 +143,10 @@ def numeric_bases(model: Model) -> dict[Node, int]:
 def _setting(model: Model, survey: Survey) -> Setting:
     rows, design = survey.rows, model.design
     bases = numeric_bases(model).items()
-    axes = [Axis(node.label, evaluate.numbers(node, rows.used, design.learnt).astype(float), degree) for node, degree in bases]
+    axes = [
+        Axis(node.label, evaluate.numbers(node, rows.used, design.learnt).astype(float), degree)
+        for node, degree in bases
+    ]
     if len(design.plan.spec.predictors) > 1 and axes:
         axes.append(Axis(FITTED, rows.trend))
     factors = {node.label: factor.codes for node, factor in zip(design.plan.factors, rows.columns.factors, strict=True)}

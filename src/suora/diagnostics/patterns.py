@@ -113,15 +113,28 @@ def _next_powers(axis: Axis) -> Matrix:
 def funnel(std: Vector, setting: Setting) -> tuple[Pattern, Vector]:
     """The size of the residuals along the ranks of each axis and across each factor. Also the residuals evened out."""
     size = np.abs(std)
-    trials = [(name, spread, df, _f(size, spread, df)) for name, spread, df in _spreads(size, setting) if 0 < df < len(size) - 2]
+    trials = [
+        (name, spread, df, _f(size, spread, df))
+        for name, spread, df in _spreads(size, setting)
+        if 0 < df < len(size) - 2
+    ]
     if not trials:
         return Pattern(), std
-    name, spread, df, f = min(trials, key=lambda trial: (f_p_value(trial[3], trial[2], len(size) - trial[2] - 1), -trial[3]))
+    name, spread, df, f = min(
+        trials, key=lambda trial: (f_p_value(trial[3], trial[2], len(size) - trial[2] - 1), -trial[3])
+    )
     p_value = min(f_p_value(f / setting.inflation(size - spread, spread), df, len(size) - df - 1) * len(trials), 1)
     spread = np.maximum(spread, 0.15 * size.mean())
     low, high = np.quantile(spread, [0.1, 0.9])
     found = p_value < ALPHA and high / low >= LEAST_RATIO
-    trend = next((standard_scores(axis.values) @ standard_scores(spread) / len(size) for axis in setting.axes if axis.name == name), 0)
+    trend = next(
+        (
+            standard_scores(axis.values) @ standard_scores(spread) / len(size)
+            for axis in setting.axes
+            if axis.name == name
+        ),
+        0,
+    )
     sort = "differs with" if abs(trend) < 0.4 else "grows with" if trend > 0 else "shrinks with"
     return Pattern(p_value, high / low, found, name, sort), std / spread if found else std
 
@@ -150,7 +163,12 @@ def serial(std: Vector, residuals: Residuals, setting: Setting) -> Pattern:
     if pairs < 5:
         return Pattern()
     # Fitting makes neighbours' residuals correlate a little even when the errors do not.
-    expected = -float(np.vdot(residuals.basis[:, setting.earlier], residuals.basis[:, setting.later])) / pairs * residuals.n / residuals.df
+    expected = (
+        -float(np.vdot(residuals.basis[:, setting.earlier], residuals.basis[:, setting.later]))
+        / pairs
+        * residuals.n
+        / residuals.df
+    )
     r = float(np.clip(setting.correlation(std) - expected, -0.999, 0.999))
     p_value = float(t_p_value(r * np.sqrt(min(pairs + 1, residuals.df + 2)), np.inf))
     return Pattern(p_value, r, p_value < ALPHA and abs(r) >= LEAST_CORRELATION)
@@ -163,5 +181,11 @@ def shape(std: Vector) -> Pattern:
     p_value = anderson_darling(z)[1]
     skew, kurtosis = np.mean(z * z * z), np.mean((z * z) ** 2) - 3
     is_skewed = abs(skew) > 0.5 and 4 * skew**2 > kurtosis
-    sort = f"skewed to the {'right' if skew > 0 else 'left'}" if is_skewed else "heavy-tailed" if kurtosis > 0 else "short-tailed or in clumps"
+    sort = (
+        f"skewed to the {'right' if skew > 0 else 'left'}"
+        if is_skewed
+        else "heavy-tailed"
+        if kurtosis > 0
+        else "short-tailed or in clumps"
+    )
     return Pattern(p_value, misfit, bool(p_value < ALPHA and misfit >= LEAST_MISFIT), sort=sort)

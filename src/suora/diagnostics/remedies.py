@@ -49,7 +49,9 @@ def for_seasons(found: Examination) -> Cure | None:
     formula, weights = _current(found)
     time = time_variable(found.model)
     seasons = [(call(season, name(time)),) for season in ("month", "weekday")] if time else []
-    trials = ((formula._replace(terms=(*formula.terms, term)), weights) for term in seasons if term not in formula.terms)
+    trials = (
+        (formula._replace(terms=(*formula.terms, term)), weights) for term in seasons if term not in formula.terms
+    )
     return _Trials(found, trials).first(lambda trial: not (trial.serial.found or trial.bend.found))
 
 
@@ -84,9 +86,17 @@ def _straighteners(found: Examination) -> Iterator[Trial]:
     formulas += [both for one in logged for both in _transformed(found, one, "log", None)]
     if x is not None:
         degree = numeric_bases(found.model)[x]
-        formulas += [formula._replace(terms=(*formula.terms, *((power(x, degree + k),) for k in added))) for added in ([1], [1, 2])]
+        formulas += [
+            formula._replace(terms=(*formula.terms, *((power(x, degree + k),) for k in added)))
+            for added in ([1], [1, 2])
+        ]
     elif 1 < len(formula.terms) < 4:
-        formulas += [formula._replace(terms=(*formula.terms, (*a, *b))) for a in formula.terms for b in formula.terms if a < b and len(a + b) == 2]
+        formulas += [
+            formula._replace(terms=(*formula.terms, (*a, *b)))
+            for a in formula.terms
+            for b in formula.terms
+            if a < b and len(a + b) == 2
+        ]
     formulas += [*_transformed(found, formula, "sqrt", x), *_responses(formula)[1:]]
     yield from ((new, weights) for new in formulas)
 
@@ -95,7 +105,11 @@ def _eveners(found: Examination) -> Iterator[Trial]:
     formula, weights = _current(found)
     yield from ((new, weights) for new in _responses(formula)[:1])
     x = _culprit(found, found.funnel.along)
-    if x is not None and found.model.design.selection.weights is None and "date" not in {found.model.design.plan.kinds[n] for n in x.variables}:
+    if (
+        x is not None
+        and found.model.design.selection.weights is None
+        and "date" not in {found.model.design.plan.kinds[n] for n in x.variables}
+    ):
         yield from ((formula, Node("/", None, (number(1), power(x, exponent)))) for exponent in (2, 1))
     yield from ((new, weights) for one in _responses(formula)[:1] for new in _transformed(found, one, "log", None))
     yield from ((new, weights) for new in _responses(formula)[1:])
@@ -113,7 +127,9 @@ class _Trials:
             result = self.results[k]
             if result and len(result.outliers) <= len(self.found.outliers) and is_cured(result):
                 is_reweighted = weights and weights != _current(self.found)[1]
-                return Cure({"weights": weights.code} if weights and is_reweighted else {"formula": formula.code}, result)
+                return Cure(
+                    {"weights": weights.code} if weights and is_reweighted else {"formula": formula.code}, result
+                )
         return None
 
     def _examine(self, formula: Formula, weights: Node | None) -> Examination | None:
@@ -127,6 +143,8 @@ class _Trials:
                 Design(trial.plan, selection, trial.learnt).columns(survey.rows.used)
         except SuoraError:
             return None
-        if model.df_resid < 2 or model.solution.aliased.sum() > self.found.model.solution.aliased.sum() + 20 * (not survey.is_complete):
+        if model.df_resid < 2 or model.solution.aliased.sum() > self.found.model.solution.aliased.sum() + 20 * (
+            not survey.is_complete
+        ):
             return None
         return Examination(model)

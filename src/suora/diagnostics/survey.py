@@ -89,5 +89,8 @@ def _top(scores: Matrix) -> Index:
     if scores.shape[1] <= UNUSUAL:
         return np.arange(scores.shape[1])
     least = np.partition(scores, -UNUSUAL, axis=1)[:, -UNUSUAL]
-    tops = [np.concatenate([np.flatnonzero(own > floor), np.flatnonzero(own == floor)])[:UNUSUAL] for own, floor in zip(scores, least, strict=True)]
+    tops = [
+        np.concatenate([np.flatnonzero(own > floor), np.flatnonzero(own == floor)])[:UNUSUAL]
+        for own, floor in zip(scores, least, strict=True)
+    ]
     return np.unique(np.concatenate(tops))

@@ -19,7 +19,16 @@ from suora.model.serial import time_variable
 Outcome: TypeAlias = tuple[float, float]
 """A statistic and its p-value."""
 UNDEFINED = (np.nan, np.nan)
-NAMES = ("shapiro-wilk", "anderson-darling", "breusch-pagan", "durbin-watson", "breusch-godfrey", "reset", "outlier", "lack-of-fit")
+NAMES = (
+    "shapiro-wilk",
+    "anderson-darling",
+    "breusch-pagan",
+    "durbin-watson",
+    "breusch-godfrey",
+    "reset",
+    "outlier",
+    "lack-of-fit",
+)
 
 
 def residual_tests(model: Model) -> Cells:
@@ -36,7 +45,9 @@ def _outcomes(model: Model) -> list[Outcome]:
 
     def table(rows: Rows) -> Matrix:
         order = rows.positions if time is None else rows.variable(time)
-        return np.vstack([order, rows.weighted(np.ones(len(order))), rows.trend, rows.weighted(rows.residual), rows.basis()[live]])
+        return np.vstack(
+            [order, rows.weighted(np.ones(len(order))), rows.trend, rows.weighted(rows.residual), rows.basis()[live]]
+        )
 
     whole = gather(model, table, len(model.terms) + 4, "tests()")
     order = slice(None) if time is None else np.argsort(whole[0], kind="stable")

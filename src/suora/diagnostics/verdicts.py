@@ -95,7 +95,9 @@ class _Judge:
             return Check(check.name, "not applicable", "There are too few rows to judge.")
         return check
 
-    def _problem(self, name: str, seen: str, harm: str, advise: Callable[[], tuple[str, Remedy]], rows: Index | None = None) -> Check:
+    def _problem(
+        self, name: str, seen: str, harm: str, advise: Callable[[], tuple[str, Remedy]], rows: Index | None = None
+    ) -> Check:
         positions = () if rows is None else tuple(sorted(self.found.survey.rows.positions[rows].tolist()))
         if self.kind in ALLOWED_FOR.get(name, ()):
             remedy = self.model.method.label if self.model.method else f"the {self.kind} errors"
@@ -119,7 +121,12 @@ class _Judge:
         if np.isnan(bend.p_value):
             return Check("linearity", "not applicable", "No predictor takes enough values for a bend to show.")
         if not bend.found:
-            return self._clear("linearity", bend, "The residuals show no bend", f"A curve explains only {bend.size:.1%} of the residuals")
+            return self._clear(
+                "linearity",
+                bend,
+                "The residuals show no bend",
+                f"A curve explains only {bend.size:.1%} of the residuals",
+            )
 
         def advise() -> tuple[str, Remedy]:
             if cure := remedies.for_bend(self.found) or remedies.for_seasons(self.found):
@@ -132,7 +139,9 @@ class _Judge:
     def _variance(self) -> Check:
         funnel = self.found.funnel
         if not funnel.found:
-            return self._clear("constant_variance", funnel, "The spread is even", f"The spread changes only {funnel.size:.2f}-fold")
+            return self._clear(
+                "constant_variance", funnel, "The spread is even", f"The spread changes only {funnel.size:.2f}-fold"
+            )
 
         def advise() -> tuple[str, Remedy]:
             if self.cured and not self.cured.funnel.found:
@@ -148,7 +157,9 @@ class _Judge:
     def _independence(self) -> Check:
         serial, order = self.found.serial, time_variable(self.plain) or "the rows"
         if self.found.is_sorted_by_response:
-            return Check("independence", "not applicable", "The rows are sorted by the response, which hides their real order.")
+            return Check(
+                "independence", "not applicable", "The rows are sorted by the response, which hides their real order."
+            )
         if not serial.found:
             slight = f"Neighbouring residuals correlate only {serial.size:.2f}"
             return self._clear("independence", serial, f"The residuals are unrelated in the order of {order}", slight)
@@ -160,13 +171,19 @@ class _Judge:
                 return "They follow the calendar.", self._recommend(cure)
             return "If the rows come in groups, cluster by those.", self._robust_errors("HAC", "")[1]
 
-        seen = f"In the order of {order}, neighbouring residuals correlate {serial.size:.2f} ({p_phrase(serial.p_value)})"
-        return self._problem("independence", seen, f"the errors are too {'small' if serial.size > 0 else 'large'}", advise)
+        seen = (
+            f"In the order of {order}, neighbouring residuals correlate {serial.size:.2f} ({p_phrase(serial.p_value)})"
+        )
+        return self._problem(
+            "independence", seen, f"the errors are too {'small' if serial.size > 0 else 'large'}", advise
+        )
 
     def _normality(self) -> Check:
         shape = self.found.shape
         if not shape.found:
-            return self._clear("normality", shape, "The residuals look normal", "The residuals are very close to normal")
+            return self._clear(
+                "normality", shape, "The residuals look normal", "The residuals are very close to normal"
+            )
         if self.cured and not self.cured.shape.found:
             return Check("normality", "not applicable", SYMPTOM)
 
@@ -177,7 +194,9 @@ class _Judge:
                 return "Look for a missing category, or a response that takes few values.", {}
             return "", self._robust_line("quantile" if "skewed" in shape.sort else "huber")
 
-        harm = "intervals for new observations are off" if self.plain.df_resid >= 40 else "p-values and intervals are off"
+        harm = (
+            "intervals for new observations are off" if self.plain.df_resid >= 40 else "p-values and intervals are off"
+        )
         return self._problem("normality", f"The residuals are {shape.sort} ({p_phrase(shape.p_value)})", harm, advise)
 
     def _outliers(self) -> Check:
@@ -187,7 +206,9 @@ class _Judge:
         if not len(rows):
             if len(found.suspects):
                 return Check("outliers", "not applicable", UNJUDGED)
-            return Check("outliers", "ok", f"The largest residual is {largest:.1f} standard deviations ({p_phrase(p_value)}).")
+            return Check(
+                "outliers", "ok", f"The largest residual is {largest:.1f} standard deviations ({p_phrase(p_value)})."
+            )
         size = f"{'up to ' * (len(rows) > 1)}{figure(sizes[rows].max(), 2)}" if largest < 1e6 else "over a million"
         seen = f"{self._places(rows)} {'lies' if len(rows) == 1 else 'lie'} {size} standard deviations from the fit"
         advice = "Check for a mistake; leave a row out only if it is one."
@@ -197,10 +218,16 @@ class _Judge:
         found, rows = self.found, self.found.influential
         distance, leverage = found.survey.measures["cooks_d"], found.survey.measures["leverage"]
         if not len(rows):
-            return Check("influence", "ok", f"No row decides the fit: the largest Cook's distance is {figure(np.nanmax(distance), 2)}.")
+            return Check(
+                "influence",
+                "ok",
+                f"No row decides the fit: the largest Cook's distance is {figure(np.nanmax(distance), 2)}.",
+            )
         if leverage[rows[0]] < 0.5 and set(rows) <= set(found.suspects) - set(found.outliers):
             return Check("influence", "not applicable", UNJUDGED)
-        evidence = f"leverage {leverage[rows[0]]:.2f}" + ("" if np.isnan(distance[rows[0]]) else f", Cook's distance {figure(distance[rows[0]], 2)}")
+        evidence = f"leverage {leverage[rows[0]]:.2f}" + (
+            "" if np.isnan(distance[rows[0]]) else f", Cook's distance {figure(distance[rows[0]], 2)}"
+        )
         seen = f"{self._places(rows)} largely {'decides' if len(rows) == 1 else 'decide'} the fit ({evidence})"
 
         def advise() -> tuple[str, Remedy]:
@@ -221,8 +248,11 @@ class _Judge:
             return f"without {them} the model could not be fitted"
         shifts = np.nan_to_num(np.abs(without - plain.coef) / plain.se)
         j = int(np.argmax(shifts[plain.intercept :])) + plain.intercept if len(shifts) > 1 else 0
+        both = [
+            figure(values[j], 3, max(plain.se[j], abs(without[j] - plain.coef[j]))) for values in (plain.coef, without)
+        ]
         term = "the slope" if plain.is_line else f"the coefficient of {plain.terms[j]}"
-        return f"{term} is {figure(plain.coef[j], 3)} with {them} and {figure(without[j], 3)} without"
+        return f"{term} is {both[0]} with {them} and {both[1]} without"
 
 
 def _collinearity(model: Model) -> Check:
@@ -239,7 +269,9 @@ def _collinearity(model: Model) -> Check:
         return Check("collinearity", "ok", f"The predictors are distinct: the largest VIF is {factors[worst]:.1f}.")
     names = listing([layout.term_names[k] for k, factor in zip(terms, factors, strict=True) if factor >= LARGE_VIF], 5)
     size = "exactly" if np.isinf(factors[worst]) else f"closely (VIF up to {figure(factors[worst], 2)})"
-    message = f"Other predictors track {names} {size}, so the separate effects are uncertain. Predictions do not suffer."
+    message = (
+        f"Other predictors track {names} {size}, so the separate effects are uncertain. Predictions do not suffer."
+    )
     return Check("collinearity", "problem", message, "", (), {"formula": _without(formula, terms[worst]).code})
 
 

@@ -45,7 +45,10 @@ class Choice(NamedTuple):
         return {name: value for name, value in self._asdict().items() if value != self._field_defaults[name]}
 
     def checked(self) -> Choice:
-        method, vcov = str(self.method).lower().replace("_", "-"), {k.lower(): k for k in sandwich.KINDS}.get(str(self.vcov).lower())
+        method, vcov = (
+            str(self.method).lower().replace("_", "-"),
+            {k.lower(): k for k in sandwich.KINDS}.get(str(self.vcov).lower()),
+        )
         require_choice("method", method, METHODS)
         require_choice("vcov", vcov or self.vcov, sandwich.KINDS)
         choice = self._replace(method=method, vcov=str(vcov))
@@ -82,7 +85,9 @@ def refined(model: Model, choice: Choice) -> Model:
     if choice.method != "ols":
         options = {name: value for name, value in choice.given().items() if name in ("q", "ratio")}
         with serial_blas():
-            estimated: Model = import_module(f"suora.estimators.{choice.method.replace('-', '_')}").estimate(model, **options)
+            estimated: Model = import_module(f"suora.estimators.{choice.method.replace('-', '_')}").estimate(
+                model, **options
+            )
         return estimated
     if (cluster := model.design.plan.spec.cluster) is not None:
         model.errors = sandwich.clustered(model, cluster)
@@ -109,7 +114,9 @@ def _require_matching(design: Design, source: Source) -> None:
 def _degeneracies(model: Model) -> list[str]:
     design, solution = model.design, model.solution
     lone = [factor.label for factor, own in zip(design.plan.factors, design.levels or (), strict=True) if len(own) == 1]
-    warnings = [f"{quoted(name)} has only one level in the rows used, so it has no effect to estimate." for name in lone]
+    warnings = [
+        f"{quoted(name)} has only one level in the rows used, so it has no effect to estimate." for name in lone
+    ]
     if design.groups is not None:
         return warnings
     if design.plan.entries and solution.rank <= model.intercept:

@@ -13,8 +13,8 @@ from suora.data.source import Source
 from suora.errors import ModelError
 from suora.estimators.fitting import Choice, fit_model, refined
 from suora.formula.design import Design
+from suora.formula.levels import key_columns
 from suora.formula.plan import Plan
-from suora.inference.groups import key_columns
 from suora.model.model import Errors, Method, Model
 from suora.model.ranks import Ranks
 from suora.model.rows import each, require_room
@@ -45,8 +45,13 @@ def _in_turn(model: Model, choice: Choice) -> Model:
     """Each group starts from its own slice of the least-squares solution, and puts its answer back."""
     design, solution = model.design, model.solution
     parts = list(each(model, lambda rows: (rows.used, rows.columns.group.codes if rows.columns.group else None)))
-    block, order = concatenate([part for part, _ in parts]), np.argsort(np.concatenate([codes for _, codes in parts]), kind="stable")
-    single = Design(_ungrouped(design.plan), design.selection._replace(exclude_lines=None), design.learnt, design.levels)
+    block, order = (
+        concatenate([part for part, _ in parts]),
+        np.argsort(np.concatenate([codes for _, codes in parts]), kind="stable"),
+    )
+    single = Design(
+        _ungrouped(design.plan), design.selection._replace(exclude_lines=None), design.learnt, design.levels
+    )
     answers: dict[int, Model] = {}
     failures: dict[int, str] = {}
     for k, rows in enumerate(np.split(order, np.cumsum(solution.n)[:-1])):
@@ -62,10 +67,11 @@ def _in_turn(model: Model, choice: Choice) -> Model:
 
 def _stacked(model: Model, answers: dict[int, Model], failures: dict[int, str]) -> Model:
     solution, count = model.solution, len(model.solution.n)
-    root, (df, scale) = np.full_like(solution.factor[:-1, :-1], np.nan), np.full((2, count), np.nan)
+    root, (df, scale, variation) = np.full_like(solution.factor[:-1, :-1], np.nan), np.full((3, count), np.nan)
     for k, answer in answers.items():
         assert answer.errors is not None
         root[..., k], df[k], scale[k] = answer.errors.root, answer.errors.df, answer.sigma
+        variation[k] = answer.method.variation if answer.method else np.nan
         model.errors, model.method = Errors(answer.errors.kind, answer.errors.kind, root, df), answer.method
         for name in ("factor", "inverse", "unshifted"):
             getattr(solution, name)[..., k] = getattr(answer.solution, name)
@@ -73,5 +79,11 @@ def _stacked(model: Model, answers: dict[int, Model], failures: dict[int, str]) 
     model.cache["failures"] = failures
     if model.method:
         ranks = {k: answer.method.ranks for k, answer in answers.items() if answer.method and answer.method.ranks}
-        model.method = Method(model.method.name, model.method.label, scale, ranks=Ranks.stacked(ranks, count) if ranks else None)
+        model.method = Method(
+            model.method.name,
+            model.method.label,
+            scale,
+            variation=variation,
+            ranks=Ranks.stacked(ranks, count) if ranks else None,
+        )
     return model

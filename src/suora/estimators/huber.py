@@ -18,7 +18,9 @@ def estimate(model: Model) -> Model:
     effects, scale = reweighted(problem.x, problem.y, problem.start, _weigh, "huber")
     u = problem.residual(effects) / scale
     covariance = variance(np.clip(u, -K, K), (np.abs(u) <= K).astype(float), scale, len(effects)) * np.eye(len(effects))
-    return problem.answer(effects, covariance, Method("huber", "Huber regression", scale, 2 * K * scale), "Huber's asymptotic")
+    return problem.answer(
+        effects, covariance, Method("huber", "Huber regression", scale, 2 * K * scale), "Huber's asymptotic"
+    )
 
 
 @np.errstate(all="ignore")

@@ -15,7 +15,7 @@ from suora.errors import FormulaError, ModelError
 from suora.formula import evaluate
 from suora.formula.design import Design
 from suora.formula.functions import LEARNT
-from suora.formula.levels import level_order
+from suora.formula.levels import key_columns, level_order
 from suora.formula.selection import require_defined
 from suora.formula.syntax import Node
 
@@ -24,7 +24,9 @@ def learn_constants(design: Design, source: Source) -> None:
     """A pass for each depth at which center() and scale() are nested."""
     spec = design.plan.spec
     if any(node.calls(*LEARNT) for keyword in (spec.weights, spec.where) if keyword for node in keyword.walk()):
-        raise FormulaError("center() and scale() are learnt from the rows used, so where= and weights= cannot use them.")
+        raise FormulaError(
+            "center() and scale() are learnt from the rows used, so where= and weights= cannot use them."
+        )
     while pending := [node for node in design.plan.learnt if node.code not in design.learnt]:
         ready = [node for node in pending if not any(inner in pending for inner in node.args[0].walk())]
         spread = source.reduce(partial(_spread, design, ready))
@@ -40,7 +42,7 @@ def _spread(design: Design, nodes: list[Node], block: Block) -> Spread:
     return Spread.of(values)
 
 
-def freeze(design: Design, moments: Moments) -> Moments:
+def freeze(design: Design, moments: Moments, from_file: bool) -> Moments:
     """Fix the levels and groups that occur, and put the moments in their order."""
     if not np.any(moments.n):
         raise ModelError("No rows are left to fit.")
@@ -50,5 +52,10 @@ def freeze(design: Design, moments: Moments) -> Moments:
     design.levels = tuple(tuple(level_names(labels)) for labels in moments.labels[: len(design.plan.factors)])
     if design.plan.spec.by:
         moments = moments.narrowed(len(moments.labels) - 1, moments.present(len(moments.labels) - 1))
+        if from_file:
+            order = (
+                key_columns(moments.labels[-1], design.plan.spec.by, typed=True).to_struct().arg_sort(nulls_last=True)
+            )
+            moments = moments.narrowed(len(moments.labels) - 1, order.to_numpy().astype(np.intp))
         design.groups = moments.labels[-1]
     return moments

@@ -31,7 +31,7 @@ def least_squares(design: Design, source: Source) -> Model:
         learn_constants(design, source)
     moments = fast_pass(design, source)
     if moments.labels:
-        moments = freeze(design, moments)
+        moments = freeze(design, moments, bool(source.paths))
     coding = design.layout.coding
     if design.groups is None:
         _require_rows(moments, coding.width)
@@ -42,7 +42,9 @@ def least_squares(design: Design, source: Source) -> Model:
 def _require_rows(moments: Moments, width: int) -> None:
     if moments.n < max(width, 1):
         dropped = f", after {counted(moments.missing, 'row')} with missing values" if moments.missing else ""
-        raise ModelError(f"The model has {counted(width, 'term')} but only {counted(moments.n, 'row')} to fit{dropped}.")
+        raise ModelError(
+            f"The model has {counted(width, 'term')} but only {counted(moments.n, 'row')} to fit{dropped}."
+        )
 
 
 @dataclass(slots=True)
@@ -78,12 +80,16 @@ def _losses(solution: Solution, products: Matrix, coding: Coding) -> tuple[PerGr
         return np.inf if is_flat else max(pivots), residual / solution.sse if solution.sse > 1e-280 else np.inf
     diagonal = products.diagonal().T
     sizes = np.einsum("j...,jk...->k...", diagonal, squares)
-    is_empty = (diagonal[coding.anchor[:-1]] == 0) & (coding.vector[coding.anchor[:-1]] == 0).reshape(-1, *[1] * (products.ndim - 2))
+    is_empty = (diagonal[coding.anchor[:-1]] == 0) & (coding.vector[coding.anchor[:-1]] == 0).reshape(
+        -1, *[1] * (products.ndim - 2)
+    )
     is_doubtful = (solution.aliased & ~is_empty).any(axis=0) | ~((offsets**2).sum(axis=0) * diagonal[0] < FLAT)
     is_saturated = solution.n <= solution.rank
     solution.sse = np.where(is_saturated, 0.0, solution.sse)[()]
     cancellation = np.where(solution.sse > 1e-280, sizes[-1] / solution.sse, np.inf)
-    return np.where(is_doubtful, np.inf, sizes[:-1].max(axis=0)), np.where(is_saturated & (diagonal[-1] > 0), 0, cancellation)
+    return np.where(is_doubtful, np.inf, sizes[:-1].max(axis=0)), np.where(
+        is_saturated & (diagonal[-1] > 0), 0, cancellation
+    )
 
 
 def _intercept_loss(solution: Solution, coding: Coding) -> PerGroup:
@@ -141,7 +147,12 @@ def _solve_groups(design: Design, source: Source, moments: Moments, coding: Codi
     if lossy.any():
         shift, trend, again = _improvement(attempt, coding, LENIENT)
         if (again := again & lossy).any():
-            second = _attempt(fast_pass(only(again), source, shift[:, again], trend[:, again]), coding, shift[:, again], trend[:, again])
+            second = _attempt(
+                fast_pass(only(again), source, shift[:, again], trend[:, again]),
+                coding,
+                shift[:, again],
+                trend[:, again],
+            )
             solution.put(again, second.solution)
             lossy[again] = is_lossy(second)
         if lossy.any():

@@ -25,7 +25,12 @@ def mad(residual: Vector) -> float:
 
 
 def reweighted(
-    x: Matrix, y: Vector, coef: Vector, weigh: Callable[[Vector], tuple[Vector, float]], name: str, tolerance: float = TOLERANCE
+    x: Matrix,
+    y: Vector,
+    coef: Vector,
+    weigh: Callable[[Vector], tuple[Vector, float]],
+    name: str,
+    tolerance: float = TOLERANCE,
 ) -> tuple[Vector, float]:
     """Iterate until the fitted values stand still. `weigh` gives the weights of residuals and their scale."""
     noise = 100 * EPSILON * median(np.abs(y))

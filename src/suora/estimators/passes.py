@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from math import isfinite
 
 import numpy as np
@@ -87,10 +88,11 @@ class ExactMoments:
 
 
 def exact_pass(design: Design, source: Source, shift: Matrix) -> ExactMoments:
-    @np.errstate(all="ignore")
-    def work(block: Block) -> ExactMoments:
-        columns = design.columns(block, exact=True)
-        rounding = [DOUBLE, *(SINGLE if vector.dtype == np.float32 else DOUBLE for vector in columns.vectors)]
-        return ExactMoments(summarise(columns, design.plan.parts, shift, exact.shifted(columns, shift)), np.array(rounding))
+    return source.reduce(partial(_exact_moments, design, shift), 1 << 17 if design.plan.spec.by else 4 * exact.ROWS)
 
-    return source.reduce(work, 1 << 17 if design.plan.spec.by else 4 * exact.ROWS)
+
+@np.errstate(all="ignore")
+def _exact_moments(design: Design, shift: Matrix, block: Block) -> ExactMoments:
+    columns = design.columns(block, exact=True)
+    rounding = [DOUBLE, *(SINGLE if vector.dtype == np.float32 else DOUBLE for vector in columns.vectors)]
+    return ExactMoments(summarise(columns, design.plan.parts, shift, exact.shifted(columns, shift)), np.array(rounding))

@@ -95,7 +95,9 @@ class Line:
         """Where x and y are measured from."""
         return float(self.model.solution.shift[1]), float(self.model.solution.shift[2])
 
-    def answer(self, level: float, slope: float, root: Matrix, method: Method, label: str, df: float | None = None) -> Model:
+    def answer(
+        self, level: float, slope: float, root: Matrix, method: Method, label: str, df: float | None = None
+    ) -> Model:
         """`level` is the line's height at the origin, and root root' the covariance of that and the slope."""
         if not np.isfinite([level, slope]).all():
             raise ModelError(f'method="{method.name}" finds no finite slope: x and y are too weakly related.')
@@ -110,5 +112,8 @@ def _with_coefficients(model: Model, coef: Vector, errors: Errors, method: Metho
     unshifted = unshift(inverse, model.solution.shift, model.design.layout.coding)
     solution = replace(model.solution, factor=factor, inverse=inverse, unshifted=unshifted, sse=np.nan)
     source = model.require_rows()
-    source = source if source.is_frozen else snapshot(source)
-    return Model(model.design, solution, source, model.missing, errors, method, model.notes, {"least squares": model})
+    model.source = source if source.is_frozen else snapshot(source)
+    method = method._replace(variation=float(model.effects[1:] @ model.effects[1:] + model.solution.sse))
+    return Model(
+        model.design, solution, model.source, model.missing, errors, method, model.notes, {"least squares": model}
+    )

@@ -23,7 +23,9 @@ def estimate(model: Model, q: float = 0.5) -> Model:
     problem = Problem.of(model, "quantile", weight_power=1)
     effects = _minimise(problem.x, problem.y, q, problem.start)
     covariance = _covariance(problem.x, problem.residual(effects), q)
-    return problem.answer(effects, covariance, Method("quantile", f"Quantile regression, q = {q:g}"), "Powell's kernel sandwich")
+    return problem.answer(
+        effects, covariance, Method("quantile", f"Quantile regression, q = {q:g}"), "Powell's kernel sandwich"
+    )
 
 
 def _minimise(x: Matrix, y: Vector, q: float, coef: Vector) -> Vector:
@@ -110,13 +112,18 @@ def _turning_point(residual: Vector, change: Vector, descent: float) -> int | No
 def _covariance(x: Matrix, residual: Vector, q: float) -> Matrix:
     """Powell's sandwich with a normal kernel and the bandwidth of Hall and Sheather."""
     z = special.ndtri(q)
-    band = len(residual) ** (-1 / 3) * 1.96 ** (2 / 3) * (1.5 * np.exp(-z * z) / (2 * np.pi) / (2 * z * z + 1)) ** (1 / 3)
+    band = (
+        len(residual) ** (-1 / 3) * 1.96 ** (2 / 3) * (1.5 * np.exp(-z * z) / (2 * np.pi) / (2 * z * z + 1)) ** (1 / 3)
+    )
     while band >= min(q, 1 - q):
         band /= 2
     spread = min(residual.std(ddof=1), np.diff(np.quantile(residual, [0.25, 0.75]))[0] / 1.34) or residual.std(ddof=1)
-    width = (special.ndtri(q + band) - special.ndtri(q - band)) * spread
+    # The sd of a flat window that spans those quantiles. A wider kernel makes the intervals far too long.
+    width = (special.ndtri(q + band) - special.ndtri(q - band)) * spread / np.sqrt(12)
     if not width:
         return np.zeros((len(x), len(x)))
     density = np.exp(-0.5 * (residual / width) ** 2) / (width * np.sqrt(2 * np.pi))
+    # The line passes through as many rows as it has terms, which says nothing about the density there.
+    density[np.argpartition(np.abs(residual), len(x))[: len(x)]] /= 2
     bread = np.linalg.pinv((x * density) @ x.T)
     return np.asarray(q * (1 - q) * bread @ (x @ x.T) @ bread)

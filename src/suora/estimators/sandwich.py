@@ -89,7 +89,9 @@ def clustered(model: Model, column: str) -> Errors:
     if count < FEW_CLUSTERS:
         model.notes += (f"With only {count} clusters, the errors may be too small.",)
     factor = count / (count - 1) * ratio(n - 1, model.df_resid)
-    return _errors(model, "cluster", f"clustered by {column} (CR1, {count:,} clusters)", cross(sums) * factor, count - 1)
+    return _errors(
+        model, "cluster", f"clustered by {column} (CR1, {count:,} clusters)", cross(sums) * factor, count - 1
+    )
 
 
 @dataclass
@@ -114,7 +116,9 @@ def _cluster_sums(rows: Rows, column: str) -> _ClusterSums:
     if _is_sparse(rows):
         from scipy.sparse import csr_array
 
-        member = csr_array((rows.weighted(rows.weighted(rows.residual)), codes, np.arange(len(codes) + 1)), (len(codes), len(labels)))
+        member = csr_array(
+            (rows.weighted(rows.weighted(rows.residual)), codes, np.arange(len(codes) + 1)), (len(codes), len(labels))
+        )
         sums = rows.evaluator.root.T @ (rows.matrix.sparse() @ member)[:, used]
     else:
         sums = np.array([np.bincount(codes, score, len(labels))[used] for score in _scores(rows)], float)
@@ -131,7 +135,9 @@ def newey_west(model: Model, lags: int | None) -> Errors:
     def times(rows: Rows) -> Vector:
         return rows.positions.astype(float) if time is None else rows.variable(time)
 
-    total = scan(model, lambda rows: _Lagged.of(_scores(rows), lags, times(rows)), block_rows(model, True), verify=False)
+    total = scan(
+        model, lambda rows: _Lagged.of(_scores(rows), lags, times(rows)), block_rows(model, True), verify=False
+    )
     if not total.run.is_sorted:
         what = f'vcov="HAC" on rows that are not in the order of {quoted(time)}'
         table = gather(model, lambda rows: np.vstack([times(rows), _scores(rows)]), len(model.terms) + 1, what)
@@ -163,4 +169,6 @@ class _Lagged:
         across = self.tail @ np.maximum(1 - apart / (self.lags + 1), 0) @ other.head.T
         head, tail = np.hstack([self.head, other.head]), np.hstack([self.tail, other.tail])
         meat = self.meat + other.meat + across + across.T
-        return _Lagged(meat, head[:, : self.lags], tail[:, max(tail.shape[1] - self.lags, 0) :], self.lags, self.run + other.run)
+        return _Lagged(
+            meat, head[:, : self.lags], tail[:, max(tail.shape[1] - self.lags, 0) :], self.lags, self.run + other.run
+        )

@@ -52,7 +52,9 @@ class _Sen:
         scale = mad((residual := self.line.y - slope * self.line.x) - np.median(residual))
         ranks = Ranks(self.bounds, self.z, {0.95: np.array([[np.nan, low], [np.nan, high]])})
         method = Method("theil-sen", "Theil-Sen regression", scale, ranks=ranks)
-        return median_line(self.line, slope, np.array([low, high]), method, "Sen's interval and Kendall's test for the slope")
+        return median_line(
+            self.line, slope, np.array([low, high]), method, "Sen's interval and Kendall's test for the slope"
+        )
 
     @property
     def _deviation(self) -> float:
@@ -67,4 +69,6 @@ class _Sen:
 
     def z(self, slope: float) -> float:
         margin = self.slopes.margin(slope)
-        return (self.slopes.count - self.slopes.below(slope + margin) - self.slopes.below(slope - margin)) / self._deviation
+        return (
+            self.slopes.count - self.slopes.below(slope + margin) - self.slopes.below(slope - margin)
+        ) / self._deviation

@@ -41,7 +41,9 @@ def _deviations(rows: Rows) -> Matrix:
     is_valid = ((both >= 0) & (both < np.inf)).all(axis=0) & both.any(axis=0)
     if not is_valid.all():
         place = rows.used.place(int(is_valid.argmin()))
-        raise DataError(f"x_error and y_error are standard deviations, not negative and not both zero, but see {place}.")
+        raise DataError(
+            f"x_error and y_error are standard deviations, not negative and not both zero, but see {place}."
+        )
     return both
 
 

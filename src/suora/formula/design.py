@@ -132,4 +132,6 @@ class Design:
     def _require_room(self, columns: Columns, groups: int) -> None:
         width = len(columns.vectors) + 1 + sum(len(factor.labels) for factor in columns.factors)
         if groups * width**2 > GROUP_CELLS:
-            raise ModelError(f"{groups:,} groups of {width - 1} terms are too many to hold. Fit them in parts with where=.")
+            raise ModelError(
+                f"{groups:,} groups of {width - 1} terms are too many to hold. Fit them in parts with where=."
+            )

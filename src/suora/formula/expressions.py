@@ -139,4 +139,6 @@ def constant(tokens: Tokens) -> float:
 
 def _starts_name(tokens: Tokens, token: Token) -> bool:
     """Temp (°C) is a name that lacks its backticks, not a call of Temp."""
-    return any(len(column) > len(token.text) and tokens.text.startswith(column, token.start) for column in tokens.columns)
+    return any(
+        len(column) > len(token.text) and tokens.text.startswith(column, token.start) for column in tokens.columns
+    )

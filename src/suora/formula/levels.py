@@ -43,6 +43,18 @@ def level_order(labels: pl.Series, factor: Node) -> list[int]:
     return order
 
 
+def key_columns(labels: pl.Series, by: tuple[str, ...], typed: bool = False) -> pl.DataFrame:
+    """`typed` turns keys that a file had as text into numbers, where writing those back gives the same text."""
+    import polars as pl
+
+    def as_numbers(key: pl.Series) -> pl.Series:
+        casts = (key.cast(dtype, strict=False) for dtype in (pl.Int64, pl.Float64) if key.dtype == pl.String)
+        return next((cast for cast in casts if level_names(cast).equals(key) or cast.cast(pl.String).equals(key)), key)
+
+    keys = labels.struct.unnest() if len(by) > 1 else labels.to_frame(by[0])
+    return pl.DataFrame([as_numbers(key) for key in keys]) if typed else keys
+
+
 def recode(found: Codes, levels: tuple[str, ...], factor: Node, block: Block) -> Codes:
     """Codes into the levels that were fitted."""
     index, labels = _lookup(levels)
@@ -70,7 +82,9 @@ def _find(name: str, levels: tuple[str, ...]) -> int:
     if name in levels:
         return levels.index(name)
     value, flag = _number(name), str(name).lower() if str(name).lower() in ("true", "false") else None
-    matches = [k for k, level in enumerate(levels) if level.lower() == flag or (value is not None and _number(level) == value)]
+    matches = [
+        k for k, level in enumerate(levels) if level.lower() == flag or (value is not None and _number(level) == value)
+    ]
     return matches[0] if len(matches) == 1 else -1
 
 

@@ -17,7 +17,9 @@ def parse_formula(text: str, columns: Sequence[str], reserved: Iterable[str] = (
     """`reserved` are the columns that "." leaves out."""
     tokens = Tokens(text, columns)
     if "~" not in text:
-        raise FormulaError(f'A formula has "~" between the response and the predictors, as in "y ~ x". Got "{text:.60}".')
+        raise FormulaError(
+            f'A formula has "~" between the response and the predictors, as in "y ~ x". Got "{text:.60}".'
+        )
     first = tokens.next
     response = _variable(tokens, first, expression(tokens))
     tokens.expect("~")

@@ -60,7 +60,9 @@ def weights_from(node: Node, block: Block, learnt: evaluate.Learnt) -> Vector:
 def require_weights(weights: Vector, name: str, block: Block) -> Vector:
     if not (weights.min(initial=0) >= 0 and weights.max(initial=0) < np.inf):
         row = int(np.argmin((weights >= 0) & (weights < np.inf)))
-        raise DataError(f"A weight must be finite and not negative, but {name} is {weights[row]:g} on {block.place(row)}.")
+        raise DataError(
+            f"A weight must be finite and not negative, but {name} is {weights[row]:g} on {block.place(row)}."
+        )
     return weights
 
 

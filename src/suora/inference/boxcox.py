@@ -65,5 +65,7 @@ class _Profile:
 def _log_response(rows: Rows) -> Vector:
     y = rows.columns.vectors[rows.evaluator.coding.response - 1].astype(float)
     if y.min(initial=1) <= 0:
-        raise DataError(f"boxcox() needs a positive response, but it is {y.min():g} on {rows.used.place(int(y.argmin()))}.")
+        raise DataError(
+            f"boxcox() needs a positive response, but it is {y.min():g} on {rows.used.place(int(y.argmin()))}."
+        )
     return np.log(y)

@@ -22,7 +22,9 @@ class Inversion:
 
 
 @np.errstate(all="ignore")
-def invert(curve: Curve, y: Vector, level: float, replicates: Vector, interval: str, target: Vector | None = None) -> Inversion:
+def invert(
+    curve: Curve, y: Vector, level: float, replicates: Vector, interval: str, target: Vector | None = None
+) -> Inversion:
     """`target` is the mean of the readings on the model's scale, if that is not simply y transformed."""
     require_choice("interval", interval, ("inversion", "wald"))
     if not np.all((replicates >= 1) | np.isnan(y)):
@@ -35,7 +37,9 @@ def invert(curve: Curve, y: Vector, level: float, replicates: Vector, interval: 
     def excess(x: Vector, which: Index) -> Vector:
         """Positive where the reading is outside the prediction interval at x."""
         mean, error = curve.at(x)
-        return np.abs(mean - target[which]) - t * np.sqrt(error**2 + curve.scatter(x, y[which], which) / replicates[which])
+        return np.abs(mean - target[which]) - t * np.sqrt(
+            error**2 + curve.scatter(x, y[which], which) / replicates[which]
+        )
 
     low, high = estimate - t * se, estimate + t * se
     if interval == "inversion":
@@ -94,8 +98,11 @@ def _warnings(curve: Curve, cells: Cells, solutions: Index) -> list[str]:
     counts = {
         "had no estimate, since the curve never reaches such a value": unsolved & (solutions < 2),
         "had no estimate, since the curve takes that value twice or more in the calibrated range": solutions > 1,
-        f"fell outside the calibrated range of {curve.name}, {curve.low:g} to {curve.high:g}": cells["extrapolated"] & ~unsolved,
-        "had an interval without an end, since the curve is too flat for its scatter": np.isinf(cells["conf_high"] - cells["conf_low"]),
+        f"fell outside the calibrated range of {curve.name}, {curve.low:g} to {curve.high:g}": cells["extrapolated"]
+        & ~unsolved,
+        "had an interval without an end, since the curve is too flat for its scatter": np.isinf(
+            cells["conf_high"] - cells["conf_low"]
+        ),
     }
     found = [f"{counted(int(rows.sum()), 'reading')} {what}." for what, rows in counts.items() if rows.any()]
     return [curve.no_scatter, *found] if curve.no_scatter else found

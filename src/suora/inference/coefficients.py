@@ -57,7 +57,7 @@ def root_squares(model: Model) -> Vector:
     solution = model.solution
     own = shift_columns(solution.factor, -solution.shift, model.design.layout.coding)
     squares = (own[1:-1] ** 2).sum(axis=0)
-    squares[-1] += solution.sse
+    squares[-1] = model.method.variation if model.method else squares[-1] + solution.sse
     return np.asarray(np.sqrt(squares))
 
 
@@ -65,7 +65,7 @@ def standardised(model: Model) -> Vector:
     """In standard deviations of the response per standard deviation of the term."""
     if not model.intercept:
         return np.full_like(model.coef, np.nan)
-    spread = root_squares(model.cache.get("least squares", model))
+    spread = root_squares(model)
     scaled: Vector = model.coef * ratio(spread[:-1], spread[-1])
     scaled[0] = np.nan
     return scaled
@@ -75,4 +75,10 @@ def coefficient_table(model: Model, level: float, alternative: str, null: Mappin
     low, high = intervals(model, level)
     t, p = t_tests(model, null_values(model, null), alternative)
     columns = {"estimate": model.coef, "std_error": model.se, "statistic": t, "p_value": p}
-    return {"term": list(model.terms), **columns, "conf_low": low, "conf_high": high, "std_estimate": standardised(model)}
+    return {
+        "term": list(model.terms),
+        **columns,
+        "conf_low": low,
+        "conf_high": high,
+        "std_estimate": standardised(model),
+    }

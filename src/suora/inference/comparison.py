@@ -21,7 +21,9 @@ def compare(models: Sequence[Model], names: Sequence[str]) -> Cells:
     rows = []
     for k, (model, name) in enumerate(zip(models, names, strict=True)):
         found = statistics.statistics(model)
-        row: dict[str, Any] = {"model": name} | {key: found[key] for key in ("n", "df_resid", "r2", "adj_r2", "sigma", "aic", "bic")}
+        row: dict[str, Any] = {"model": name} | {
+            key: found[key] for key in ("n", "df_resid", "r2", "adj_r2", "sigma", "aic", "bic")
+        }
         f, p = nested_test(models[k - 1], model) if k else (np.nan, np.nan)
         rows.append(row | {"loo_rmse": loo_rmse(model), "statistic": f, "p_value": p})
     return from_rows(rows)
@@ -85,8 +87,13 @@ def nested_test(first: Model, second: Model) -> tuple[float, float]:
 def _by_terms(small: Model, large: Model) -> Matrix | None:
     """The smaller design in the larger one's basis, if its columns are plainly among those."""
     specs = small.design.plan.spec, large.design.plan.spec
-    is_weighted_alike = specs[0].weights == specs[1].weights and small.design.selection.weights is large.design.selection.weights
-    if not (set(small.terms) <= set(large.terms) and is_weighted_alike and small.intercept) or len(large.design.plan.parts) > 1:
+    is_weighted_alike = (
+        specs[0].weights == specs[1].weights and small.design.selection.weights is large.design.selection.weights
+    )
+    if (
+        not (set(small.terms) <= set(large.terms) and is_weighted_alike and small.intercept)
+        or len(large.design.plan.parts) > 1
+    ):
         return None
     columns = large.solution.factor[:-1, [large.terms.index(term) for term in small.terms]]
     basis = np.linalg.qr(columns[:, ~small.solution.aliased])[0]

@@ -51,7 +51,11 @@ def _stretches(curve: Curve, excess: Callable[..., Vector]) -> tuple[Vector, Vec
     for inside, side in ((np.flatnonzero(edges > 0), -1), (np.flatnonzero(edges < 0) - 1, 1)):
         is_open = (inside + side < 0) | (inside + side >= len(grid))
         found = crossing(excess, grid[inside], grid[np.clip(inside + side, 0, len(grid) - 1)])
-        limit = np.where(np.abs(grid[inside]) > 1e11 * curve.span, side * np.inf, np.where(np.abs(grid[inside]) < 1e-29 * curve.span, 0, grid[inside]))
+        limit = np.where(
+            np.abs(grid[inside]) > 1e11 * curve.span,
+            side * np.inf,
+            np.where(np.abs(grid[inside]) < 1e-29 * curve.span, 0, grid[inside]),
+        )
         ends.append(np.where(is_open, limit, found))
     return ends[0], ends[1]
 

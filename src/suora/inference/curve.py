@@ -89,4 +89,8 @@ class Curve:
         tiny = self.span * np.geomspace(1e-30, 1, 150)
         x = np.unique(np.concatenate([inside[0] - out, inside, inside[-1] + out, tiny, -tiny]))
         x = x[np.isfinite(self.at(x)[0])]
-        return x if self.is_straight or np.isfinite(self.at(np.zeros(1))[0][0]) else x[np.sign(x) * np.sign(self.centre) >= 0]
+        return (
+            x
+            if self.is_straight or np.isfinite(self.at(np.zeros(1))[0][0])
+            else x[np.sign(x) * np.sign(self.centre) >= 0]
+        )

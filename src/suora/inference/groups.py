@@ -18,10 +18,6 @@ from suora.inference.statistics import statistics
 from suora.model.model import Model, ratio
 
 
-def key_columns(labels: pl.Series, by: tuple[str, ...]) -> pl.DataFrame:
-    return labels.struct.unnest() if len(by) > 1 else labels.to_frame(by[0])
-
-
 def is_unfitted(model: Model) -> Mask:
     return np.asarray(model.solution.rank <= (model.intercept and bool(model.design.plan.entries)))
 
@@ -53,7 +49,9 @@ def group_statistics(model: Model, keys: pl.DataFrame) -> Cells:
     return beside(keys.to_dict(), cells | {"note": group_notes(model)})
 
 
-def group_coefficients(model: Model, keys: pl.DataFrame, level: float, alternative: str, null: Mapping[str, float] | None) -> Cells:
+def group_coefficients(
+    model: Model, keys: pl.DataFrame, level: float, alternative: str, null: Mapping[str, float] | None
+) -> Cells:
     with np.errstate(all="ignore"):
         found = coefficient_table(model, level, alternative, null)
     width, unfitted = len(found.pop("term")), is_unfitted(model)
@@ -71,12 +69,17 @@ def equal_slopes(model: Model) -> dict[str, Any]:
     if fitted.sum() < 2:
         raise ModelError("Comparing slopes needs at least two groups that could be fitted.")
     # Row by row, each group's triangular factor says what its rows say of the slopes.
-    equations = shift_columns(solution.factor, -solution.shift, model.design.layout.coding)[first:-1, first:, fitted].transpose(2, 0, 1)
+    equations = shift_columns(solution.factor, -solution.shift, model.design.layout.coding)[
+        first:-1, first:, fitted
+    ].transpose(2, 0, 1)
     df_resid = int(model.df_resid[fitted].sum())
     variance = ratio(solution.sse[fitted].sum(), df_resid)
     if model.errors:
         root = model.errors.root[first:, :, fitted].transpose(2, 0, 1)
-        equations, variance = np.linalg.pinv(np.nan_to_num(root)) @ equations, 1.0 if np.isfinite(root).all() else np.nan
+        equations, variance = (
+            np.linalg.pinv(np.nan_to_num(root)) @ equations,
+            1.0 if np.isfinite(root).all() else np.nan,
+        )
     stacked = equations.reshape(-1, equations.shape[-1])
     x = np.nan_to_num(ratio(stacked[:, :-1], np.linalg.norm(stacked[:, :-1], axis=0)))
     common, _, rank, _ = np.linalg.lstsq(x, stacked[:, -1])

@@ -37,7 +37,9 @@ def open_new(model: Model, new: Any) -> Data:
         columns = [[value] for value in new]
     if len(columns) != len(names):
         example = ", ".join(f"{name!r}: ..." for name in names[:3])
-        raise DataError(f"The model has {counted(len(names), 'variable')}. Give the new rows by name, as in {{{example}}}.")
+        raise DataError(
+            f"The model has {counted(len(names), 'variable')}. Give the new rows by name, as in {{{example}}}."
+        )
     return open_data(dict(zip(names, columns, strict=True)))
 
 
@@ -90,7 +92,11 @@ class NewRows:
         plan = self.model.design.plan
         for name in plan.spec.predictors:
             expected, found = plan.kinds[name], kind_of(block.columns[name])
-            if name not in plan.spec.wanted.verbatim and expected in ("number", "date") and found not in (expected, "number", "flag"):
+            if (
+                name not in plan.spec.wanted.verbatim
+                and expected in ("number", "date")
+                and found not in (expected, "number", "flag")
+            ):
                 raise DataError(f"{quoted(name)} held {expected}s when the model was fitted, but now it holds {found}.")
         return self.predictor(block)
 

@@ -103,13 +103,19 @@ class Predictor:
             return spread(weights_from(self.weights, known, self.model.design.learnt), kept, block.size)
         if np.ndim(self.weights) and block.size and block.positions[-1] >= np.size(self.weights):
             raise DataError(f"There are {np.size(self.weights):,} weights, but more new rows than that.")
-        weights = np.asarray(self.weights)[block.positions] if np.ndim(self.weights) else np.full(block.size, self.weights)
+        weights = (
+            np.asarray(self.weights)[block.positions] if np.ndim(self.weights) else np.full(block.size, self.weights)
+        )
         return require_weights(weights, "weights", block)
 
     def _undo(self, cells: Cells, columns: Columns) -> None:
         response = self.model.response
         stretch = response.stretch(cells["fit"])
-        cells |= {"fit": response.undo(cells["fit"]), "se_fit": cells["se_fit"] * stretch, "se_pred": cells["se_pred"] * stretch}
+        cells |= {
+            "fit": response.undo(cells["fit"]),
+            "se_fit": cells["se_fit"] * stretch,
+            "se_pred": cells["se_pred"] * stretch,
+        }
         for name in ("conf", "pred"):
             ends = response.undo(cells[f"{name}_low"]), response.undo(cells[f"{name}_high"])
             cells |= {f"{name}_low": np.minimum(*ends), f"{name}_high": np.maximum(*ends)}
@@ -118,7 +124,9 @@ class Predictor:
 
     def _is_outside(self, block: Block, mean: Mean) -> Mask:
         extent, columns = self.extent, mean.columns
-        outside: Mask = mean.distance > per_row(extent.distance, columns) * (1 + (1e-5 if np.any(self.model.solution.exact) else 1e-9))
+        outside: Mask = mean.distance > per_row(extent.distance, columns) * (
+            1 + (1e-5 if np.any(self.model.solution.exact) else 1e-9)
+        )
         for name, low, high in zip(ranged(self.model.design), extent.low, extent.high, strict=True):
             values = as_numbers(block.columns[name])
             outside |= (values < per_row(low, columns)) | (values > per_row(high, columns))
@@ -129,7 +137,9 @@ class Predictor:
         if self.scale == "original" and self.model.response.is_transformed and not self.undoes:
             found.append(f"{self.model.response.node.label} cannot be undone, so the predictions are on its own scale.")
         if unknowable:
-            found.append(f"{counted(unknowable, 'row')} broke the relation of an aliased term, and cannot be predicted.")
+            found.append(
+                f"{counted(unknowable, 'row')} broke the relation of an aliased term, and cannot be predicted."
+            )
         if extrapolated > unknowable:
             which = "The new row lies" if total == 1 else f"{extrapolated - unknowable:,} of {total:,} new rows lie"
             found.append(f"{which} outside the fitted data, where the model may not hold.")

@@ -23,8 +23,15 @@ from suora.model.rows import gather
 
 
 def invert_readings(
-    curve: Curve, data: Data, level: float, replicates: Any, interval: str, sample: str | None, factor: str | float | None,
-    blank_sd: float | None, flag: bool,
+    curve: Curve,
+    data: Data,
+    level: float,
+    replicates: Any,
+    interval: str,
+    sample: str | None,
+    factor: str | float | None,
+    blank_sd: float | None,
+    flag: bool,
 ) -> Inversion:
     """`flag` adds whether each result is below the limit of quantification, where that is defined."""
     reading = find_column(curve.reading, data.names)
@@ -59,7 +66,9 @@ def _samples(block: Block, key: str, factors: Vector) -> tuple[Index, Index]:
     """Each row's sample, in the order they first appear, and each sample's first row. Another dilution is another sample."""
     names = as_series(block.columns[key])
     if names.has_nulls():
-        raise DataError(f"{quoted(key)} is empty on {block.place(names.is_null().arg_true()[0])}. Name every row's sample.")
+        raise DataError(
+            f"{quoted(key)} is empty on {block.place(names.is_null().arg_true()[0])}. Name every row's sample."
+        )
     codes = encode(pl.DataFrame({"name": names, "factor": factors}).to_struct()).codes
     _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[inverse], np.sort(first)
@@ -87,7 +96,9 @@ def _below_limit(curve: Curve, estimate: Vector, blank_sd: float | None) -> Cell
 
 def back_calculate(curve: Curve) -> Cells:
     """Each standard as if it were a sample."""
-    x, y = gather(curve.model, lambda rows: np.array([rows.variable(curve.name), rows.variable(curve.reading)]), 2, "recovery()")
+    x, y = gather(
+        curve.model, lambda rows: np.array([rows.variable(curve.name), rows.variable(curve.reading)]), 2, "recovery()"
+    )
     found = invert(curve, y, 0.95, np.ones(len(y)), "wald").cells["estimate"]
     recovery = np.where(x == 0, np.nan, 100 * ratio(found, x))
     return beside({curve.name: x, curve.reading: y}, {"estimate": found, "recovery": recovery})

@@ -15,16 +15,29 @@ from suora.model.model import Model
 
 
 def line_from(n: int, mean_x: float, mean_y: float, sd_x: float, sd_y: float, r: float) -> Model:
-    if not (np.isfinite([n, mean_x, mean_y, sd_x, sd_y, r]).all() and n == int(n) >= 3 and sd_x > 0 and sd_y > 0 and abs(r) <= 1):
+    if not (
+        np.isfinite([n, mean_x, mean_y, sd_x, sd_y, r]).all()
+        and n == int(n) >= 3
+        and sd_x > 0
+        and sd_y > 0
+        and abs(r) <= 1
+    ):
         raise DataError("n must be a whole number of at least 3, sd_x and sd_y positive, and r between -1 and 1.")
     n, sd, unknown = int(n), np.array([sd_y, sd_x], float), np.full(2, np.nan)
     design = Design(plan_for(specify("y ~ x", ("x", "y")), ("number", "number")))
     root_y, root_x = sd * np.sqrt(n - 1)
-    factor, shift = np.array([[np.sqrt(n), 0, 0], [0, root_x, r * root_y], [0, 0, -1]]), np.array([0, mean_x, mean_y], float)
+    factor, shift = (
+        np.array([[np.sqrt(n), 0, 0], [0, root_x, r * root_y], [0, 0, -1]]),
+        np.array([0, mean_x, mean_y], float),
+    )
     inverse = np.linalg.inv(factor)
     sse = float(root_y**2 * (1 - r) * (1 + r))
-    solution = Solution(n, sse, shift, factor, inverse, unshift(inverse, shift, design.layout.coding), np.zeros(2, bool), 2)
-    model = Model(design, solution, None, notes=("Fitted from summary statistics, so extrapolation cannot be flagged.",))
+    solution = Solution(
+        n, sse, shift, factor, inverse, unshift(inverse, shift, design.layout.coding), np.zeros(2, bool), 2
+    )
+    model = Model(
+        design, solution, None, notes=("Fitted from summary statistics, so extrapolation cannot be flagged.",)
+    )
     model.cache["extent"] = Extent(unknown[:1], unknown[:1], np.inf)
     model.cache["spread"] = Spread(n, n, shift[:0:-1], (n - 1) * sd**2, (n - 1) * sd * sd_y * [1, r], unknown, unknown)
     return model

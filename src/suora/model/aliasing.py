@@ -40,9 +40,13 @@ def describe_aliases(model: Model) -> list[str]:
         share = np.abs(relation) * size
         causes = [quoted(name) for name in names[(share > 1e-6 * share.max()) & ~solution.aliased]]
         cause = f"is determined by {listing(causes, 4)}" if causes else "is zero in every row"
-        notes.append(f"{quoted(names[j])} {'is constant' if causes == [quoted('Intercept')] else cause}, so it has no estimate.")
+        notes.append(
+            f"{quoted(names[j])} {'is constant' if causes == [quoted('Intercept')] else cause}, so it has no estimate."
+        )
     if len(which) > MOST_NAMED:
-        notes.append(f"Also aliased, and without estimates: {listing([quoted(name) for name in names[which[MOST_NAMED:]]], 5)}.")
+        notes.append(
+            f"Also aliased, and without estimates: {listing([quoted(name) for name in names[which[MOST_NAMED:]]], 5)}."
+        )
     return notes
 
 
@@ -51,8 +55,14 @@ def breaks_relation(model: Model, matrix: DesignMatrix) -> Mask | None:
     if not model.solution.aliased.any():
         return None
     solution, columns = model.solution, matrix.columns
-    sizes = DesignMatrix(columns, matrix.coding, np.abs(matrix.z) + 1e-6 * np.abs(per_row(solution.shift, columns)).reshape(len(matrix.z), -1))
-    typical = np.linalg.norm(solution.factor[:-1, :-1], axis=0) * np.sqrt(matrix.squared_length(solution.inverse[:-1, :-1]).min(initial=1))
+    sizes = DesignMatrix(
+        columns,
+        matrix.coding,
+        np.abs(matrix.z) + 1e-6 * np.abs(per_row(solution.shift, columns)).reshape(len(matrix.z), -1),
+    )
+    typical = np.linalg.norm(solution.factor[:-1, :-1], axis=0) * np.sqrt(
+        matrix.squared_length(solution.inverse[:-1, :-1]).min(initial=1)
+    )
     broken = np.zeros(columns.size, bool)
     for relation in model.cached("relations", relations).swapaxes(0, 1):
         room = sizes.times(np.abs(relation)) + per_row((np.abs(relation) * typical).sum(axis=0), columns)

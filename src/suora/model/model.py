@@ -37,6 +37,8 @@ class Method(NamedTuple):
     """Of one observation about the line, where the method has such a thing."""
     cutoff: float = np.inf
     """Residuals beyond this count for less than half."""
+    variation: PerGroup = np.nan
+    """The response's sum of squares about its mean."""
     ranks: Any = None
     """Gives the intervals and tests of a method that is based on ranks."""
 
@@ -127,7 +129,11 @@ class Model:
     def se(self) -> Vector:
         if "se" not in self.cache:
             root = self.root(self.solution.unshifted)
-            length = np.hypot.reduce(root, 1, initial=0.0) if root.size < 100 else np.sqrt(np.einsum("ij...,ij...->i...", root, root))
+            length = (
+                np.hypot.reduce(root, 1, initial=0.0)
+                if root.size < 100
+                else np.sqrt(np.einsum("ij...,ij...->i...", root, root))
+            )
             self.cache["se"] = self._unless_aliased(length)
         se: Vector = self.cache["se"]
         return se
@@ -139,7 +145,11 @@ class Model:
 
     def _unless_aliased(self, values: Matrix) -> Matrix:
         solution = self.solution
-        return values if isinstance(solution.rank, int) and solution.rank == len(values) else np.where(solution.aliased, np.nan, values)
+        return (
+            values
+            if isinstance(solution.rank, int) and solution.rank == len(values)
+            else np.where(solution.aliased, np.nan, values)
+        )
 
 
 def ratio(numerator: Any, denominator: Any) -> Any:

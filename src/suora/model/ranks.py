@@ -41,7 +41,9 @@ class Ranks:
                 found[..., k] = find(ranks)
             return found
 
-        return cls(lambda level: each(lambda own: own.bounds(level), (2, 2)), lambda slope: each(lambda own: own.z(slope), ()))
+        return cls(
+            lambda level: each(lambda own: own.bounds(level), (2, 2)), lambda slope: each(lambda own: own.z(slope), ())
+        )
 
     @classmethod
     def remembering(cls, known: dict[str, Any]) -> Ranks:
@@ -51,6 +53,8 @@ class Ranks:
 def _look_up(known: dict[float, Any], key: float, find: Callable[[float], Any] | None) -> Any:
     if key not in known:
         if find is None:
-            raise ModelError("A saved model of this method keeps only the 90, 95 and 99% intervals and the test of no slope.")
+            raise ModelError(
+                "A saved model of this method keeps only the 90, 95 and 99% intervals and the test of no slope."
+            )
         known[key] = find(key)
     return known[key]

@@ -118,10 +118,10 @@ class _Witnessed(Generic[Result]):
 def _job(model: Model, work: Callable[[Rows], Result], verify: bool) -> Callable[[Block], _Witnessed[Result]]:
     evaluator = Evaluator(model)
 
-    @np.errstate(all="ignore")
     def job(block: Block) -> _Witnessed[Result]:
-        rows = evaluator.rows(block)
-        return _Witnessed(work(rows), rows.witness() if verify else np.zeros(4))
+        with np.errstate(all="ignore"):
+            rows = evaluator.rows(block)
+            return _Witnessed(work(rows), rows.witness() if verify else np.zeros(4))
 
     return job
 

@@ -28,7 +28,9 @@ class Run:
     def of(cls, values: Vector) -> Run:
         if not len(values):
             return cls()
-        return cls(values[0], values[-1], bool((values[1:] > values[:-1]).any()), bool((values[1:] < values[:-1]).any()))
+        return cls(
+            values[0], values[-1], bool((values[1:] > values[:-1]).any()), bool((values[1:] < values[:-1]).any())
+        )
 
     def __add__(self, other: Run) -> Run:
         if np.isnan(self.first) or np.isnan(other.first):

@@ -53,7 +53,9 @@ def load(path: str | os.PathLike[str]) -> Model:
     except (ValueError, KeyError, TypeError, RecursionError):
         raise ModelError(f"{path} is not a model that suora saved, or it is damaged.") from None
     if version > VERSION:
-        raise ModelError(f"{path} was saved by a newer suora (format {version}; this one reads {VERSION}). Upgrade suora.")
+        raise ModelError(
+            f"{path} was saved by a newer suora (format {version}; this one reads {VERSION}). Upgrade suora."
+        )
     if not is_whole:
         raise ModelError(f"{path} is damaged: it has been changed since it was saved. Fit and save the model again.")
     return from_content(content)
@@ -91,16 +93,25 @@ def from_content(content: dict[str, Any]) -> Model:
     formula, weights = content["formula"], content["weights"]
     terms = tuple(tuple(map(_node, term)) for term in formula["terms"])
     spec = Spec(Formula(_node(formula["response"]), terms, formula["intercept"]), weights and _node(weights))
-    design = Design(Plan(spec, content["kinds"]), learnt=content["learnt"], levels=tuple(map(tuple, content["levels"] or ())))
+    design = Design(
+        Plan(spec, content["kinds"]), learnt=content["learnt"], levels=tuple(map(tuple, content["levels"] or ()))
+    )
     if content["weighted"] and not weights:
         design.selection = Selection(weights=np.empty(0))
-    model = Model(design, Solution(**_numbers(content["solution"])), None, content["missing"], notes=tuple(content["notes"]))
+    model = Model(
+        design, Solution(**_numbers(content["solution"])), None, content["missing"], notes=tuple(content["notes"])
+    )
     model.cache["extent"] = Extent(**_numbers(content["extent"]))
     if errors := content["errors"]:
         model.errors = Errors(errors["kind"], errors["label"], **_numbers({key: errors[key] for key in ("root", "df")}))
     if method := content["method"]:
         ranks = method["ranks"] and Ranks.remembering(method["ranks"])
-        model.method = Method(method["name"], method["label"], float(method["scale"]), float(method["cutoff"]), ranks)
+        model.method = Method(
+            method["name"],
+            method["label"],
+            *(float(method[key]) for key in ("scale", "cutoff", "variation")),
+            ranks=ranks,
+        )  # type: ignore[misc]
     return model
 
 

@@ -26,7 +26,9 @@ def _inert(text: pl.Expr) -> pl.Expr:
 def csv_pieces(tables: Iterable[Cells]) -> Iterator[str]:
     for k, cells in enumerate(tables):
         frame = to_polars(cells).fill_nan(None)
-        frame = frame.with_columns(pl.selectors.by_dtype(pl.Enum, pl.Categorical).cast(pl.String)).with_columns(_inert(pl.col(pl.String)))
+        frame = frame.with_columns(pl.selectors.by_dtype(pl.Enum, pl.Categorical).cast(pl.String)).with_columns(
+            _inert(pl.col(pl.String))
+        )
         if k == 0:
             names = pl.DataFrame({"name": frame.columns}).select(_inert(pl.col("name")))
             yield names.transpose().write_csv(include_header=False)

@@ -11,13 +11,41 @@ from suora.wording import brief, date_text, figure, p_text
 
 _ERROR_OF = dict.fromkeys(("estimate", "conf_low", "conf_high"), ("std_error", "se_fit"))
 _ERROR_OF |= dict.fromkeys(("fit", "pred_low", "pred_high"), ("se_fit",))
-_COMPUTED = {*_ERROR_OF, "std_error", "se_fit", "se_pred", "statistic", "mean", "sd", "sum_sq", "mean_sq", "std_estimate", "r2", "adj_r2"}
-_COMPUTED |= {"sigma", "aic", "bic", "loo_rmse", "cv", "recovery", "fitted", "residual", "leverage", "cooks_d", "dffits", "vif"}
+_COMPUTED = {
+    *_ERROR_OF,
+    "std_error",
+    "se_fit",
+    "se_pred",
+    "statistic",
+    "mean",
+    "sd",
+    "sum_sq",
+    "mean_sq",
+    "std_estimate",
+    "r2",
+    "adj_r2",
+}
+_COMPUTED |= {
+    "sigma",
+    "aic",
+    "bic",
+    "loo_rmse",
+    "cv",
+    "recovery",
+    "fitted",
+    "residual",
+    "leverage",
+    "cooks_d",
+    "dffits",
+    "vif",
+}
 _COMPUTED |= {"std_residual", "student_residual", "cov", "cor"}
 
 
 def listed(column: Any) -> list[Any]:
-    return list(column.to_list() if hasattr(column, "to_list") else column.tolist() if hasattr(column, "tolist") else column)
+    return list(
+        column.to_list() if hasattr(column, "to_list") else column.tolist() if hasattr(column, "tolist") else column
+    )
 
 
 def grid_of(cells: Mapping[str, Any], headings: Mapping[str, str] | None = None, dates: Sequence[str] = ()) -> Grid:
@@ -26,8 +54,12 @@ def grid_of(cells: Mapping[str, Any], headings: Mapping[str, str] | None = None,
     shown = {name: name for name in columns} if headings is None else headings
     written = []
     for name in shown:
-        errors = next((columns[other] for other in _ERROR_OF.get(name, ()) if other in columns), [math.nan] * len(columns[name]))
-        written.append([_cell(name, value, error, name in dates) for value, error in zip(columns[name], errors, strict=True)])
+        errors = next(
+            (columns[other] for other in _ERROR_OF.get(name, ()) if other in columns), [math.nan] * len(columns[name])
+        )
+        written.append(
+            [_cell(name, value, error, name in dates) for value, error in zip(columns[name], errors, strict=True)]
+        )
     words = [j for j, name in enumerate(shown) if any(isinstance(value, str) for value in columns[name])]
     return Grid(list(shown.values()), list(zip(*written, strict=True)), words)
 
@@ -37,6 +69,8 @@ def _cell(name: str, value: Any, error: float | None, is_date: bool) -> str:
         return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if name in ("n", "df", "df_resid", "missing") and isinstance(value, int):
+        return f"{value:,}" if value > 9999 else str(value)
     if not isinstance(value, float):
         return str(value).removesuffix(" 00:00:00")
     if is_date:

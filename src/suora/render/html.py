@@ -39,8 +39,12 @@ def _write(part: Part) -> str:
 def _table(grid: Grid) -> str:
     def row(cells: Sequence[str], tag: str, style: str = "") -> str:
         sides = ["left" if j in grid.words else "right" for j in range(len(cells))]
-        written = (f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>' for cell, side in zip(cells, sides, strict=True))
+        written = (
+            f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>' for cell, side in zip(cells, sides, strict=True)
+        )
         return f"<tr{style}>{''.join(written)}</tr>"
 
-    body = "\n".join(row(cells, "td", ' style="border-top:1px solid"' * (k in grid.rules)) for k, cells in enumerate(grid.rows))
+    body = "\n".join(
+        row(cells, "td", ' style="border-top:1px solid"' * (k in grid.rules)) for k, cells in enumerate(grid.rows)
+    )
     return f'<div style="overflow-x:auto"><table>\n<thead>{row(grid.header, "th")}</thead>\n<tbody>{body}</tbody>\n</table></div>'

@@ -30,7 +30,9 @@ def _write(part: Part) -> str:
         case Finding(verdict, title, message, advice, command):
             fence = "`" * (1 + max(map(len, re.findall("`+", command)), default=0))
             tail = f" Try: {fence} {harmless(command)} {fence}" if command else ""
-            return f"{MARKS[verdict]} {f'**{escape(title)}** ' * bool(title)}{escape(f'{message} {advice}'.strip())}{tail}"
+            return (
+                f"{MARKS[verdict]} {f'**{escape(title)}** ' * bool(title)}{escape(f'{message} {advice}'.strip())}{tail}"
+            )
     return _table(part)
 
 

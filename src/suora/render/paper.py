@@ -17,11 +17,22 @@ STARS = (0.05, 0.01, 0.001)
 
 
 def paper_table(
-    models: Sequence[Model], names: Sequence[str], labels: Mapping[str, str], hide: Sequence[str], stars: Sequence[float], digits: int
+    models: Sequence[Model],
+    names: Sequence[str],
+    labels: Mapping[str, str],
+    hide: Sequence[str],
+    stars: Sequence[float],
+    digits: int,
 ) -> list[Part]:
     def number(value: float) -> str:
         """A small value keeps two digits rather than turning into zero."""
-        return "" if math.isnan(value) else figure(value, 2) if 0 < abs(value) < 10.0 ** (1 - digits) else f"{value:,.{digits}f}"
+        return (
+            ""
+            if math.isnan(value)
+            else figure(value, 2)
+            if 0 < abs(value) < 10.0 ** (1 - digits)
+            else f"{value:,.{digits}f}"
+        )
 
     columns = [_entries(model, hide, stars) for model in models]
     _require_known(hide, models)
@@ -54,7 +65,11 @@ def _require_known(hide: Sequence[str], models: Sequence[Model]) -> None:
 def _entries(model: Model, hide: Sequence[str], stars: Sequence[float]) -> dict[str, tuple[float, float, str]]:
     owners = [*model.design.layout.term_names, "Intercept"]
     each = zip(model.terms, model.design.layout.term, model.coef, model.se, t_tests(model)[1], strict=True)
-    return {term: (b, se, "*" * sum(p < cut for cut in stars)) for term, k, b, se, p in each if not {term, owners[k]} & set(hide)}
+    return {
+        term: (b, se, "*" * sum(p < cut for cut in stars))
+        for term, k, b, se, p in each
+        if not {term, owners[k]} & set(hide)
+    }
 
 
 def _legend(models: Sequence[Model], names: Sequence[str], stars: Sequence[float]) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 from collections.abc import Sequence
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from suora import __version__
 from suora.diagnostics.points import Points
 from suora.diagnostics.verdicts import Check
 from suora.errors import listing
@@ -36,11 +36,15 @@ def image(figure: Figure) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(content).decode()
 
 
-def page(title: str, lead: Sequence[str], picture: str, sections: dict[str, Sequence[Part]], command: str, **more: Any) -> str:
+def page(
+    title: str, lead: Sequence[str], picture: str, sections: dict[str, Sequence[Part]], command: str, **more: Any
+) -> str:
     written = {heading: Markup(to_html(parts)) for heading, parts in sections.items() if parts}
     context = {"panels": [], "calculator": None, "equation": "", "overview": "", "status": None} | more
     template = _TEMPLATES.get_template("report.html")
-    return template.render(context, title=title, lead=lead, picture=picture, sections=written, command=command, version=version("suora"))
+    return template.render(
+        context, title=title, lead=lead, picture=picture, sections=written, command=command, version=__version__
+    )
 
 
 def report(model: Model, checks: Sequence[Check], command: str, level: float, title: str | None) -> str:
@@ -49,7 +53,10 @@ def report(model: Model, checks: Sequence[Check], command: str, level: float, ti
     picture = image(figure)
     tables: list[Part] = [summary.coefficient_grid(model, level)]
     if not model.method:
-        tables += [summary.anova_grid(model), *([summary.anova_grid(model, "marginal")] if 1 < len(formula.terms) <= 40 else [])]
+        tables += [
+            summary.anova_grid(model),
+            *([summary.anova_grid(model, "marginal")] if 1 < len(formula.terms) <= 40 else []),
+        ]
     sections = {
         "Can the model be trusted?": summary.full_verdicts(checks),
         "Estimates": tables,
@@ -84,20 +91,34 @@ def _unusual(points: Points, checks: Sequence[Check]) -> list[Part]:
     if np.isnan(measures["cooks_d"]).all():
         return []
     is_named = np.isin(rows.positions, [row for check in checks for row in check.rows])
-    labels = points.labels(np.where(is_named, 1e300, measures["cooks_d"]), 0, int(np.clip(is_named.sum(), 3, UNUSUAL_ROWS)))
+    labels = points.labels(
+        np.where(is_named, 1e300, measures["cooks_d"]), 0, int(np.clip(is_named.sum(), 3, UNUSUAL_ROWS))
+    )
     top, spec = np.array(list(labels), np.intp), points.model.design.plan.spec
     origin = rows.used.origin
     given = rows.used.take(top).columns
     cells = {f" {name}": given[name] for name in (*spec.predictors[:4], *spec.formula.response.variables)}
     headings = {"place": origin.noun.capitalize() if origin else "Row", **{key: key[1:] for key in cells}}
-    headings |= {"fitted": "Fitted", "std_residual": "Std. residual", "leverage": "Leverage", "cooks_d": "Cook's distance"}
-    cells |= {name: values[top] for name, values in measures.items()} | {"place": list(labels.values()), "fitted": points.fitted[top]}
+    headings |= {
+        "fitted": "Fitted",
+        "std_residual": "Std. residual",
+        "leverage": "Leverage",
+        "cooks_d": "Cook's distance",
+    }
+    cells |= {name: values[top] for name, values in measures.items()} | {
+        "place": list(labels.values()),
+        "fitted": points.fitted[top],
+    }
     return [Text("The rows that matter most to the fit."), grid_of(cells, headings)]
 
 
 def _methods(model: Model, level: float) -> str:
     formula = model.design.plan.spec.formula
-    estimator = model.method.label if model.method else f"{'weighted' if model.design.is_weighted else 'ordinary'} least squares"
+    estimator = (
+        model.method.label
+        if model.method
+        else f"{'weighted' if model.design.is_weighted else 'ordinary'} least squares"
+    )
     weights = model.design.plan.spec.weights
     errors = model.errors.label if model.errors else "classical, assuming independent errors of equal variance"
     sentences = [
@@ -112,7 +133,13 @@ def _methods(model: Model, level: float) -> str:
 def _calculator(model: Model, figure: Figure, level: float) -> dict[str, Any] | None:
     """All that the page needs to predict as `predict` does."""
     name, plan, solution = sole_variable(model), model.design.plan, model.solution
-    if name is None or plan.factors or solution.aliased.any() or not model.df_resid or any(n.is_logical for t in plan.vectors for f in t for n in f.walk()):
+    if (
+        name is None
+        or plan.factors
+        or solution.aliased.any()
+        or not model.df_resid
+        or any(n.is_logical for t in plan.vectors for f in t for n in f.walk())
+    ):
         return None
     weights = plan.spec.weights if plan.spec.weights and plan.spec.weights.variables == (name,) else None
     predictor, ax = Predictor(model, level, "original", weights), figure.axes[0]

@@ -38,7 +38,9 @@ def findings(model: Model, level: float) -> list[str]:
 def _sentences(model: Model, level: float) -> Iterator[str]:
     plan, layout = model.design.plan, model.design.layout
     low, high = intervals(model, level)
-    numeric = [set(node.variables) for entry in plan.entries for node in entry.term if not node.calls("month", "weekday")]
+    numeric = [
+        set(node.variables) for entry in plan.entries for node in entry.term if not node.calls("month", "weekday")
+    ]
     for k, entry in enumerate(plan.entries):
         node, columns = entry.term[0], np.flatnonzero(layout.term == k)
         is_alone = len(entry.term) == 1 and sum(bool(own & set(node.variables)) for own in numeric) == 1
@@ -55,7 +57,9 @@ def _sentences(model: Model, level: float) -> Iterator[str]:
 
 def _numeric(model: Model, node: Node, column: int, values: np.ndarray, level: float) -> str:
     if node.calls(*LOG_BASES):
-        return _sentence(model, f"Each 1% more {node.args[0].label}", values * math.log(1.01, LOG_BASES[node.value]), level)
+        return _sentence(
+            model, f"Each 1% more {node.args[0].label}", values * math.log(1.01, LOG_BASES[node.value]), level
+        )
     if node.calls("years"):
         return _sentence(model, "Each year later", values, level)
     if node.calls("scale"):
@@ -72,9 +76,15 @@ def _numeric(model: Model, node: Node, column: int, values: np.ndarray, level: f
 def _change(model: Model, value: float, like: float | None = None) -> tuple[str, str]:
     """With its direction, and the size alone, to the decimals that `like` would have."""
     base = model.response.log_base
-    convert: Callable[[float], float] = (lambda v: float(100 * np.expm1(min(v * math.log(base), 700)))) if base else float
+    convert: Callable[[float], float] = (
+        (lambda v: float(100 * np.expm1(min(v * math.log(base), 700)))) if base else float
+    )
     value, like = convert(value), convert(value if like is None else like)
-    extra = math.floor(math.log10(abs(value))) - math.floor(math.log10(abs(like))) if value and like and math.isfinite(value) else 0
+    extra = (
+        math.floor(math.log10(abs(value))) - math.floor(math.log10(abs(like)))
+        if value and like and math.isfinite(value)
+        else 0
+    )
     size = figure(abs(value), int(np.clip(3 + extra, 2, 10))) + "%" * bool(base)
     return f"{size} {'less' if value < 0 else 'more'}", size
 

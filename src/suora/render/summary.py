@@ -38,7 +38,9 @@ def notes(sentences: Sequence[str]) -> list[Part]:
     return [Text(sentence, "note") for sentence in sentences]
 
 
-def coefficient_grid(model: Model, level: float = 0.95, alternative: str = "two-sided", null: Mapping[str, float] | None = None) -> Grid:
+def coefficient_grid(
+    model: Model, level: float = 0.95, alternative: str = "two-sided", null: Mapping[str, float] | None = None
+) -> Grid:
     grid = grid_of(coefficient_table(model, level, alternative, null), _headings(level))
     rows = [(row[0], row[1] or "aliased", *row[2:]) for row in grid.rows]
     if len(rows) > MOST_ROWS:
@@ -59,7 +61,14 @@ def group_tables(estimates: Cells, fits: Cells, keys: int, level: float) -> list
 
 
 def anova_grid(model: Model, kind: str = "overall") -> Grid:
-    headings = {"source": "Source", "df": "df", "sum_sq": "Sum of squares", "mean_sq": "Mean square", "statistic": "F", "p_value": "p"}
+    headings = {
+        "source": "Source",
+        "df": "df",
+        "sum_sq": "Sum of squares",
+        "mean_sq": "Mean square",
+        "statistic": "F",
+        "p_value": "p",
+    }
     return grid_of(anova(model, kind), headings)
 
 
@@ -83,13 +92,19 @@ def method_notes(model: Model) -> list[str]:
     weights = model.design.plan.spec.weights
     found = [f"{model.method.label}."] if model.method else []
     if model.design.is_weighted:
-        found.append(f"Weighted by {weights.label if weights else 'the weights given'}; the residual SD is that of weight 1.")
+        found.append(
+            f"Weighted by {weights.label if weights else 'the weights given'}; the residual SD is that of weight 1."
+        )
     return [*found, f"Standard errors: {model.errors.label}."] if model.errors else found
 
 
 def _tests_note(alternative: str, null: Mapping[str, float] | None) -> list[str]:
     found = [f"The test of {term} is against {brief(value)}." for term, value in (null or {}).items()]
-    return found if alternative == "two-sided" else [*found, f"p-values are one-sided ({alternative}); intervals are two-sided."]
+    return (
+        found
+        if alternative == "two-sided"
+        else [*found, f"p-values are one-sided ({alternative}); intervals are two-sided."]
+    )
 
 
 def finding(check: Check) -> Finding:
@@ -110,7 +125,9 @@ def brief_verdicts(checks: Sequence[Check]) -> list[Part]:
 
 def full_verdicts(checks: Sequence[Check]) -> list[Part]:
     problems = [check for check in checks if check.verdict == "problem"]
-    others = sorted((check for check in checks if check.verdict != "problem"), key=lambda check: NAMES.index(check.name))
+    others = sorted(
+        (check for check in checks if check.verdict != "problem"), key=lambda check: NAMES.index(check.name)
+    )
     return [*map(finding, problems + others), Text(UNSEEN, "note")]
 
 
@@ -137,6 +154,8 @@ def calibration_notes(
     said += [f"Rows with the same {sample} are averaged; cv is in percent."] * bool(sample)
     said += [f"Results are multiplied by {factor}, after their range is checked."] * bool(factor)
     if "below_loq" not in columns:
-        said.append("No limit of quantification is flagged: that needs a straight line, and --blank-sd if it is weighted.")
+        said.append(
+            "No limit of quantification is flagged: that needs a straight line, and --blank-sd if it is weighted."
+        )
     back = [Heading("The standards calculated back, with recovery in percent"), grid_of(standards)] if standards else []
     return [*notes([*said, *model.notes]), *back]

@@ -14,7 +14,35 @@ from suora.render.document import MARKS, Finding, Grid, Heading, Math, Part, Tex
 
 WIDTH, LABEL = 80, 26
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_PLAIN = dict(zip("✓✗–−·×²√≤≥≠±…ᵀ⁻¹₀₁ŷȳ\u0304", ("+", "x", "-", "-", "*", "*", "^2", "sqrt", "<=", ">=", "!=", "+-", "...", "'", "^-", "1", "0", "1", "yhat", "ybar", "bar"), strict=True))
+_PLAIN = dict(
+    zip(
+        "✓✗–−·×²√≤≥≠±…ᵀ⁻¹₀₁ŷȳ\u0304",
+        (
+            "+",
+            "x",
+            "-",
+            "-",
+            "*",
+            "*",
+            "^2",
+            "sqrt",
+            "<=",
+            ">=",
+            "!=",
+            "+-",
+            "...",
+            "'",
+            "^-",
+            "1",
+            "0",
+            "1",
+            "yhat",
+            "ybar",
+            "bar",
+        ),
+        strict=True,
+    )
+)
 _PLAIN |= {"σ": "sigma", "β": "beta", "Σ": "sum"}
 _STYLES = {"strong": "1", "note": "2", "ok": "32", "problem": "31", "not applicable": "2"}
 
@@ -49,7 +77,11 @@ def to_text(parts: Sequence[Part], colour: bool = False, spell: bool = True) -> 
 def _belong_together(first: Part, second: Part) -> bool:
     if isinstance(first, Text) and isinstance(second, Text):
         return first.style == second.style == "note"
-    return isinstance(first, Heading) or isinstance(second, Math) or (isinstance(first, Finding) and isinstance(second, Finding))
+    return (
+        isinstance(first, Heading)
+        or isinstance(second, Math)
+        or (isinstance(first, Finding) and isinstance(second, Finding))
+    )
 
 
 def _width(text: str) -> int:
@@ -69,7 +101,9 @@ class _Writer:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.colour and style else text
 
     def wrap(self, text: str, first: int = 0, later: int = 0) -> str:
-        return textwrap.fill(self.clean(text), WIDTH, initial_indent=" " * first, subsequent_indent=" " * later, break_on_hyphens=False)
+        return textwrap.fill(
+            self.clean(text), WIDTH, initial_indent=" " * first, subsequent_indent=" " * later, break_on_hyphens=False
+        )
 
     def write(self, part: Part) -> str:
         match part:
@@ -115,6 +149,8 @@ class _Writer:
                 lines.append(textwrap.fill(cells[0], WIDTH))
                 cells[0] = ""
             padding = [" " * (widths[j] - _width(cell)) for j, cell in zip(columns, cells, strict=True)]
-            line = "  ".join(c + p if j in grid.words else p + c for j, c, p in zip(columns, cells, padding, strict=True))
+            line = "  ".join(
+                c + p if j in grid.words else p + c for j, c, p in zip(columns, cells, padding, strict=True)
+            )
             lines.append(self.styled(line.rstrip(), "strong" * (k == 0)))
         return "\n".join(lines)

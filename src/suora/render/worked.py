@@ -60,16 +60,27 @@ class Worked:
         (mean_y, mean_x), (sd_y, sd_x), covariance = spread.mean, spread.sd, spread.covariance[1]
         yield Heading("The data")
         yield Text(f"x is {self.model.terms[1]} and y is {self.model.response.node.label}, in n = {self.n:,} rows.")
-        for mean_sign, letter, mean, sd, squares in ((MEAN_X, "x", mean_x, sd_x, spread.squares[1]), ("ȳ", "y", mean_y, sd_y, spread.squares[0])):
+        for mean_sign, letter, mean, sd, squares in (
+            (MEAN_X, "x", mean_x, sd_x, spread.squares[1]),
+            ("ȳ", "y", mean_y, sd_y, spread.squares[0]),
+        ):
             yield Math(f"{mean_sign} = Σ{letter} / n = {f(mean * self.n)} / {self.n} = {f(mean)}")
-            yield Math(f"s_{letter} = √(Σ({letter} − {mean_sign})² / (n − 1)) = √({f(squares)} / {self.n - 1}) = {f(sd)}")
-        yield Math(f"s_xy = Σ(x − {MEAN_X})(y − ȳ) / (n − 1) = {f(spread.products[1])} / {self.n - 1} = {f(covariance)}")
-        yield Math(f"r = s_xy / (s_x · s_y) = {f(covariance)} / ({put(sd_x)} · {put(sd_y)}) = {f(statistics.r(self.model))}")
+            yield Math(
+                f"s_{letter} = √(Σ({letter} − {mean_sign})² / (n − 1)) = √({f(squares)} / {self.n - 1}) = {f(sd)}"
+            )
+        yield Math(
+            f"s_xy = Σ(x − {MEAN_X})(y − ȳ) / (n − 1) = {f(spread.products[1])} / {self.n - 1} = {f(covariance)}"
+        )
+        yield Math(
+            f"r = s_xy / (s_x · s_y) = {f(covariance)} / ({put(sd_x)} · {put(sd_y)}) = {f(statistics.r(self.model))}"
+        )
 
     def _line(self) -> Iterator[Part]:
         spread, f, put, (b0, b1) = statistics.spread_of(self.model), self.f, self.put, self.model.coef
         yield Heading("The least-squares line")
-        yield Math(f"b₁ = r · s_y / s_x = {f(statistics.r(self.model))} · {f(spread.sd[0])} / {f(spread.sd[1])} = {f(b1)}")
+        yield Math(
+            f"b₁ = r · s_y / s_x = {f(statistics.r(self.model))} · {f(spread.sd[0])} / {f(spread.sd[1])} = {f(b1)}"
+        )
         yield Math(f"b₀ = ȳ − b₁ · {MEAN_X} = {f(spread.mean[0])} − {put(b1)} · {put(spread.mean[1])} = {f(b0)}")
         yield Text(equation(self.model), "strong")
 
@@ -77,12 +88,20 @@ class Worked:
         model, w = self.model, "W" * self.model.design.is_weighted
         yield Heading("The normal equations")
         weights = " W has the weights on its diagonal." * bool(w)
-        yield Text(f"X has a row for each of the n = {self.n:,} observations and a column for each of the p = {len(model.terms)} terms.{weights}")
+        yield Text(
+            f"X has a row for each of the n = {self.n:,} observations and a column for each of the p = {len(model.terms)} terms.{weights}"
+        )
         yield Math(f"b = (Xᵀ{w}X)⁻¹ Xᵀ{w}y")
         if len(model.terms) <= SHOWN_TERMS:
             products, sums, inverse = normal_equations(model)
-            for title, matrix, last, column in ((f"Xᵀ{w}X", products, f"Xᵀ{w}y", sums), ("Its inverse", inverse, "b", model.coef)):
-                rows = [[term, *map(self.f, row), self.f(value)] for term, row, value in zip(model.terms, matrix, column, strict=True)]
+            for title, matrix, last, column in (
+                (f"Xᵀ{w}X", products, f"Xᵀ{w}y", sums),
+                ("Its inverse", inverse, "b", model.coef),
+            ):
+                rows = [
+                    [term, *map(self.f, row), self.f(value)]
+                    for term, row, value in zip(model.terms, matrix, column, strict=True)
+                ]
                 yield Grid([title, *model.terms, last], rows)
         yield Text(equation(model), "strong")
 
@@ -94,7 +113,11 @@ class Worked:
         if model.source:
             rows = survey_of(model).rows
             columns = {"y": rows.fitted + rows.residual, "ŷ": rows.fitted, "e": rows.residual, "e²": rows.residual**2}
-            columns = ({"x": rows.matrix.dense()[1] + model.solution.shift[model.design.layout.coding.vector[1]]} if self.is_line else {}) | columns
+            columns = (
+                {"x": rows.matrix.dense()[1] + model.solution.shift[model.design.layout.coding.vector[1]]}
+                if self.is_line
+                else {}
+            ) | columns
             shown = [[f(value) for value in row] for row in np.array(list(columns.values()))[:, :SHOWN_ROWS].T]
             yield Grid(list(columns), shown + [["…"] * len(columns)] * (self.n > SHOWN_ROWS), ())
         squares, lost = "Σw · e²" if model.design.is_weighted else "Σe²", "2" if self.is_line else "p"
@@ -113,7 +136,9 @@ class Worked:
         yield Math(f"R² = SSM / SST = {f(ssm)} / {f(sst)} = {f(r2)}")
         if self.is_line:
             yield Math(f"r² = {self.put(statistics.r(model))}² = {f(r2)}")
-        yield Text(f"The model explains {figure(100 * r2, self.digits - 1)}% of the variation in {model.response.node.label}{'' if model.intercept else ' about zero'}.")
+        yield Text(
+            f"The model explains {figure(100 * r2, self.digits - 1)}% of the variation in {model.response.node.label}{'' if model.intercept else ' about zero'}."
+        )
         yield anova_grid(model)
 
     def _errors(self) -> Iterator[Part]:
@@ -127,8 +152,12 @@ class Worked:
         squares, mean = root_squares(model)[1] ** 2, statistics.spread_of(model).mean[1]
         yield Math(f"S_xx = Σ(x − {MEAN_X})² = {f(squares)}")
         yield Math(f"SE(b₁) = s / √(S_xx) = {f(model.sigma)} / √({f(squares)}) = {f(model.se[1])}")
-        yield Math(f"SE(b₀) = s · √(1/n + {MEAN_X}² / S_xx) = {f(model.sigma)} · √(1/{self.n} + {self.put(mean)}² / {f(squares)}) = {f(model.se[0])}")
-        yield Text("The spread of x is in the denominator: the wider it is, the less the same scatter can tilt the line.")
+        yield Math(
+            f"SE(b₀) = s · √(1/n + {MEAN_X}² / S_xx) = {f(model.sigma)} · √(1/{self.n} + {self.put(mean)}² / {f(squares)}) = {f(model.se[0])}"
+        )
+        yield Text(
+            "The spread of x is in the denominator: the wider it is, the less the same scatter can tilt the line."
+        )
 
     def _tested(self) -> list[tuple[int, str]]:
         count = len(self.model.terms)
@@ -144,15 +173,25 @@ class Worked:
             yield Math(f"H₀: β{mark} = {brief(null)}")
             yield Math(f"H₁: β{mark} {relation} {brief(null)}")
             given = f"({brief(null)})" if null < 0 else brief(null)
-            yield Math(f"t = (b{mark} − {given}) / SE(b{mark}) = ({f(found['estimate'][j])} − {given}) / {f(found['std_error'][j])} = {f(found['statistic'][j])}")
+            yield Math(
+                f"t = (b{mark} − {given}) / SE(b{mark}) = ({f(found['estimate'][j])} − {given}) / {f(found['std_error'][j])} = {f(found['statistic'][j])}"
+            )
             claim = {"≠": "differs from", "<": "is below", ">": "is above"}[relation]
-            outcome = f"reject H₀: the coefficient of {term}" if p < alpha else f"do not reject H₀: the data do not show that the coefficient of {term}"
+            outcome = (
+                f"reject H₀: the coefficient of {term}"
+                if p < alpha
+                else f"do not reject H₀: the data do not show that the coefficient of {term}"
+            )
             exact = f" ({figure(p, 2)})" if 0 < p < 0.001 else ""
-            yield Text(f"With {self.df:,} degrees of freedom, {p_phrase(p)}{exact}. At the {percent(alpha)} level, {outcome} {claim} {brief(null)}.")
+            yield Text(
+                f"With {self.df:,} degrees of freedom, {p_phrase(p)}{exact}. At the {percent(alpha)} level, {outcome} {claim} {brief(null)}."
+            )
 
     def _interval(self, formula: str, centre: float, se: float, low: float, high: float) -> Iterator[Part]:
         f = self.f
-        yield Math(f"{formula} = {f(centre)} ± {figure(self.t_star, max(self.digits, 4))} · {f(se)} = {f(low)} to {f(high)}")
+        yield Math(
+            f"{formula} = {f(centre)} ± {figure(self.t_star, max(self.digits, 4))} · {f(se)} = {f(low)} to {f(high)}"
+        )
         if self.table:
             t = table_row(self.df, self.level)[1]
             yield Math(f"table: {f(centre)} ± {t:.3f} · {f(se)} = {f(centre - t * se)} to {f(centre + t * se)}")
@@ -164,7 +203,10 @@ class Worked:
         printed = f" In a printed table, the last row not above {self.df:,} is {row}, with t* = {t:.3f}." * self.table
         yield Text(f"With {self.df:,} degrees of freedom, t* = {figure(self.t_star, max(self.digits, 4))}.{printed}")
         for j, mark in dict([*self._tested(), (0, "₀")]).items():
-            yield from self._interval(f"b{mark} ± t* · SE(b{mark})", *(found[name][j] for name in ("estimate", "std_error", "conf_low", "conf_high")))
+            yield from self._interval(
+                f"b{mark} ± t* · SE(b{mark})",
+                *(found[name][j] for name in ("estimate", "std_error", "conf_low", "conf_high")),
+            )
         yield from map(Text, findings(self.model, self.level))
 
     def _predictions(self) -> Iterator[Part]:
@@ -178,16 +220,26 @@ class Worked:
         yield Heading(f"Prediction at {row['label']}")
         if self.is_line:
             mean, squares = statistics.spread_of(model).mean[1], root_squares(model)[1] ** 2
-            symbols, numbers = f"1/n + (x − {MEAN_X})² / S_xx", f"1/{self.n} + ({brief(row['x'])} − {put(mean)})² / {f(squares)}"
-            yield Math(f"ŷ = b₀ + b₁ · x = {f(model.coef[0])} + {put(model.coef[1])} · {put(row['x'])} = {f(row['fit'])}")
+            symbols, numbers = (
+                f"1/n + (x − {MEAN_X})² / S_xx",
+                f"1/{self.n} + ({brief(row['x'])} − {put(mean)})² / {f(squares)}",
+            )
+            yield Math(
+                f"ŷ = b₀ + b₁ · x = {f(model.coef[0])} + {put(model.coef[1])} · {put(row['x'])} = {f(row['fit'])}"
+            )
             errors = [f"s · √({one}{symbols}) = {f(model.sigma)} · √({one}{numbers})" for one in ("", "1 + ")]
         else:
             yield Math(f"ŷ = xᵀ b = {f(row['fit'])}")
             errors = ["s · √(xᵀ C x)", f"s · √({'1/w' if model.design.is_weighted else '1'} + xᵀ C x)"]
-        kinds = (("The mean of all such observations:", "mean", "se_fit", "conf"), ("One new observation, which also has its own scatter:", "new", "se_pred", "pred"))
+        kinds = (
+            ("The mean of all such observations:", "mean", "se_fit", "conf"),
+            ("One new observation, which also has its own scatter:", "new", "se_pred", "pred"),
+        )
         for (words, mark, se, ends), formula in zip(kinds, errors, strict=True):
             yield Text(words)
             yield Math(f"SE_{mark} = {formula} = {f(row[se])}")
-            yield from self._interval(f"ŷ ± t* · SE_{mark}", row["fit"], row[se], row[f"{ends}_low"], row[f"{ends}_high"])
+            yield from self._interval(
+                f"ŷ ± t* · SE_{mark}", row["fit"], row[se], row[f"{ends}_low"], row[f"{ends}_high"]
+            )
         if row["extrapolated"]:
             yield Text("This lies outside the fitted data, where the model may not hold.", "note")

@@ -14,13 +14,19 @@ from suora.render.grids import grid_of
 from suora.render.worked import Worked
 
 
-def explain(model: Model, at: Any, level: float, alternative: str, null: Mapping[str, float] | None, digits: int, table: bool) -> Document:
+def explain(
+    model: Model, at: Any, level: float, alternative: str, null: Mapping[str, float] | None, digits: int, table: bool
+) -> Document:
     model.require_least_squares("The worked solution")
     if model.errors or model.df_resid < 1 or model.solution.aliased.any():
         raise ModelError("The worked solution needs classical errors, no aliased term, and more rows than terms.")
     if digits not in range(2, 16):
         raise SuoraError(f"digits must be from 2 to 15, but it is {digits}.")
-    return Document(Worked(model, level, alternative, null, digits, table, None if at is None else _predicted(model, at, level)).parts())
+    return Document(
+        Worked(
+            model, level, alternative, null, digits, table, None if at is None else _predicted(model, at, level)
+        ).parts()
+    )
 
 
 def _predicted(model: Model, at: Any, level: float) -> Cells:
@@ -29,7 +35,9 @@ def _predicted(model: Model, at: Any, level: float) -> Cells:
     parts = []
     for block, cells in rows.results(data.select(rows.wanted)):
         given = grid_of(block.columns)
-        cells["label"] = [", ".join(f"{name} = {cell}" for name, cell in zip(given.header, row, strict=True)) for row in given.rows]
+        cells["label"] = [
+            ", ".join(f"{name} = {cell}" for name, cell in zip(given.header, row, strict=True)) for row in given.rows
+        ]
         if model.is_line:
             cells["x"] = rows.term_values(block)
         parts.append(cells)

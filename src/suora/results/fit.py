@@ -29,7 +29,9 @@ if TYPE_CHECKING:
     from suora.results.checks import Checks
 
 Path: TypeAlias = str | os.PathLike[str]
-PlotKind: TypeAlias = Literal["fit", "residuals", "order", "qq", "scale", "influence", "partial", "coefficients", "diagnostics"]
+PlotKind: TypeAlias = Literal[
+    "fit", "residuals", "order", "qq", "scale", "influence", "partial", "coefficients", "diagnostics"
+]
 
 
 def fit_request(request: Request) -> Fit:
@@ -193,7 +195,9 @@ class Fit:
         """Whatever must be known: rows dropped, terms aliased, how a file was read."""
         return self._model.notes
 
-    def coefficients(self, level: float = 0.95, alternative: Alternative = "two-sided", null: Mapping[str, float] | None = None) -> Table:
+    def coefficients(
+        self, level: float = 0.95, alternative: Alternative = "two-sided", null: Mapping[str, float] | None = None
+    ) -> Table:
         """Estimates, t tests and intervals. `null` maps a term to its value under the hypothesis.
 
         >>> health.coefficients(alternative="less", null={"steps": -0.1}).columns[:5]
@@ -237,7 +241,9 @@ class Fit:
 
         return self._table(one_row(hypothesis(self._model, constraints, level)))
 
-    def predict(self, new: Any, level: float = 0.95, scale: Literal["original", "model"] = "original", weights: Any = None) -> Table:
+    def predict(
+        self, new: Any, level: float = 0.95, scale: Literal["original", "model"] = "original", weights: Any = None
+    ) -> Table:
         """Predictions for any table, or for bare values, with intervals for the mean and for a new observation.
 
         >>> health.predict([6, 9])["extrapolated"].to_list()
@@ -342,7 +348,11 @@ class Fit:
         return self._table(back_calculate(Curve(self._model, "recovery()")))
 
     def control(
-        self, low: float | None = None, high: float | None = None, level: float = 0.95, of: Literal["observation", "mean"] = "observation"
+        self,
+        low: float | None = None,
+        high: float | None = None,
+        level: float = 0.95,
+        of: Literal["observation", "mean"] = "observation",
     ) -> Table:
         """Each range of x in which a new observation, or the mean, stays within the limits. One limit is one-sided.
 
@@ -376,7 +386,11 @@ class Fit:
         return fit_request(self._request.changed({"formula": formula, **changes}))
 
     def summary(
-        self, level: float = 0.95, alternative: Alternative = "two-sided", null: Mapping[str, float] | None = None, check: bool = True
+        self,
+        level: float = 0.95,
+        alternative: Alternative = "two-sided",
+        null: Mapping[str, float] | None = None,
+        check: bool = True,
     ) -> Document:
         """What `print` shows, with options, and also as Markdown, LaTeX or HTML.
 
@@ -410,7 +424,9 @@ class Fit:
 
         return explain(self._model, at, level, alternative, null, digits, table)
 
-    def plot(self, kind: PlotKind = "fit", ax: Axes | None = None, *, level: float = 0.95, residuals: bool = False) -> Figure:
+    def plot(
+        self, kind: PlotKind = "fit", ax: Axes | None = None, *, level: float = 0.95, residuals: bool = False
+    ) -> Figure:
         """A Matplotlib figure. `residuals` draws them as segments on the plot of the fit.
 
         >>> health.plot("diagnostics").savefig(folder / "diagnostics.png")
@@ -471,11 +487,15 @@ class Fit:
 
     def _require_line(self, name: str) -> None:
         if not self._model.is_line:
-            raise ModelError(f"{name} is defined for one predictor, but this model has {len(self.terms)} terms. Use coef.")
+            raise ModelError(
+                f"{name} is defined for one predictor, but this model has {len(self.terms)} terms. Use coef."
+            )
 
     def _per_row(self, name: str) -> Vector:
         def gather(model: Model) -> Vector:
-            values = np.concatenate(list(each(model, lambda rows: spread(getattr(rows, name), rows.columns.kept, rows.block.size))))
+            values = np.concatenate(
+                list(each(model, lambda rows: spread(getattr(rows, name), rows.columns.kept, rows.block.size)))
+            )
             values.flags.writeable = False
             return values
 

@@ -20,6 +20,7 @@ from suora.data.tables import Cells, Table, one_row, to_table
 from suora.errors import DataError, ModelError, counted, listing, quoted, warn
 from suora.estimators.fitting import fit_model
 from suora.estimators.grouped import fit_groups, group_design
+from suora.formula.levels import key_columns
 from suora.formula.spec import find_column
 from suora.inference import groups
 from suora.output import replacing
@@ -63,7 +64,9 @@ class Fits:
         unfitted = int(groups.is_unfitted(self._model).sum())
         return (*self._model.notes, *([f"{counted(unfitted, 'group')} could not be fitted."] if unfitted else []))
 
-    def coefficients(self, level: float = 0.95, alternative: Alternative = "two-sided", null: Mapping[str, float] | None = None) -> Table:
+    def coefficients(
+        self, level: float = 0.95, alternative: Alternative = "two-sided", null: Mapping[str, float] | None = None
+    ) -> Table:
         """A row for each group and term, sorted by key.
 
         >>> districts.coefficients().columns[:3]
@@ -108,11 +111,16 @@ class Fits:
         block = concatenate(list(data.select(Wanted(tuple(names), frozenset(names), carry=True)).blocks()))
         block.columns |= {own: block.columns.pop(name) for own, name in zip(self._by, names, strict=True)}
         codes = self._model.design.known_group(block).codes
-        parts = [pl.DataFrame(self._fit(int(k)).invert(block.frame().filter(codes == k), level, **options)) for k in np.unique(codes)]
+        parts = [
+            pl.DataFrame(self._fit(int(k)).invert(block.frame().filter(codes == k), level, **options))
+            for k in np.unique(codes)
+        ]
         cells = pl.concat(parts, how="diagonal_relaxed").to_dict()
         return to_table(cells, library_of(y) == "pandas" or (self._pandas and library_of(y) != "polars"))
 
-    def summary(self, level: float = 0.95, alternative: Alternative = "two-sided", null: Mapping[str, float] | None = None) -> Document:
+    def summary(
+        self, level: float = 0.95, alternative: Alternative = "two-sided", null: Mapping[str, float] | None = None
+    ) -> Document:
         """What `print` shows.
 
         >>> "slopes" in str(districts.summary())
@@ -120,8 +128,18 @@ class Fits:
         """
         from suora.render.summary import notes
 
-        heading = Text(f"{self._model.design.plan.spec.formula.code}, for {counted(len(self), 'group')} by {listing(self._by)}", "strong")
-        return Document([heading, *self._tables(SHOWN_ROWS, level, alternative, null), *map(Text, self._slopes()), *notes(self.notes)])
+        heading = Text(
+            f"{self._model.design.plan.spec.formula.code}, for {counted(len(self), 'group')} by {listing(self._by)}",
+            "strong",
+        )
+        return Document(
+            [
+                heading,
+                *self._tables(SHOWN_ROWS, level, alternative, null),
+                *map(Text, self._slopes()),
+                *notes(self.notes),
+            ]
+        )
 
     def plot(self, level: float = 0.95) -> Figure:
         """A small plot for each group, or for the first 16.
@@ -144,7 +162,11 @@ class Fits:
         verdicts: list[Part] = []
         for name, fit in self._shown.items():
             verdicts += [Heading(name), *brief_verdicts([replace(check, advice="") for check in fit.check()])]
-        sections = {"Estimates": self._tables(500, level), "Can the models be trusted?": verdicts, "Data": list(map(Text, self.notes))}
+        sections = {
+            "Estimates": self._tables(500, level),
+            "Can the models be trusted?": verdicts,
+            "Data": list(map(Text, self.notes)),
+        }
         title = title or f"{self._model.design.plan.spec.formula.code}, by {listing(self._by)}"
         content = page(title, self._slopes(), image(self.plot(level)), sections, self._request.as_command())
         with replacing(path, self._model.source) as file:
@@ -159,8 +181,10 @@ class Fits:
     def __getitem__(self, key: Any) -> Fit:
         values = key if isinstance(key, tuple) else (key,)
         if len(values) == len(self._by):
-            keys = pl.DataFrame([as_series(pl.Series(name, [value])) for name, value in zip(self._by, values, strict=True)])
-            found = positions(keys.to_struct() if len(values) > 1 else keys.to_series(), self._labels)[0]
+            keys = pl.DataFrame(
+                [as_series(pl.Series(name, [value])) for name, value in zip(self._by, values, strict=True)]
+            )
+            found = positions(keys.to_struct(), self._keys.to_struct())[0]
             if found >= 0:
                 return self._fit(int(found))
         raise KeyError(f"There is no group {quoted(key)}.")
@@ -176,18 +200,22 @@ class Fits:
 
     @cached_property
     def _keys(self) -> pl.DataFrame:
-        return groups.key_columns(self._labels, self._by)
+        return key_columns(self._labels, self._by, typed=bool(self._model.require_rows().paths))
 
     def _coefficients(self, level: float, alternative: str, null: Mapping[str, float] | None) -> Cells:
         return groups.group_coefficients(self._model, self._keys, level, alternative, null)
 
     def _fit(self, group: int) -> Fit:
         if group not in self._fits:
-            model, warnings = fit_model(group_design(self._model.design, group), self._model.require_rows(), self._choice)
+            model, warnings = fit_model(
+                group_design(self._model.design, group), self._model.require_rows(), self._choice
+            )
             for message in warnings:
                 warn(message)
             self._fits[group] = Fit(model, self._request.within(self._keys.row(group, named=True)))
-        return self._fits[group] if not self._pandas else Fit(self._fits[group]._model, self._fits[group]._request, True)
+        return (
+            self._fits[group] if not self._pandas else Fit(self._fits[group]._model, self._fits[group]._request, True)
+        )
 
     @property
     def _shown(self) -> dict[str, Fit]:
@@ -196,11 +224,16 @@ class Fits:
             raise DataError("No group could be fitted.")
         return {", ".join(map(str, self._keys.row(int(k)))): self._fit(int(k)) for k in fitted}
 
-    def _tables(self, most: int, level: float, alternative: str = "two-sided", null: Mapping[str, float] | None = None) -> list[Part]:
+    def _tables(
+        self, most: int, level: float, alternative: str = "two-sided", null: Mapping[str, float] | None = None
+    ) -> list[Part]:
         from suora.render.summary import group_tables
 
         count = max(most // len(self.terms), 1)
-        estimates = {name: cells[: count * len(self.terms)] for name, cells in self._coefficients(level, alternative, null).items()}
+        estimates = {
+            name: cells[: count * len(self.terms)]
+            for name, cells in self._coefficients(level, alternative, null).items()
+        }
         fits = {name: cells[:count] for name, cells in groups.group_statistics(self._model, self._keys).items()}
         rest = [Text(f"These are the first {count} groups; coefficients() and CSV output have all.", "note")]
         return group_tables(estimates, fits, len(self._by), level) + rest * (count < len(self))
@@ -214,5 +247,11 @@ class Fits:
             return []
         if np.isnan(test["p_value"]):
             return []
-        verdict = "The slopes differ between the groups" if test["p_value"] < 0.05 else "The data do not show that the slopes differ"
-        return [f"{verdict}: F({test['df']}, {test['df_resid']}) = {figure(test['statistic'], 3)}, {p_phrase(test['p_value'])}."]
+        verdict = (
+            "The slopes differ between the groups"
+            if test["p_value"] < 0.05
+            else "The data do not show that the slopes differ"
+        )
+        return [
+            f"{verdict}: F({test['df']}, {test['df_resid']}) = {figure(test['statistic'], 3)}, {p_phrase(test['p_value'])}."
+        ]

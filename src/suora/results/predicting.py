@@ -14,7 +14,9 @@ from suora.model.model import Model
 def predict(model: Model, new: Any, level: float, scale: str, weights: Any, pandas: bool) -> Table:
     """`pandas` is whether the fitted data were, which decides for rows that are of no library."""
     data, library = open_new(model, new), library_of(new)
-    rows = NewRows(model, data, level, scale, weights, carry=not (library and hasattr(new, "columns")) or library == "pyarrow")
+    rows = NewRows(
+        model, data, level, scale, weights, carry=not (library and hasattr(new, "columns")) or library == "pyarrow"
+    )
     if library.startswith("dask"):
         return _lazily(rows, data)
     if library == "polars" and not isinstance(data, MemoryData) and is_table(new):

@@ -43,15 +43,24 @@ class Request:
         if "exclude" in self.options and changes.get("exclude") is not None:
             options["exclude"] = np.union1d(*(_positions(own["exclude"]) for own in (self.options, changes)))
         formula = options.pop("formula", None) or self.formula
-        return replace(self, formula=formula, options={name: value for name, value in options.items() if value is not None})
+        return replace(
+            self, formula=formula, options={name: value for name, value in options.items() if value is not None}
+        )
 
     def within(self, key: dict[str, Any]) -> Request | None:
         """For the rows of one group; None if a condition cannot name it."""
-        if not _is_names(self.options["by"], self.data) or not all(isinstance(v, str | int | float) for v in key.values()):
+        if not _is_names(self.options["by"], self.data) or not all(
+            isinstance(v, str | int | float) for v in key.values()
+        ):
             return None
-        tests = [f"C({quote(name)}) == {Node('text', str(value).lower() if isinstance(value, bool) else str(value).removesuffix('.0')).code}" for name, value in key.items()]
+        tests = [
+            f"C({quote(name)}) == {Node('text', str(value).lower() if isinstance(value, bool) else str(value).removesuffix('.0')).code}"
+            for name, value in key.items()
+        ]
         where = " and ".join([*([f"({self.options['where']})"] if "where" in self.options else []), *tests])
-        formula = _specified(self.formula, self.data, self.options, PLAIN._replace(cluster=self.options.get("cluster"))).formula.code
+        formula = _specified(
+            self.formula, self.data, self.options, PLAIN._replace(cluster=self.options.get("cluster"))
+        ).formula.code
         return self.changed({"formula": formula, "by": None, "where": where})
 
     def suggest(self, changes: dict[str, Any]) -> str:
@@ -64,7 +73,11 @@ class Request:
             return self.spell(self, {})
         path, reading = self.origin or (None, {})
         given = [_argument(name, value) for name, value in (self.options | reading).items()]
-        data = "data" if path is None else repr([str(one) for one in path] if isinstance(path, list | tuple) else str(path))
+        data = (
+            "data"
+            if path is None
+            else repr([str(one) for one in path] if isinstance(path, list | tuple) else str(path))
+        )
         return f"suora.fit({', '.join([repr(self.formula), data, *given])})"
 
     def prepare(self) -> tuple[Design, Source, Choice]:
@@ -118,14 +131,20 @@ def _require_aligned(values: Any, data: Data) -> None:
 def _specified(formula: str, data: Data, options: dict[str, Any], choice: Choice) -> Spec:
     weights, where, by = options.get("weights"), options.get("where"), options.get("by", ())
     if not isinstance(where, str | None):
-        raise FormulaError('where= is a condition as text, such as "x > 0". To choose rows by a mask, pass exclude=~mask.')
+        raise FormulaError(
+            'where= is a condition as text, such as "x > 0". To choose rows by a mask, pass exclude=~mask.'
+        )
     errors = tuple(text for text in (choice.x_error, choice.y_error) if text is not None)
     keys = (by,) if isinstance(by, str) else tuple(by)
-    return specify(formula, data.names, weights if isinstance(weights, str) else None, where, choice.cluster, keys, errors)
+    return specify(
+        formula, data.names, weights if isinstance(weights, str) else None, where, choice.cluster, keys, errors
+    )
 
 
 def _selection(options: dict[str, Any], data: Data) -> Selection:
-    exclude, lines = (None if options.get(name) is None else _positions(options[name]) for name in ("exclude", "exclude_lines"))
+    exclude, lines = (
+        None if options.get(name) is None else _positions(options[name]) for name in ("exclude", "exclude_lines")
+    )
     weights = None if isinstance(options.get("weights"), str) else options.get("weights")
     if weights is not None:
         _require_aligned(weights, data)

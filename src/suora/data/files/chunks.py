@@ -57,7 +57,11 @@ class _Transcoded:
 def chunks(file: File, encoding: str, head: int) -> Iterator[Chunk]:
     """The first and the last are small, since they are read with more care than the rest."""
     with file.reading(UnicodeError), file.open() as content:
-        is_plain = encoding in ("utf-8", "utf-8-sig") and b"\r" not in file.start[:-1].replace(b"\r\n", b"") and b"\n" in file.start
+        is_plain = (
+            encoding in ("utf-8", "utf-8-sig")
+            and b"\r" not in file.start[:-1].replace(b"\r\n", b"")
+            and b"\n" in file.start
+        )
         stream: Any = content if is_plain else _Transcoded(content, encoding)
         data, line = _records(stream, head, file).removeprefix(b"\xef\xbb\xbf"), 1
         while data:

@@ -40,11 +40,13 @@ class DelimitedFeed(Feed):
         self.names = self._layout.names
         cells = [cell for row in rows[-300:] if row.line >= self._layout.first_line for cell in row.cells]
         shown = cache(lambda: decimal_shown(cells))
-        self.context = Context(options.get("decimal"), options.get("dayfirst"), self._sep, shown, missing_values(options))
+        self.context = Context(
+            options.get("decimal"), options.get("dayfirst"), self._sep, shown, missing_values(options)
+        )
 
     def _head(self, header_row: int) -> list[str]:
         """Enough lines to reach well past any preamble."""
-        for self._head_bytes in (chunks.HEAD, chunks.WHOLE, chunks.MIDDLE // 4):  # noqa: B020
+        for self._head_bytes in (chunks.HEAD, chunks.WHOLE, chunks.MIDDLE // 4):
             chunk = next(chunks.chunks(self._file, self._encoding, self._head_bytes), Chunk(b"", 1, 0, True))
             if b"\0" in chunk.data:
                 raise DataError(f"{self.name} is neither text nor in a format that can be read.")
@@ -108,11 +110,15 @@ class DelimitedFeed(Feed):
         if b'"' in chunk.data:
             self._require_closed_quotes(rows, lines, chunk.line)
         rows, notes = observations(rows, layout, self._origin, chunk.is_last, chunk.is_last and chunk.line == 1)
-        is_cut_off = not chunk.data.endswith((b"\n", b"\r")) and bool(rows) and rows[-1].line == chunk.line + len(lines) - 1
+        is_cut_off = (
+            not chunk.data.endswith((b"\n", b"\r")) and bool(rows) and rows[-1].line == chunk.line + len(lines) - 1
+        )
         if notes := notes + self._check_widths(rows, is_cut_off):
             self._found[chunk.line] = notes
         fields = {name: layout.field_of(name) for name in names}
-        columns = {name: pl.Series(name, [row.cell(j) or None for row in rows], pl.String) for name, j in fields.items()}
+        columns = {
+            name: pl.Series(name, [row.cell(j) or None for row in rows], pl.String) for name, j in fields.items()
+        }
         return Block(dict(columns), len(rows), 0, np.array([row.line for row in rows], np.intp), self._origin)
 
     def _check_widths(self, rows: Sequence[Row], is_cut_off: bool) -> list[str]:
@@ -127,9 +133,17 @@ class DelimitedFeed(Feed):
                 )
         short = [row for row in rows if len(row.cells) < named]
         if short and (self._sep in (SPACES, dialect.GAPS) or (is_cut_off and short == [rows[-1]])):
-            cause = "The file seems cut off." if is_cut_off and short[0] == rows[-1] else "Write NA for a missing value."
-            raise DataError(f"Only {len(short[0].cells)} of {named} fields are on line {short[0].line} of {self.name}. {cause}")
-        lacking = f"{counted(len(short), 'line')} of {self.name} ended early, the first being line {short[0].line}" if short else ""
+            cause = (
+                "The file seems cut off." if is_cut_off and short[0] == rows[-1] else "Write NA for a missing value."
+            )
+            raise DataError(
+                f"Only {len(short[0].cells)} of {named} fields are on line {short[0].line} of {self.name}. {cause}"
+            )
+        lacking = (
+            f"{counted(len(short), 'line')} of {self.name} ended early, the first being line {short[0].line}"
+            if short
+            else ""
+        )
         return [f"{lacking}; the last fields were taken as missing."] if short else []
 
     def _is_shifted(self, row: Row, named: int, usual: int) -> bool:
@@ -141,11 +155,16 @@ class DelimitedFeed(Feed):
         for row, following in pairwise([*rows, Row(first_line + len(lines), ())]):
             if following.line - row.line > 1:
                 spanned = [line.replace('"', "") for line in lines[row.line - first_line :][:2]]
-                if all(len(own.cells) >= self._layout.width and self._layout.body.values(own) for own in dialect.split(spanned, self._sep)):
+                if all(
+                    len(own.cells) >= self._layout.width and self._layout.body.values(own)
+                    for own in dialect.split(spanned, self._sep)
+                ):
                     raise DataError(f"A quote is left open on line {row.line} of {self.name}. Close it or remove it.")
 
 
-def _read_csv(data: bytes, sep: str, width: int, typed: set[int], chosen: list[int] | None, is_comma: bool) -> pl.DataFrame | None:
+def _read_csv(
+    data: bytes, sep: str, width: int, typed: set[int], chosen: list[int] | None, is_comma: bool
+) -> pl.DataFrame | None:
     schema = {str(j): pl.Float64 if j in typed else pl.String for j in range(width)}
     try:
         return pl.read_csv(

@@ -64,5 +64,9 @@ def _score(lines: Sequence[str], separator: str, name: str) -> tuple[int, bool]:
         return 0, False
     width = Counter(len(row.cells) for row in valued[len(valued) // 4 :]).most_common(1)[0][0]
     alike = [row for row in rows if len(row.cells) == width]
-    has_header = any(width - 1 <= len(row.cells) <= width + 1 and not any(map(is_value, row.cells[1:2])) for row in rows if row.line < valued[0].line)
+    has_header = any(
+        width - 1 <= len(row.cells) <= width + 1 and not any(map(is_value, row.cells[1:2]))
+        for row in rows
+        if row.line < valued[0].line
+    )
     return len(alike), has_header or alike[0].line == 1

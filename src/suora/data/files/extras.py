@@ -21,7 +21,9 @@ SUMMARY = re.compile(
 _FOOTNOTE = re.compile(r"(?i)[*†©]|\(?\d\)|\w[\w ]*:(?:\s|$)|(?:source|note|copyright|lähde|kilde|källa|quelle)s?\b")
 
 
-def observations(rows: Sequence[Row], layout: Layout, origin: Origin, is_last: bool, is_all: bool) -> tuple[list[Row], list[str]]:
+def observations(
+    rows: Sequence[Row], layout: Layout, origin: Origin, is_last: bool, is_all: bool
+) -> tuple[list[Row], list[str]]:
     """The rows that are data, and notes on the others."""
     header, notes = list(layout.header), []
     kept = [row for row in rows if row.filled and row.cells != header and not _is_remark(row, layout)]
@@ -49,7 +51,11 @@ def _is_remark(row: Row, layout: Layout) -> bool:
     first = row.cells[0]
     if first[:1] in "-=_+" and row.is_rule:
         return True
-    return first[:1] in "#/%" and row.is_comment and (0 in layout.body.numeric or first[1:2] == " " or not layout.body.fits(row))
+    return (
+        first[:1] in "#/%"
+        and row.is_comment
+        and (0 in layout.body.numeric or first[1:2] == " " or not layout.body.fits(row))
+    )
 
 
 def _end_of_data(rows: Sequence[Row], layout: Layout) -> int:
@@ -60,7 +66,9 @@ def _end_of_data(rows: Sequence[Row], layout: Layout) -> int:
     while end < len(rows) and not _is_footnote(rows[end]):
         row = rows[end]
         follows = end == 0 or row.line == rows[end - 1].line + 1
-        has_lead = not (body.numeric[0] == body.filled[0] and is_word(row.cell(body.numeric[0])) and len(body.filled) > 1)
+        has_lead = not (
+            body.numeric[0] == body.filled[0] and is_word(row.cell(body.numeric[0])) and len(body.filled) > 1
+        )
         if not (body.values(row) or (follows and body.is_full(row) and has_lead)):
             break
         end += 1
@@ -69,7 +77,9 @@ def _end_of_data(rows: Sequence[Row], layout: Layout) -> int:
 
 def _is_footnote(row: Row) -> bool:
     first = next(cell for cell in row.cells if cell)
-    return is_word(first) and _FOOTNOTE.match(first) is not None and sum(map(is_value, row.cells)) < max(2, row.filled - 1)
+    return (
+        is_word(first) and _FOOTNOTE.match(first) is not None and sum(map(is_value, row.cells)) < max(2, row.filled - 1)
+    )
 
 
 def _summaries(rows: Sequence[Row], layout: Layout, is_last: bool, is_all: bool) -> list[Row]:
@@ -78,7 +88,9 @@ def _summaries(rows: Sequence[Row], layout: Layout, is_last: bool, is_all: bool)
     if len(rows) < 3 or not body.numeric:
         return []
     leads = sorted({*body.filled[:1], *(j for j in body.filled if j not in body.numeric), *range(min(body.filled))})[:4]
-    labels = {cell for j in leads for cell in {row.cell(j) for row in rows} if cell[:1].isalpha() and SUMMARY.fullmatch(cell)}
+    labels = {
+        cell for j in leads for cell in {row.cell(j) for row in rows} if cell[:1].isalpha() and SUMMARY.fullmatch(cell)
+    }
     labelled = [k for k, row in enumerate(rows) if any(row.cell(j) in labels for j in leads)] if labels else []
     if 2 * len(labelled) > len(rows):
         labelled = []
@@ -97,7 +109,9 @@ def _may_total(rows: Sequence[Row], layout: Layout) -> bool:
     """A glance at the last row: a total is no shorter than the values that it sums."""
     last, others = rows[-1], rows[-40:-1]
     digits = [j for j in layout.body.numeric if is_value(last.cell(j))]
-    return len(rows) > 4 and bool(digits) and not any(last.cell(j) == row.cell(j) != "0" for j in digits for row in others)
+    return (
+        len(rows) > 4 and bool(digits) and not any(last.cell(j) == row.cell(j) != "0" for j in digits for row in others)
+    )
 
 
 def _numbers(rows: Sequence[Row], columns: Sequence[int]) -> np.ndarray:
@@ -110,7 +124,9 @@ def _summarises(k: int, values: np.ndarray, ordinary: np.ndarray) -> bool:
     """Whether row k sums up all ordinary rows, or the run of them just above or below it."""
     run = np.cumsum(~ordinary)
     for others in (values[ordinary], values[ordinary & (run == run[k] - 1)], values[ordinary & (run == run[k])]):
-        agreeing = [_agrees(value, column[np.isfinite(column)]) for value, column in zip(values[k], others.T, strict=True)]
+        agreeing = [
+            _agrees(value, column[np.isfinite(column)]) for value, column in zip(values[k], others.T, strict=True)
+        ]
         if 2 * sum(agreeing) >= np.isfinite(values[k]).sum() > 0 or (any(agreeing) and not ordinary[k:].any()):
             return True
     return False
@@ -130,4 +146,9 @@ def _is_bare_total(rows: Sequence[Row], values: np.ndarray, layout: Layout) -> b
     above = values[:-1, given]
     is_doubling = np.allclose(np.nansum(above[:-1], axis=0), above[-1])
     is_telling = given.sum() > 1 or rows[-1].filled < len(layout.body.filled)
-    return bool(given.any() and is_telling and not is_doubling and np.allclose(np.nansum(above, axis=0), values[-1, given], 1e-9, 0))
+    return bool(
+        given.any()
+        and is_telling
+        and not is_doubling
+        and np.allclose(np.nansum(above, axis=0), values[-1, given], 1e-9, 0)
+    )

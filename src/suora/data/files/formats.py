@@ -74,14 +74,18 @@ def _json(file: File) -> pl.LazyFrame:
     if frame.height == 1 and all(dtype == pl.List for dtype in frame.dtypes):
         return pl.LazyFrame({column.name: column[0] for column in frame})
     if frame.height == 1 and all(dtype == pl.Struct for dtype in frame.dtypes):
-        return pl.LazyFrame({name: list(cells.values()) for name, cells in frame.row(0, named=True).items()}, strict=False)
+        return pl.LazyFrame(
+            {name: list(cells.values()) for name, cells in frame.row(0, named=True).items()}, strict=False
+        )
     return frame.lazy()
 
 
 def _statistical(file: File) -> pl.LazyFrame:
     """A variable whose every value has a label is a category, in the order of its codes."""
     if importlib.util.find_spec("pyreadstat") is None:
-        raise DataError(f'{file.name} needs the reader for SPSS, Stata and SAS. Install it: pip install "pyreadstat>=1.3"')
+        raise DataError(
+            f'{file.name} needs the reader for SPSS, Stata and SAS. Install it: pip install "pyreadstat>=1.3"'
+        )
     import pyreadstat
 
     with file.reading(pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
@@ -91,5 +95,7 @@ def _statistical(file: File) -> pl.LazyFrame:
         codes = frame[name].drop_nulls().unique().sort().to_list()
         if codes and all(code in labels for code in codes):
             levels = [str(labels[code]) for code in codes]
-            frame = frame.with_columns(frame[name].replace_strict(codes, levels, return_dtype=pl.Enum(dict.fromkeys(levels))))
+            frame = frame.with_columns(
+                frame[name].replace_strict(codes, levels, return_dtype=pl.Enum(dict.fromkeys(levels)))
+            )
     return frame.lazy()

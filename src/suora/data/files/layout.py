@@ -54,7 +54,9 @@ class Body:
     def of(cls, rows: Sequence[Row]) -> Body:
         sample = _typical(rows)
         width = Counter(len(row.cells) for row in sample).most_common(1)[0][0]
-        values, words = ([sum(test(row.cell(j)) for row in sample) for j in range(width)] for test in (is_value, is_word))
+        values, words = (
+            [sum(test(row.cell(j)) for row in sample) for j in range(width)] for test in (is_value, is_word)
+        )
         numeric = [j for j in range(width) if values[j] and values[j] >= words[j]]
         return cls(width, numeric, [j for j in range(width) if values[j] or 2 * words[j] > len(sample)])
 
@@ -106,7 +108,11 @@ def locate(all_rows: Sequence[Row], origin: Origin, header_row: int | None, may_
     header = _find_header(rows, body) if header_row is None else next((r for r in rows if r.line == header_row), None)
     if header is None and header_row:
         raise DataError(f"The header cannot be on {origin.noun} {header_row} of {origin.name}, which is empty.")
-    data = [row for row in rows if row.line > header.line] if header else rows[_first_data(rows, body) * (header_row is None) :]
+    data = (
+        [row for row in rows if row.line > header.line]
+        if header
+        else rows[_first_data(rows, body) * (header_row is None) :]
+    )
     notes = _skipped(sum(row.line < (header or data[0]).line for row in rows), origin)
     if header and len(data) > 1 and _is_units(data[0], body):
         notes.append(f"Skipped the units on {origin.noun} {data.pop(0).line} of {origin.name}.")
@@ -115,7 +121,9 @@ def locate(all_rows: Sequence[Row], origin: Origin, header_row: int | None, may_
     names = list(_uncommented(header, body)) if header else [""] * body.width
     if may_name_rows and len(names) == body.width - 1 and len({row.cell(0) for row in data}) == len(data):
         names.insert(0, "")
-    columns = {j: " ".join(name.split()) or f"column_{j + 1}" for j, name in enumerate(names) if name or j in body.filled}
+    columns = {
+        j: " ".join(name.split()) or f"column_{j + 1}" for j, name in enumerate(names) if name or j in body.filled
+    }
     if header and names and not names[0] and 0 in columns and _counts_rows(data):
         del columns[0]
     first_line = data[0].line if data else rows[-1].line + 1
@@ -165,14 +173,20 @@ def _find_header(rows: Sequence[Row], body: Body) -> Row | None:
     if not plain:
         return rows[first] if first < len(rows) and _is_years(rows[first], body) else None
     has_units = len(plain) > 1 and plain[0].line - plain[1].line == 1 and _is_units(plain[0], body)
-    return plain[1] if has_units and (not plain[1].is_comment or plain[1].cells[0] == "#" or plain[0].is_comment) else plain[0]
+    return (
+        plain[1]
+        if has_units and (not plain[1].is_comment or plain[1].cells[0] == "#" or plain[0].is_comment)
+        else plain[0]
+    )
 
 
 def _could_name(row: Row, data: Sequence[Row], body: Body) -> bool:
     if row.is_comment:
         return len(_uncommented(row, body)) == body.width and body.words(row) > 0
     labels = [j for j in body.filled if j not in body.numeric and row.cell(j)]
-    repeats_data = labels and all(any(row.cell(j) == other.cell(j) for other in data if body.fits(other)) for j in labels)
+    repeats_data = labels and all(
+        any(row.cell(j) == other.cell(j) for other in data if body.fits(other)) for j in labels
+    )
     is_wide_enough = body.is_full(row) or (row.filled and len(row.cells) >= body.width - 1 and not row.cell(0))
     return bool(is_wide_enough and body.words(row) and not repeats_data)
 

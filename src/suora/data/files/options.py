@@ -27,7 +27,9 @@ class ReadOptions(TypedDict, total=False):
 def checked(options: ReadOptions) -> ReadOptions:
     for name in options:
         if name not in ReadOptions.__annotations__:
-            raise SuoraError(f"There is no option {quoted(name)}. {suggestion(name, ReadOptions.__annotations__, 'options')}")
+            raise SuoraError(
+                f"There is no option {quoted(name)}. {suggestion(name, ReadOptions.__annotations__, 'options')}"
+            )
     options = options.copy()
     if (decimal := options.get("decimal")) is not None:
         require_choice("decimal", decimal, (".", ","))
@@ -47,4 +49,6 @@ def checked(options: ReadOptions) -> ReadOptions:
 
 def missing_values(options: ReadOptions) -> tuple[str, ...]:
     na = options.get("na")
-    return () if na is None else tuple(str(mark).strip() for mark in ([na] if isinstance(na, str | int | float) else na))
+    return (
+        () if na is None else tuple(str(mark).strip() for mark in ([na] if isinstance(na, str | int | float) else na))
+    )

@@ -47,10 +47,20 @@ class WorkbookFeed(Feed):
         lines = np.arange(layout.first_line, looked_at[0].line if looked_at else 0)
         self._lines = np.concatenate([lines, [row.line for row in kept]]).astype(np.intp)
         others = [quoted(name) for name in book.sheet_names if name != sheet]
-        chosen = [f"Read sheet {quoted(sheet)}; {file.name} also has {listing(others)}."] * bool(others and options.get("sheet") is None)
+        chosen = [f"Read sheet {quoted(sheet)}; {file.name} also has {listing(others)}."] * bool(
+            others and options.get("sheet") is None
+        )
         self.notes = [*chosen, *layout.notes, *notes]
         typed = self._numbers.head(len(head)).rows()
-        shown = cache(lambda: decimal_shown(c for row in kept[:300] if row.line <= len(typed) for c, value in zip(row.cells, typed[row.line - 1], strict=True) if value is None))
+        shown = cache(
+            lambda: decimal_shown(
+                c
+                for row in kept[:300]
+                if row.line <= len(typed)
+                for c, value in zip(row.cells, typed[row.line - 1], strict=True)
+                if value is None
+            )
+        )
         self.context = Context(options.get("decimal"), options.get("dayfirst"), None, shown, missing_values(options))
 
     def _rows(self, start: int, stop: int) -> list[Row]:
@@ -67,7 +77,9 @@ class WorkbookFeed(Feed):
 
     def _column(self, field: int) -> pl.Series:
         text, numbers = (frame.to_series(field).gather(self._lines - 1) for frame in (self._text, self._numbers))
-        is_number = numbers.is_finite().fill_null(False) & text.str.contains(r"^-?(?:0|[1-9]\d*)(?:\.\d+)?$").fill_null(False)
+        is_number = numbers.is_finite().fill_null(False) & text.str.contains(r"^-?(?:0|[1-9]\d*)(?:\.\d+)?$").fill_null(
+            False
+        )
         if (is_number | text.is_null()).all():
             return numbers
         in_full = numbers.cast(pl.String).str.strip_suffix(".0")
@@ -113,5 +125,8 @@ def _require_modest(file: File) -> None:
         for member in archive.namelist():
             with archive.open(member) as content:
                 corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d+)"', content.read(4096))
-            if corner and int(corner[2]) * sum((c - 64) * 26**k for k, c in enumerate(corner[1][::-1])) > WORKBOOK_CELLS:
+            if (
+                corner
+                and int(corner[2]) * sum((c - 64) * 26**k for k, c in enumerate(corner[1][::-1])) > WORKBOOK_CELLS
+            ):
                 raise DataError(f"A sheet of {file.name} spans over {WORKBOOK_CELLS:,} cells. Save the table as CSV.")

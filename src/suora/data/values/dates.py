@@ -35,7 +35,9 @@ _PARTS = (
     r"\s*(?:z|utc|gmt)?(?:(?<sign>[-+])(?<zone>\d\d):?(?<zone_minute>\d\d)?)?)?\s*$"
 )
 _NUMBERS = {name: str(k) for k, name in enumerate(_MONTHS, 1)} | {f"q{k + 1}": str(3 * k + 1) for k in range(4)}
-_LIKELY = re.compile(rf"(?i)\d[-/.:]\s?\d+[-/.:]\s?\d|^\d{{4}}[-/\s]?[mqk]?\d|\d[-/.\s](?:19|20)\d\d$|\d:\d\d|(?:{MONTH})\W*\d|\d\W*(?:{MONTH})")
+_LIKELY = re.compile(
+    rf"(?i)\d[-/.:]\s?\d+[-/.:]\s?\d|^\d{{4}}[-/\s]?[mqk]?\d|\d[-/.\s](?:19|20)\d\d$|\d:\d\d|(?:{MONTH})\W*\d|\d\W*(?:{MONTH})"
+)
 _ISO = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
 
 
@@ -66,7 +68,11 @@ def _parse_each(text: pl.Series, order: str) -> pl.Series:
         return pl.col(name).str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
 
     day = pl.concat_str("year", pl.col("month").replace(_NUMBERS), "day", separator="-")
-    hour = pl.when(pl.col("half").is_null()).then(part("hour")).otherwise(part("hour") % 12 + 12 * (pl.col("half") == "pm"))
+    hour = (
+        pl.when(pl.col("half").is_null())
+        .then(part("hour"))
+        .otherwise(part("hour") % 12 + 12 * (pl.col("half") == "pm"))
+    )
     zone = (60 * part("zone") + part("zone_minute")) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
     seconds = 3600 * hour + 60 * (part("minute") - zone) + part("second")
     midnight = day.str.to_datetime("%Y-%m-%d", time_unit="us", strict=False)

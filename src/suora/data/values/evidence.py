@@ -113,7 +113,9 @@ class _Examination:
                 return not all(likely) or not all(len(cell.strip()) in (6, 7, 8) for cell in self.probe)
             return not any(likely)
         if reading == COMMA and POINT in self.values:
-            return any("." in cell and len(cell.rpartition(".")[2].strip()) != 3 for cell in self.probe if "%" not in cell)
+            return any(
+                "." in cell and len(cell.rpartition(".")[2].strip()) != 3 for cell in self.probe if "%" not in cell
+            )
         return not any(character.isdigit() for cell in self.probe for character in cell)
 
     def _note_units(self, values: pl.Series) -> None:

@@ -23,7 +23,9 @@ _VALUE = re.compile(
     re.VERBOSE,
 )
 _DECIMAL = {
-    mark: re.compile(rf"\D{{0,3}}(?:[\d{other}\s]*\d{own}(?:\d\d?|\d{{4,}})|(?:0|\d{{4,}}){own}\d+)(?:[eE][-+]?\d+)?\D{{0,4}}")
+    mark: re.compile(
+        rf"\D{{0,3}}(?:[\d{other}\s]*\d{own}(?:\d\d?|\d{{4,}})|(?:0|\d{{4,}}){own}\d+)(?:[eE][-+]?\d+)?\D{{0,4}}"
+    )
     for mark, own, other in ((".", r"\.", ","), (",", ",", "."))
 }
 
@@ -44,5 +46,7 @@ def is_word(cell: str) -> bool:
 def decimal_shown(cells: Iterable[str]) -> str | None:
     """The decimal mark that these cells show beyond doubt, if they show just one."""
     short = [cell for cell in cells if len(cell) < 64]
-    shown = [mark for mark, pattern in _DECIMAL.items() if any(pattern.fullmatch(cell) for cell in short if mark in cell)]
+    shown = [
+        mark for mark, pattern in _DECIMAL.items() if any(pattern.fullmatch(cell) for cell in short if mark in cell)
+    ]
     return shown[0] if len(shown) == 1 else None

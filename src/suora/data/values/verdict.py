@@ -11,13 +11,17 @@ from suora.data.values.reading import COMMA, DAY_FIRST, FLAG, MONTH_FIRST, POINT
 from suora.errors import DataError, counted, quoted
 
 
+def _unknown() -> None:
+    return None
+
+
 class Context(NamedTuple):
     """What is known beyond the column itself."""
 
     decimal: str | None = None
     dayfirst: bool | None = None
     separator: str | None = None
-    shown: Callable[[], str | None] = lambda: None
+    shown: Callable[[], str | None] = _unknown
     """The decimal mark that the other columns show."""
     na: tuple[str, ...] = ()
 
@@ -33,7 +37,9 @@ def settle(name: str, evidence: Evidence, context: Context) -> Reading:
         return _number(name, numbers, evidence, context)
     if FLAG in fitting:
         return FLAG
-    best = min((reading for reading in allowed if reading != FLAG), key=lambda reading: evidence.misfits[reading].count_)
+    best = min(
+        (reading for reading in allowed if reading != FLAG), key=lambda reading: evidence.misfits[reading].count_
+    )
     misfits = evidence.misfits[best]
     if 2 * misfits.count_ <= evidence.filled or 2 * misfits.distinct < evidence.distinct:
         raise _stray(name, best, evidence)

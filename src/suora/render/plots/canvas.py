@@ -41,7 +41,9 @@ def new_figure(width: float = 6.4, height: float = 4.4) -> Figure:
     return Plot((width, height), dpi=150, layout="constrained", facecolor="white")
 
 
-def panels(count: int, columns: int = 3, size: tuple[float, float] = (3.5, 2.9), **shared: Any) -> tuple[Figure, list[Axes]]:
+def panels(
+    count: int, columns: int = 3, size: tuple[float, float] = (3.5, 2.9), **shared: Any
+) -> tuple[Figure, list[Axes]]:
     columns = min(count, columns)
     rows = -(-count // columns)
     figure = new_figure() if count == 1 else new_figure(size[0] * columns, size[1] * rows)
@@ -77,15 +79,21 @@ def dress(ax: Axes, x: Variable | str, y: str, title: str = "") -> None:
     ax.set_xlabel(label(x if isinstance(x, str) else x.name, 50), parse_math=False, color=INK, fontsize=9.5)
     ax.set_ylabel(label(y, 40), parse_math=False, color=INK, fontsize=9.5)
     ax.set_title(harmless(title), parse_math=False, loc="left", color=INK, fontsize=10)
-    ax.ticklabel_format(useOffset=False, scilimits=(-4, 7))
-    ax.locator_params(axis="x", nbins=6)
+    ax.ticklabel_format(useOffset=False, scilimits=(-4, 6))
+    ax.locator_params(axis="x", nbins=5)
     if isinstance(x, Variable) and x.is_date:
         ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))  # type: ignore[no-untyped-call]
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     elif isinstance(x, Variable) and x.levels:
         step, is_long = len(x.levels) // 25 + 1, sum(map(len, x.levels)) > 40
         names = [label(level, 16) for level in x.levels[::step]]
-        ax.set_xticks(range(0, len(x.levels), step), names, parse_math=False, rotation=40 * is_long, ha="right" if is_long else "center")
+        ax.set_xticks(
+            range(0, len(x.levels), step),
+            names,
+            parse_math=False,
+            rotation=40 * is_long,
+            ha="right" if is_long else "center",
+        )
         ax.set_xlim(-0.6, len(x.levels) - 0.4)
 
 
@@ -103,7 +111,13 @@ def scatter(ax: Axes, x: Vector, y: Vector, sampled: Mask | None = None, **style
     x, y, sampled = x[known], y[known], known[known] if sampled is None else sampled[known]
     if len(x) > CROWD and np.ptp(x) and np.ptp(y):
         counts, across, up = np.histogram2d(x[sampled], y[sampled], 60, ((x.min(), x.max()), (y.min(), y.max())))
-        mesh = ax.pcolormesh(across, up, np.ma.masked_less(counts.T, 4), cmap=_DENSITY, norm="log", rasterized=True, zorder=0.5) if counts.max() > 4 else None
+        mesh = (
+            ax.pcolormesh(
+                across, up, np.ma.masked_less(counts.T, 4), cmap=_DENSITY, norm="log", rasterized=True, zorder=0.5
+            )
+            if counts.max() > 4
+            else None
+        )
         if mesh:
             mesh.sticky_edges.x.clear()
             mesh.sticky_edges.y.clear()
@@ -115,7 +129,10 @@ def scatter(ax: Axes, x: Vector, y: Vector, sampled: Mask | None = None, **style
 
 
 def smooth(ax: Axes, x: Vector, y: Vector, sampled: Mask) -> None:
-    grid, values = lowess(x[sampled], y[sampled])
+    draw_smoother(ax, *lowess(x[sampled], y[sampled]))
+
+
+def draw_smoother(ax: Axes, grid: Vector, values: Vector) -> None:
     if len(grid):
         ax.plot(grid, values, color=ORANGE, linewidth=1.3, linestyle=(0, (4, 2)), label="LOWESS", zorder=3)
 
@@ -128,6 +145,15 @@ def name_rows(ax: Axes, x: Vector, y: Vector, labels: Mapping[int, str]) -> None
 def legend(ax: Axes, title: str | None = None) -> None:
     handles, labels = ax.get_legend_handles_labels()
     if handles:
-        box = ax.legend(handles, labels, title=title and label(title, 20), frameon=False, fontsize=8, title_fontsize=8.5, loc="upper left", bbox_to_anchor=(1, 1))
+        box = ax.legend(
+            handles,
+            labels,
+            title=title and label(title, 20),
+            frameon=False,
+            fontsize=8,
+            title_fontsize=8.5,
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+        )
         for text in (*box.get_texts(), box.get_title()):
             text.set_parse_math(False)

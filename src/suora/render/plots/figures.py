@@ -35,7 +35,9 @@ def plot(model: Model, kind: str, ax: Axes | None = None, level: float = 0.95, s
         return cast("Figure", ax.get_figure(root=True))
     figure, axes = panels(len(found), 2 if len(found) in (2, 4) else 3)
     if kind in ("fit", "coefficients"):
-        figure.set_size_inches(7.2, 4.4 if kind == "fit" else 1.3 + 0.3 * len(terms.shown_columns(model, terms.MOST_TERMS)))
+        figure.set_size_inches(
+            7.2, 4.4 if kind == "fit" else 1.3 + 0.3 * len(terms.shown_columns(model, terms.MOST_TERMS))
+        )
     for draw, own in zip(found, axes, strict=True):
         draw(own)
     return figure
@@ -55,7 +57,12 @@ def drawings(model: Model, kind: str, level: float = 0.95, segments: bool = Fals
     if kind == "residuals":
         axes = [None, *points.numbers, *points.categories][:MOST_PANELS]
         return [partial(residuals.draw_residuals, points=points, against=against) for against in axes]
-    single = {"order": residuals.draw_order, "qq": residuals.draw_qq, "scale": residuals.draw_scale, "influence": residuals.draw_influence}
+    single = {
+        "order": residuals.draw_order,
+        "qq": residuals.draw_qq,
+        "scale": residuals.draw_scale,
+        "influence": residuals.draw_influence,
+    }
     if kind in single:
         return [partial(single[kind], points=points)]
     panel = (residuals.draw_residuals, *single.values())

@@ -10,7 +10,20 @@ from matplotlib.axes import Axes
 from suora.core.types import Vector
 from suora.diagnostics.points import Points
 from suora.inference import statistics
-from suora.render.plots.canvas import BLUE, GREY, MARKERS, ORANGE, PALETTE, dress, label, legend, place, scatter, smooth
+from suora.render.plots.canvas import (
+    BLUE,
+    GREY,
+    MARKERS,
+    ORANGE,
+    PALETTE,
+    draw_smoother,
+    dress,
+    label,
+    legend,
+    place,
+    scatter,
+    smooth,
+)
 from suora.render.sentences import equation
 from suora.render.summary import r2_text
 from suora.wording import percent
@@ -37,22 +50,39 @@ def draw_fit(ax: Axes, points: Points, level: float = 0.95, residuals: bool = Fa
         ax.vlines(x, points.fitted, y.values, color=GREY, linewidth=0.7, zorder=1, label="Residuals")
     if (marked := points.downweighted).any():
         size = 60 if marked.sum() < 50 else 12
-        ax.scatter(x[marked], y.values[marked], size, facecolors="none", edgecolors=ORANGE, linewidths=0.9, label="Down-weighted", zorder=4)
+        ax.scatter(
+            x[marked],
+            y.values[marked],
+            size,
+            facecolors="none",
+            edgecolors=ORANGE,
+            linewidths=0.9,
+            label="Down-weighted",
+            zorder=4,
+        )
     if keyed:
         ax.set_title(f"{title}\n{_caption(points)}", parse_math=False, loc="left", fontsize=9.5)
-        legend(ax, groups[0].name if len(groups) == len(numbers) == 1 and len(groups[0].levels) <= len(PALETTE) else None)
+        legend(
+            ax, groups[0].name if len(groups) == len(numbers) == 1 and len(groups[0].levels) <= len(PALETTE) else None
+        )
 
 
 def _caption(points: Points) -> str:
     model = points.model
-    quality = model.method.label if model.method else f"R² = {r2_text(statistics.r2(model))}{'' if model.intercept else ' (uncentred)'}"
-    return f"{quality}, n = {model.solution.n:,}{'' if points.survey.is_complete else ' (a sample and the extremes are drawn)'}"
+    quality = (
+        model.method.label
+        if model.method
+        else f"R² = {r2_text(statistics.r2(model))}{'' if model.intercept else ' (uncentred)'}"
+    )
+    return f"{quality}, n = {model.solution.n:,}{'' if points.survey.is_complete else ' (a sample and any outliers are drawn)'}"
 
 
 def _band(ax: Axes, x: Vector, curve: dict[str, Vector], ends: str, colour: str, name: str | None) -> None:
     if np.isfinite(curve[f"{ends}_low"]).any():
         alpha = 0.25 if ends == "conf" else 0.09
-        ax.fill_between(x, curve[f"{ends}_low"], curve[f"{ends}_high"], color=colour, alpha=alpha, linewidth=0, label=name, zorder=1)
+        ax.fill_between(
+            x, curve[f"{ends}_low"], curve[f"{ends}_high"], color=colour, alpha=alpha, linewidth=0, label=name, zorder=1
+        )
 
 
 def _line(ax: Axes, points: Points, level: float) -> None:
@@ -63,9 +93,12 @@ def _line(ax: Axes, points: Points, level: float) -> None:
     _band(ax, grid, curve, "conf", BLUE, f"{percent(level)} confidence")
     _band(ax, grid, curve, "pred", BLUE, f"{percent(level)} prediction")
     if plain := points.model.cache.get("least squares"):
-        ax.plot(grid, points.curve(level, 0, plain)["fit"], color=GREY, linewidth=1.3, linestyle="-.", label="Least squares")
+        ax.plot(
+            grid, points.curve(level, 0, plain)["fit"], color=GREY, linewidth=1.3, linestyle="-.", label="Least squares"
+        )
     else:
-        smooth(ax, x, y, points.survey.sampled)
+        along, smoothed = points.smoothed()
+        draw_smoother(ax, place(variable, along), smoothed)
     _keep_in_view(ax, y)
 
 
@@ -82,9 +115,27 @@ def _lines_by_level(ax: Axes, points: Points, level: float) -> None:
         if len(rows := np.flatnonzero(group.values == code)):
             curve = points.curve(level, int(rows[0]))
             grid, style = place(variable, curve["x"]), (16, 0.6) if len(y) < 500 else (4, 0.25)
-            ax.scatter(place(variable)[rows], y[rows], style[0], colour, marker, alpha=style[1], linewidths=0, rasterized=len(y) > 2000)
+            ax.scatter(
+                place(variable)[rows],
+                y[rows],
+                style[0],
+                colour,
+                marker,
+                alpha=style[1],
+                linewidths=0,
+                rasterized=len(y) > 2000,
+            )
             # A label that starts with an underscore would be left out of the legend.
-            ax.plot(grid, curve["fit"], color=colour, linewidth=1.8, marker=marker, markevery=[], markersize=4, label=f" {label(name, 20)}")
+            ax.plot(
+                grid,
+                curve["fit"],
+                color=colour,
+                linewidth=1.8,
+                marker=marker,
+                markevery=[],
+                markersize=4,
+                label=f" {label(name, 20)}",
+            )
             _band(ax, grid, curve, "conf", colour, None)
     _keep_in_view(ax, y)
 
@@ -94,5 +145,12 @@ def _means(ax: Axes, points: Points, level: float) -> None:
     codes, rows = np.unique(group.values, return_index=True)
     found = points.at(level, rows)
     scatter(ax, place(group), points.response.values, points.survey.sampled)
-    ax.vlines(codes + 0.28, found["conf_low"], found["conf_high"], color=BLUE, linewidth=1.8, label=f"{percent(level)} confidence")
+    ax.vlines(
+        codes + 0.28,
+        found["conf_low"],
+        found["conf_high"],
+        color=BLUE,
+        linewidth=1.8,
+        label=f"{percent(level)} confidence",
+    )
     ax.scatter(codes + 0.28, found["fit"], 30, BLUE, label="Fit", zorder=3)

@@ -8,8 +8,6 @@ from matplotlib.axes import Axes
 from suora.diagnostics.points import Points, Variable
 from suora.render.plots.canvas import BLUE, GREY, ORANGE, dress, name_rows, place, scatter, smooth
 
-UNUSUAL = 2.5
-
 
 def _zero(ax: Axes) -> None:
     ax.axhline(0, color=GREY, linewidth=0.8, zorder=1)
@@ -26,7 +24,7 @@ def draw_residuals(ax: Axes, points: Points, against: Variable | None = None, ti
     scatter(ax, x, e, points.survey.sampled)
     if not against.levels:
         smooth(ax, x, e, points.survey.sampled)
-    name_rows(ax, x, e, points.labels(np.abs(points.measures["std_residual"]), UNUSUAL))
+    name_rows(ax, x, e, points.labels(np.abs(points.measures["std_residual"]), points.notable))
     dress(ax, against, "Weighted residual" if points.model.design.is_weighted else "Residual", title)
 
 
@@ -34,7 +32,9 @@ def draw_order(ax: Axes, points: Points) -> None:
     order = points.order
     if len(order.values) <= 300:
         rows = np.argsort(order.values, kind="stable")
-        ax.plot(place(order)[rows], points.rows.weighted(points.rows.residual)[rows], color=GREY, linewidth=0.5, alpha=0.6)
+        ax.plot(
+            place(order)[rows], points.rows.weighted(points.rows.residual)[rows], color=GREY, linewidth=0.5, alpha=0.6
+        )
     draw_residuals(ax, points, order, "Residuals in order")
 
 
@@ -47,8 +47,8 @@ def draw_qq(ax: Axes, points: Points) -> None:
     scatter(ax, scores[shown], std[rows][shown])
     x = np.full(len(std), np.nan)
     x[rows] = scores
-    name_rows(ax, x, std, points.labels(np.where(np.isnan(x), 0, np.abs(std)), UNUSUAL, 3))
-    dress(ax, "Normal quantile", "Standardised residual", "Normal quantiles, with a 95% envelope")
+    name_rows(ax, x, std, points.labels(np.where(np.isnan(x), 0, np.abs(std)), points.notable, 3))
+    dress(ax, "Normal quantile", "Standardised residual", "Normal quantiles, 95% envelope")
 
 
 def draw_scale(ax: Axes, points: Points) -> None:
@@ -65,11 +65,11 @@ def draw_influence(ax: Axes, points: Points) -> None:
     scatter(ax, leverage, std, points.survey.sampled)
     if (alone := leverage == 1).any():
         ax.scatter(leverage[alone], np.zeros(alone.sum()), 40, ORANGE, "x")
-    labels = points.labels(np.where(alone, np.inf, distance), 4 / points.survey.n, 3)
+    labels = points.labels(np.where(alone, np.inf, distance), max(4 / points.survey.n, 0.002), 3)
     name_rows(ax, leverage, np.nan_to_num(std), labels)
     ax.set(xlim=(0, 1.12 * leverage.max()), ylim=ax.get_ylim())
     grid = np.linspace(0.001, min(1.12 * leverage.max(), 1), 100)
     for cut, style in ((0.5, ":"), (1, "--")):
         bound = np.sqrt(cut * points.survey.scale.rank * (1 - grid) / grid)
         ax.plot(grid, bound, grid, -bound, color=ORANGE, linewidth=0.9, linestyle=style)
-    dress(ax, "Leverage", "Standardised residual", "Influence, with Cook's distance 0.5 and 1")
+    dress(ax, "Leverage", "Standardised residual", "Influence (Cook's 0.5 and 1 dashed)")

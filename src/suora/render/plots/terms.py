@@ -25,7 +25,12 @@ def draw_partial(ax: Axes, points: Points, column: int) -> None:
     scatter(ax, x, y, points.survey.sampled)
     ax.plot(ends := np.array([x.min(), x.max()]), model.coef[column] * ends, color=BLUE, linewidth=1.6)
     name_rows(ax, x, y, points.labels(points.measures["cooks_d"], 4 / points.survey.n, 2))
-    dress(ax, f"{model.terms[column]} | others", f"{model.response.node.label} | others", f"Slope {figure(model.coef[column], 3)}")
+    dress(
+        ax,
+        f"{model.terms[column]} | others",
+        f"{model.response.node.label} | others",
+        f"Slope {figure(model.coef[column], 3)}",
+    )
 
 
 def draw_coefficients(ax: Axes, model: Model, level: float) -> None:

@@ -1,0 +1,127 @@
+"""The work for which suora has a ratio to reach."""
+
+import duckdb
+import numpy as np
+import polars as pl
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from harness import FOLDER, Race, command, has_r, in_r, script, send_to_r
+from peers import framed, in_hand, interfaces, least_squares, polars_ds, power, simulated, statsmodels
+from scipy import stats
+
+import suora
+
+NEEDS_R = "fit and influence table; Huber, quantile and MM"
+
+
+def fits():
+    x, y = simulated(100, 1)
+    yield Race("small fit, arrays", "100 × 1", {"": interfaces(x, y)["NumPy"]}, least_squares(x, y), 2)
+    frame = framed(*simulated(100, 2)).to_pandas()
+
+    def formula_api():
+        fit = smf.ols("y ~ x1 + x2", frame).fit()
+        params, bse, _, _ = fit.params, fit.bse, fit.pvalues, fit.rsquared
+        return params.iloc[1], bse.iloc[1]
+
+    ours = {"": lambda: in_hand(suora.fit("y ~ x1 + x2", frame))}
+    yield Race("small fit, formula on pandas", "100 × 2", ours, {"statsmodels": formula_api}, 10)
+    shapes = [("medium", 10**4, 3, 2), ("medium", 10**5, 3, 2), ("long", 10**7, 1, 5)]
+    for name, n, k, target in [*shapes, ("multiple", 10**6, 20, 2.5), ("wide", 200_000, 200, 3)]:
+        x, y = simulated(n, k)
+        yield Race(f"{name} fit", f"{power(n)} × {k}", interfaces(x, y), least_squares(x, y), target, memory=n > 10**5)
+
+
+def predictions():
+    x, y = simulated(10**6, 3)
+    ours, design = suora.fit(x=x, y=y), sm.add_constant(x)
+    theirs, frame = sm.OLS(y, design).fit(), framed(x, y).drop("y")
+
+    def get_prediction():
+        found = theirs.get_prediction(design)
+        return found.conf_int()[0, 0], found.conf_int(obs=True)[0, 0]
+
+    news = {"row-major": x, "Polars": frame, "pandas": frame.to_pandas()}
+    calls = {name: lambda new=new: first(ours.predict(new), "conf_low", "pred_low") for name, new in news.items()}
+    yield Race("predictions with both intervals", "10⁶ × 3", calls, {"statsmodels": get_prediction}, 1.5, memory=True)
+
+
+def first(table, *columns):
+    return [table[column][0] for column in columns]
+
+
+def processes():
+    path = FOLDER / "small.csv"
+    framed(*simulated(100, 1)).write_csv(path)
+    peer = script(
+        f"import pandas, statsmodels.formula.api as smf; fit = smf.ols('y ~ x1', pandas.read_csv({str(path)!r})).fit();"
+        "fit.summary(); print([float(fit.params.iloc[1])])"
+    )
+    ours = {"": command("fit", path, "--format", "json")}
+    yield Race("`suora fit`, whole process", "100 × 1", ours, {"pandas and statsmodels": peer}, 3, memory=True)
+    path = FOLDER / "large.csv"
+    framed(*simulated(10**7, 5)).write_csv(path, float_precision=5)
+    peer = script(
+        f"import polars as pl, polars_ds as pds; frame = pl.read_csv({str(path)!r});"
+        "report = frame.select(pds.lin_reg_report(*frame.columns[:-1], target='y', add_bias=True));"
+        "print([report.to_series().struct[1][0]])"
+    )
+    ours = {"": command("fit", path, "y ~ .", "--no-check", "--format", "json")}
+    yield Race("CSV to result, whole process", "10⁷ × 6", ours, {"Polars and polars-ds": peer}, 1.5, memory=True)
+    path.unlink()
+
+
+def robust_errors():
+    x, y = simulated(10**6, 20)
+    for kind in ("HC1", "HC3"):
+        peers = {"polars-ds": polars_ds(framed(x, y), std_err=kind.lower())}
+        peers |= {"statsmodels": statsmodels(x, y, cov_type=kind)} if kind == "HC1" else {}
+        yield Race(f"fit with {kind} errors", "10⁶ × 20", interfaces(x, y, vcov=kind), peers, 2, memory=True)
+
+
+def influence():
+    if has_r():
+        x, y = simulated(10**6, 20)
+        send_to_r(framed(x, y))
+        ours = {"": lambda: first(suora.fit(x=x, y=y).influence(), "leverage")}
+        peer = in_r("lm.influence(lm(y ~ ., d), do.coef = FALSE)$hat[1]")
+        yield Race("fit and influence table", "10⁶ × 20", ours, {"R's lm.influence": peer}, 5, memory=True)
+
+
+def estimators():
+    x, y = simulated(10**5, 5)
+    y += np.random.default_rng(1).standard_t(2, len(y))
+    calls = {
+        "huber": ("rlm", "MASS::rlm(m, d$y)"),
+        "quantile": ("rq", "quantreg::rq.fit(m, d$y, method = 'fn')"),
+        "mm": ("lmrob", "robustbase::lmrob(y ~ ., d)"),
+    }
+    if has_r():
+        send_to_r(framed(x, y))
+        in_r("m <- model.matrix(y ~ ., d); 0")()
+        for method, (name, code) in calls.items():
+            ours = {"": lambda method=method: suora.fit(x=x, y=y, method=method).coef[1]}
+            yield Race(f"`{method}`", "10⁵ × 5", ours, {f"R's {name}": in_r(f"coef({code})[2]")}, 2, rtol=1e-3)
+    u, v = x[:10_000, 0].copy(), y[:10_000]
+    ours = {"": lambda: suora.fit(u, v, method="theil-sen").coefficients().row(1)[5:7]}
+    yield Race("`theil-sen`", "10⁴", ours, {"SciPy": lambda: stats.theilslopes(v, u)[2:]}, 20, 1e-12, memory=True)
+
+
+def groups():
+    frame = framed(*simulated(2 * 10**6, 1)).with_columns(g=np.random.default_rng(1).integers(10**5, size=2 * 10**6))
+    connection = duckdb.connect()
+    connection.execute("create table t as select * from frame")
+    sums = ", ".join(f"regr_{name}(y, x1) as {name}" for name in ("slope", "intercept", "r2", "count", "sxx", "syy"))
+
+    def by_duckdb():
+        return connection.sql(f"select g, {sums} from t group by g").pl().filter(pl.col("g") == 0)["slope"][0]
+
+    tables = {"Polars": frame, "pandas": frame.to_pandas()}
+    ours = {
+        name: lambda own=own: suora.fit("y ~ x1", own, by="g").coefficients()["estimate"][1]
+        for name, own in tables.items()
+    }
+    yield Race("groups, with p-values", "10⁵ groups in 2·10⁶ rows", ours, {"DuckDB": by_duckdb}, 2, memory=True)
+
+
+RACES = (fits, predictions, processes, influence, robust_errors, estimators, groups)
