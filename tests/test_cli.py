@@ -172,7 +172,8 @@ def on_terminal(code, env):
 
 @posix
 def test_a_terminal_gets_colour_and_progress_unless_told_not_to(large):
-    code = "import sys, suora.cli.progress as p; p.PATIENCE = {}; sys.argv[1:] = ['fit', {!r}]; from suora.cli import main; main()"
+    code = "import sys, suora.cli.progress; c = suora.cli; c.progress.PATIENCE = {};"
+    code += "sys.argv[1:] = ['fit', {!r}]; c.main()"
     shown = on_terminal(code.format(0, str(large)), {})
     assert "Reading" in shown and "\x1b[1my = " in shown
     assert "\x1b" not in on_terminal(code.format(99, str(HEALTH)), {"NO_COLOR": "1"})

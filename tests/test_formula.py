@@ -108,9 +108,8 @@ def test_an_id_is_named_as_the_cause():
         suora.fit("y ~ id", {"id": [f"k{k}" for k in range(5000)], "y": np.arange(5000.0)})
 
 
-PIECES = (
-    ["x", "z", "g", "y", ".", "+", "-", "*", ":", "^", "/", "(", ")", "(", ")", "~", ",", "0", "1", "2", "0.5", "log(", "I(", "C(", "poly(", "scale(", "boxcox(", "ref=", "'a'", "`", ">", "==", "and", "not", "pi"]
-)
+PIECES = [*"xzgy.+-*:^/()()~,012`>", "0.5", "ref=", "'a'", "==", "and", "not", "pi"]
+PIECES += ["log(", "I(", "C(", "poly(", "scale(", "boxcox("]
 
 
 @settings(max_examples=1500, derandomize=True, deadline=None)

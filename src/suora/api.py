@@ -102,7 +102,7 @@ def fit(
             (given if name in OPTIONS else reading)[name] = value
     if isinstance(formula, str) and data is not None and x is y is None:
         text = formula if intercept else f"{formula} - 1"
-        request = Request(text, open_data(data, reading), given, (data, reading) if is_path(data) else None)
+        request = Request(text, open_data(data, reading, formula), given, (data, reading) if is_path(data) else None)
     else:
         request = _from_arrays(*_x_and_y(formula, data, x, y), intercept, given, reading)
     if by is None:

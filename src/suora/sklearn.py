@@ -31,7 +31,7 @@ class Regression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ) -> None:
         self.fit_intercept, self.method, self.vcov, self.q = fit_intercept, method, vcov, q
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:  # noqa: N803
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model; the terms take the names of a DataFrame's columns."""
         x, y = validate_data(self, X, y, y_numeric=True, ensure_min_samples=2, dtype=(np.float64, np.float32))
         weights = None if sample_weight is None else np.asarray(sample_weight, float)
@@ -50,7 +50,7 @@ class Regression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.coef_ = np.pad(coef[self.fit_intercept :], (0, x.shape[1] - len(columns)))
         return self
 
-    def predict(self, X: Any) -> Vector:  # noqa: N803
+    def predict(self, X: Any) -> Vector:
         """The fitted values."""
         return np.asarray(self._checked(X) @ self.coef_ + self.intercept_)
 
@@ -64,7 +64,7 @@ class Regression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         ends = "conf" if of == "mean" else "pred"
         return np.column_stack([table[f"{ends}_low"], table[f"{ends}_high"]])
 
-    def _checked(self, X: Any) -> Matrix:  # noqa: N803
+    def _checked(self, X: Any) -> Matrix:
         check_is_fitted(self)
         return np.asarray(validate_data(self, X, reset=False, dtype=np.float64))
 

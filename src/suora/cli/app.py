@@ -13,7 +13,8 @@ import suora
 
 app = typer.Typer(
     help="Linear regression: does x affect y, how much, how sure are we, and can the model be trusted?",
-    epilog="\b\nExamples:\n  suora fit health.csv 'bmi ~ steps'\n  suora predict health.csv 'bmi ~ steps' --at steps=9\n"
+    epilog="\b\nExamples:\n  suora fit health.csv 'bmi ~ steps'\n"
+    "  suora predict health.csv 'bmi ~ steps' --at steps=9\n"
     "  suora report houses.xlsx 'log(price) ~ area + district' -o report.html",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -42,7 +43,9 @@ def command(*examples: str) -> Callable[[Callable[..., None]], Callable[..., Non
 
     def register(function: Callable[..., None]) -> Callable[..., None]:
         own = inspect.signature(function, eval_str=True).parameters
-        groups = {name: parameter.annotation for name, parameter in own.items() if is_dataclass(parameter.annotation)}
+        groups: dict[str, Any] = {
+            name: parameter.annotation for name, parameter in own.items() if is_dataclass(parameter.annotation)
+        }
         fields = {name: inspect.signature(group, eval_str=True).parameters for name, group in groups.items()}
 
         def run(**given: Any) -> None:

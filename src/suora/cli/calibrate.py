@@ -1,7 +1,7 @@
 """The commands for when x is the unknown."""
 
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Argument, BadParameter, Option
 
@@ -61,14 +61,13 @@ def invert(
         readings,
         level,
         replicates=replicates,
-        interval=interval.value,
+        interval=cast("Any", interval.value),
         sample=sample,
         factor=dilution,
         blank_sd=blank_sd,
     )
-    standards = (
-        fit.recovery().to_dict() if isinstance(fit, Fit) and fit._model.source and not writer.is_for_programs else None
-    )
+    is_shown = not writer.is_for_programs and not _dated(fit._model, "x")
+    standards = fit.recovery().to_dict() if isinstance(fit, Fit) and fit._model.source and is_shown else None
     after = calibration_notes(fit._model, found.columns, level, sample, factor, standards)
     writer.table(
         [found.to_dict()],
@@ -99,7 +98,7 @@ def control(
 
     writer = Writer(writing, file)
     fit = fit_one(file, formula, modelling, reading)
-    found = fit.control(low, high, level, of.value).to_dict()
+    found = fit.control(low, high, level, cast("Any", of.value)).to_dict()
     writer.table([found], heading(fit), notes(fit.notes), dates=_dated(fit._model, "x_low", "x_high"))
 
 

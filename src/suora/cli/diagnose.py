@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 from typer import BadParameter, Exit, Option
 
@@ -101,7 +101,9 @@ def plot(
     if not isinstance(result, Fit) and kind != Kind.fit:
         raise BadParameter("Groups have only the plot of the fit. Choose one with --where.", param_hint="--kind")
     figure = (
-        result.plot(kind.value, level=level, residuals=residuals) if isinstance(result, Fit) else result.plot(level)
+        result.plot(cast("Any", kind.value), level=level, residuals=residuals)
+        if isinstance(result, Fit)
+        else result.plot(level)
     )
     canvas.save(figure, path, result._model.source)
     _announce(path)

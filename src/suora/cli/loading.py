@@ -25,10 +25,10 @@ from suora.results.groups import Fits
 from suora.results.request import OPTIONS, Request
 
 
-def open_file(file: str, reading: Reading, scheduler: str | None = None) -> Data:
+def open_file(file: str, reading: Reading, scheduler: str | None = None, hint: str = "") -> Data:
     options = cast("ReadOptions", given(reading))
     if scheduler is None:
-        return open_files(file, options)
+        return open_files(file, options, hint)
     try:
         from distributed import Client
     except ImportError:
@@ -53,7 +53,8 @@ def fit_any(
         if formula or given(modelling):
             raise BadParameter("A saved model takes no formula, and no option of fitting.")
         return load(file)
-    data = data or open_file(file, reading, modelling.scheduler)
+    named = map(quote, filter(None, [modelling.response, *(modelling.predictors or ())]))
+    data = data or open_file(file, reading, modelling.scheduler, formula or " ".join(named))
     options = {name: value for name, value in given(modelling).items() if name in OPTIONS}
     if "exclude_lines" in options:
         options["exclude_lines"] = _lines(options["exclude_lines"])

@@ -136,7 +136,7 @@ def compare(
     writer = Writer(writing, file)
     if table and writer.is_for_programs:
         raise BadParameter("A paper's table comes as text, markdown or latex.", param_hint="--format")
-    data = open_file(file, reading, modelling.scheduler)
+    data = open_file(file, reading, modelling.scheduler, " ".join(formulas))
     fits = [fit_one(file, formula, modelling, reading, data) for formula in formulas]
     if table:
         writer.document(api.table(*fits).parts)

@@ -25,7 +25,8 @@ class Spread:
     def of(cls, values: Matrix, weights: Vector | None = None) -> Spread:
         count, n = values.shape
         if not n:
-            return cls(0, 0.0, *np.zeros((3, count)), np.full(count, np.inf), np.full(count, -np.inf))
+            zeros = np.zeros(count)
+            return cls(0, 0.0, zeros, zeros, zeros, zeros + np.inf, zeros - np.inf)
         low, high = values.min(axis=1), values.max(axis=1)
         mean = np.clip(np.average(values, 1, weights), low, high)
         centred = values - mean[:, None]

@@ -64,7 +64,7 @@ class Moments:
     def _widened(self, factor: int, labels: pl.Series, where: Index) -> Moments:
         def widen(table: Any, axis: int) -> Any:
             wide = np.zeros((*table.shape[:axis], len(labels), *table.shape[axis + 1 :]), table.dtype)
-            wide[(*[slice(None)] * axis, where)] = table
+            np.moveaxis(wide, axis, 0)[where] = np.moveaxis(table, axis, 0)
             return wide
 
         tables = [widen(table, 2 + axes.index(factor)) if factor in axes else table for table, axes in self._axes()]
@@ -113,7 +113,7 @@ def summarise(columns: Columns, parts: tuple[Part, ...], shift: Matrix, z: Any) 
         (products.cross, products.keyed_products) if rounded else (exact.dense_products, exact.keyed_products)
     )
     group = [] if columns.group is None else [columns.group]
-    tables = []
+    tables: list[Any] = []
     for left, right, factors in pairs(parts):
         if keys := [columns.factors[factor] for factor in factors] + group:
             tables.append(keyed(z, left.vectors, right.vectors, *cells(keys), columns.weights is not None))

@@ -7,6 +7,7 @@ between two sortings, which can be counted and sampled in n log n steps (Matouš
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -75,8 +76,7 @@ class Slopes:
                 if low[0] < (cut := slope + side * self.margin(slope)) < high[0]:
                     cuts.add((cut, self.below(cut)))
         found: dict[int, float] = {}
-        ordered = sorted(cuts)
-        for lower, upper in zip(ordered, ordered[1:], strict=False):
+        for lower, upper in pairwise(sorted(cuts)):
             if own := [rank for rank in ranks if lower[1] <= rank < upper[1] and rank not in found]:
                 found |= self._narrow(own, lower, upper, random, depth + 1)
         return found

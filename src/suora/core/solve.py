@@ -44,7 +44,7 @@ class Solution:
     def take(self, groups: slice | int) -> Solution:
         whole = (getattr(self, field.name) for field in fields(self))
         parts = (np.broadcast_to(array, np.shape(array) or self.n.shape)[..., groups] for array in whole)
-        return Solution(*(part.copy() if part.ndim else part.item() for part in parts))  # type: ignore[arg-type]
+        return Solution(*(part.copy() if part.ndim else part.item() for part in parts))
 
     def put(self, groups: Mask, other: Solution) -> None:
         self.shift, self.exact = self.shift.copy(), np.broadcast_to(self.exact, groups.shape).copy()

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from suora.core.types import Numbers, Vector
 
-to_decimal = np.frompyfunc(Decimal, 1, 1)
+to_decimal: Any = np.frompyfunc(Decimal, 1, 1)
 
 
 @dataclass(slots=True)

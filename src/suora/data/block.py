@@ -57,6 +57,14 @@ class Block:
         columns = {name: column[rows] for name, column in self.columns.items()}
         return Block(columns, size, renumber(self.rows), renumber(self.lines), self.origin)
 
+    def probe(self) -> list[Any]:
+        """A few values, which almost any reordering of the rows would change."""
+        rows = slice(0, min(self.size, 256), 16 if self.size > 64 else 1)
+        return [
+            column[rows].tobytes() if isinstance(column, np.ndarray) else str(column[rows].to_list())
+            for column in self.columns.values()
+        ]
+
     def frame(self) -> pl.DataFrame:
         import polars as pl
 

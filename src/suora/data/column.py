@@ -42,7 +42,7 @@ def as_numbers(column: Column) -> Numbers:
     dtype = column.dtype
     if dtype.is_temporal():
         ticks = 1.0 if dtype == pl.Date else _TICKS_PER_DAY[getattr(dtype, "time_unit", "ns")]
-        return column.to_physical().to_numpy() / ticks
+        return np.asarray(column.to_physical().to_numpy() / ticks)
     is_plain = dtype.is_float() or (dtype.is_integer() and dtype != pl.Int128 and not column.has_nulls())
     return (column if is_plain else column.cast(pl.Float64)).to_numpy()
 
@@ -64,6 +64,10 @@ def as_dates(column: Column) -> pl.Series:
         return as_series(column)
     ticks = as_series(np.round(as_numbers(column) * float(MICROSECONDS_PER_DAY)))
     return ticks.cast(pl.Int64, strict=False).cast(pl.Datetime("us"))
+
+
+def zone_of(column: Column) -> str | None:
+    return getattr(column.dtype, "time_zone", None)
 
 
 def level_names(values: pl.Series) -> pl.Series:
@@ -156,9 +160,16 @@ def _from_pandas(values: Any, name: str) -> Column:
     import polars as pl
 
     if dtype.name == "category":
-        levels = level_names(as_series(to_column(dtype.categories, name)))
+        is_plain = dtype.categories.dtype.kind in "fb"
+        levels = (
+            level_names(as_series(to_column(dtype.categories, name)))
+            if is_plain
+            else pl.Series(list(map(str, dtype.categories)), dtype=pl.String)
+        )
         codes = pl.Series(np.asarray(getattr(values, "array", values).codes)).replace(-1, None)
         return levels.cast(pl.Enum(levels)).gather(codes).alias(name)
+    if dtype.name.startswith("interval"):
+        return _from_pandas(values.astype("category"), name)
     if dtype.name.startswith("period"):
         return to_column(getattr(values, "array", values).to_timestamp(), name)
     if dtype.kind == "f":

@@ -22,11 +22,18 @@ BATCH_ROWS = 1 << 17
 @contextmanager
 def reading(name: str, *errors: type[BaseException]) -> Iterator[None]:
     """A library's complaint about a file, in one line."""
+    expected: tuple[type[BaseException], ...] = (
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        OSError,
+        EOFError,
+        *errors,
+    )
     try:
         yield
     except DataError:
         raise
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, EOFError, *errors) as error:
+    except expected as error:
         reason = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0][:200]
         raise DataError(f"Cannot read {name}: {reason}.") from error
 

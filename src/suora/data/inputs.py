@@ -30,15 +30,17 @@ def is_path(data: Any) -> bool:
 
 def is_table(data: Any) -> bool:
     is_column = type(data).__name__ in ("Series", "ChunkedArray", "Index")
-    has_columns = hasattr(data, "collect_schema") or hasattr(data, "columns") or hasattr(data, "__arrow_c_stream__")
+    has_columns = (
+        hasattr(type(data), "collect_schema") or hasattr(data, "columns") or hasattr(data, "__arrow_c_stream__")
+    )
     return isinstance(data, Data | Mapping) or (has_columns and not is_column)
 
 
-def open_data(data: Any, options: ReadOptions | None = None) -> Data:
+def open_data(data: Any, options: ReadOptions | None = None, hint: str = "") -> Data:
     if is_path(data):
         from suora.data.files.formats import open_files
 
-        return open_files(data, options or {})
+        return open_files(data, options or {}, hint)
     if options:
         raise SuoraError(f"{listing(list(options))} can only be given with a file's path as the data.")
     if isinstance(data, Data):

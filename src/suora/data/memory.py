@@ -13,6 +13,7 @@ from suora.data.column import Column, Kind, kind_of, to_column
 from suora.data.source import Data, Source, Wanted
 from suora.errors import DataError, quoted
 
+_NUMBER: tuple[Kind, ...] = ("number",)
 COPY_BELOW = 20_000
 """So few values are copied, so that a later change to the user's arrays cannot reach the fit."""
 
@@ -30,6 +31,8 @@ class MemorySource(Source):
             self.size = sum(block.size for block in blocks)
 
     def blocks(self) -> Iterator[Block]:
+        if not self.is_frozen:
+            self.require_same_start(self._blocks[0])
         return iter(self._blocks)
 
     def outline(self) -> Sequence[Block]:
@@ -52,7 +55,7 @@ class MemoryData(Data):
         size = common_length(columns) if columns else len(to_column(self._table[self._keys[0]], self.names[0]))
         is_small = size * len(columns) <= COPY_BELOW
         block, notes = Block(columns, size), []
-        kinds: tuple[Kind, ...] = ("number",) * len(wanted.used)
+        kinds = _NUMBER * len(wanted.used)
         if any(type(column) is not np.ndarray for column in columns.values()):
             from suora.data.settling import settle_block
 

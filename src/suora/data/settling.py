@@ -85,7 +85,7 @@ def _is_news(reading: Reading, text: pl.Series, known: Evidence, block: Block) -
     if reading == TEXT:
         return sum(marks.is_value(cell or "") for cell in text.head(32)) > 16
     if reading.kind == "date" and len(known.misfits) < 4 and "date" not in known.examples:
-        return bool(text.str.contains(r"^\s*\d\d?[-/]\d\d?[-/]").any())
+        return bool(text.str.contains(r"^\s*\d\d?[-/.]\d\d?[-/.]").any())
     is_dressed = reading.kind == "number" and text.str.contains(r"[^-+\d.,\seE]").any()
     return bool(is_dressed and not set(examine(text, block).units) <= set(known.units))
 

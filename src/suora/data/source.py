@@ -16,9 +16,11 @@ from suora.core.parallel import ordered_map, spans
 from suora.core.types import Index
 from suora.data.block import Block
 from suora.data.column import Kind
+from suora.errors import DataError
 
 Result = TypeVar("Result")
 ROWS = 1 << 16
+CHANGED = "The data have changed since they were first read. Fit the model again."
 
 
 class Wanted(NamedTuple):
@@ -48,6 +50,7 @@ class Source(ABC):
     """Whether nothing can change the rows without the source itself noticing."""
     index: Any = None
     """The index of a pandas table."""
+    _probe: list[Any] | None = None
     paths: Sequence[Path] = ()
 
     @abstractmethod
@@ -62,6 +65,13 @@ class Source(ABC):
 
     def reduce(self, work: Callable[[Block], Result], rows: int = ROWS) -> Result:
         return reduce(add, self.map(work, rows))
+
+    def require_same_start(self, first: Block) -> None:
+        """Sums cannot tell that rows have changed places since the pass before."""
+        probe = first.probe()
+        if self._probe not in (None, probe):
+            raise DataError(CHANGED)
+        self._probe = probe
 
     def number_rows(self) -> None:  # noqa: B027
         """Make sure that blocks know their positions even in the first pass."""

@@ -14,7 +14,7 @@ from suora.data.block import Block
 from suora.data.column import kind_of
 from suora.data.memory import MemorySource
 from suora.data.settling import Readings, Unsettled, gather_evidence
-from suora.data.source import ROWS, Data, Result, Source, Wanted
+from suora.data.source import CHANGED, ROWS, Data, Result, Source, Wanted
 from suora.data.values.verdict import Context
 from suora.errors import DataError, quoted
 
@@ -114,6 +114,8 @@ class StreamSource(Source):
         marks = {name: reading.style for name, reading in self.readings.of.items() if reading.kind == "number"}
         outline, size = [], 0
         for block in progress.tracked(self._raw(marks), getattr(self, "size", None)):
+            if not size and not self.is_frozen and block.size > 0:
+                self.require_same_start(block)
             outline += _runs(block)
             size += block.size
             yield self.readings.apply(block)
@@ -148,7 +150,7 @@ class StreamSource(Source):
         try:
             yield from self.read()
         except Unsettled:
-            raise DataError("The data have changed since they were first read. Fit the model again.") from None
+            raise DataError(CHANGED) from None
 
     def reduce(self, work: Callable[[Block], Result], rows: int = ROWS) -> Result:
         if self._outline is not None:

@@ -36,4 +36,4 @@ def inflation(model: Model, terms: Sequence[int]) -> Vector:
 
 def _log_volume(columns: Matrix) -> float:
     """log det(columns' columns)."""
-    return 2 * float(np.log(np.abs(np.linalg.qr(columns, mode="r").diagonal())).sum())
+    return 2 * float(np.log(np.abs(np.diagonal(np.linalg.qr(columns, mode="r")))).sum())

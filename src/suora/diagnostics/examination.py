@@ -91,13 +91,13 @@ class Examination:
 
     @cached_property
     def outliers(self) -> Index:
-        """A bend, a funnel or a long tail has extreme rows of its own. Beside those, an outlier must stand far apart."""
+        """A bend, a funnel or a long tail has extreme rows of its own. An outlier must stand far apart from those."""
         if not (self.bend.found or self.funnel.found or self.shape.found):
             return self.suspects
         apart = (
             np.abs(self.all.e[self.suspects]) / (1 - self.survey.measures["leverage"][self.suspects]) > 4 * self.typical
         )
-        return self.suspects[apart]
+        return self.suspects.compress(apart)
 
     @cached_property
     def influential(self) -> Index:
@@ -117,7 +117,7 @@ class Examination:
             if entry.factors:
                 cell = cells([factors[k] for k in entry.factors])[0]
                 usual += np.maximum(1 / np.bincount(cell)[cell] - 1 / self.all.n, 0)
-        return usual
+        return np.asarray(usual)
 
     def coefficients_without(self, rows: Index) -> Vector | None:
         """In closed form; None if the other rows do not determine them."""

@@ -129,7 +129,7 @@ def funnel(std: Vector, setting: Setting) -> tuple[Pattern, Vector]:
     found = p_value < ALPHA and high / low >= LEAST_RATIO
     trend = next(
         (
-            standard_scores(axis.values) @ standard_scores(spread) / len(size)
+            float(standard_scores(axis.values) @ standard_scores(spread)) / len(size)
             for axis in setting.axes
             if axis.name == name
         ),
@@ -151,7 +151,7 @@ def _spreads(size: Vector, setting: Setting) -> Iterator[tuple[str, Vector, int]
         # The residuals of a very small level say little of its spread, and those of a pair are equal.
         pooled = np.where(np.bincount(codes)[codes] < 5, 0, codes + 1)
         counts = np.bincount(pooled)
-        yield name, (np.bincount(pooled, size) / np.maximum(counts, 1))[pooled], np.count_nonzero(counts) - 1
+        yield name, (np.bincount(pooled, size) / np.maximum(counts, 1))[pooled], int(np.count_nonzero(counts)) - 1
 
 
 def _f(size: Vector, spread: Vector, df: int) -> float:
@@ -177,7 +177,7 @@ def serial(std: Vector, residuals: Residuals, setting: Setting) -> Pattern:
 def shape(std: Vector) -> Pattern:
     """The size is 1 - r² of the normal quantile plot."""
     z = standard_scores(np.sort(std))
-    misfit = 1 - (z @ standard_scores(normal_scores(len(z))) / len(z)) ** 2
+    misfit = 1 - float(z @ standard_scores(normal_scores(len(z))) / len(z)) ** 2
     p_value = anderson_darling(z)[1]
     skew, kurtosis = np.mean(z * z * z), np.mean((z * z) ** 2) - 3
     is_skewed = abs(skew) > 0.5 and 4 * skew**2 > kurtosis

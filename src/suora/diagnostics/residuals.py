@@ -55,7 +55,7 @@ class Residuals:
 
     @cached_property
     def std(self) -> Vector:
-        return standardised(self.e, self.leverage, np.sqrt(self.e @ self.e / max(self.df, 1)))
+        return standardised(self.e, self.leverage, float(self.e @ self.e / max(self.df, 1)) ** 0.5)
 
     @property
     def student(self) -> Vector:

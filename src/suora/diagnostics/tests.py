@@ -84,9 +84,9 @@ def anderson_darling(e: Vector) -> Outcome:
     z = np.sort(e - e.mean()) / e.std(ddof=1)
     statistic = -n - np.mean((2 * np.arange(n) + 1) * (special.log_ndtr(z) + special.log_ndtr(-z[::-1])))
     a = min(statistic * (1 + 0.75 / n + 2.25 / n**2), 10)
-    if a < 0.34:
-        return statistic, -np.expm1(np.polyval([-223.73, 101.14, -13.436] if a < 0.2 else [-59.938, 42.796, -8.318], a))
-    return statistic, np.exp(np.polyval([-1.38, -4.279, 0.9177] if a < 0.6 else [0.0186, -5.709, 1.2937], a))
+    pieces = {0.2: (-223.73, 101.14, -13.436), 0.34: (-59.938, 42.796, -8.318), 0.6: (-1.38, -4.279, 0.9177)}
+    log = float(np.polyval(next((piece for end, piece in pieces.items() if a < end), (0.0186, -5.709, 1.2937)), a))
+    return statistic, -np.expm1(log) if a < 0.34 else np.exp(log)
 
 
 def breusch_pagan(residuals: Residuals, root_weights: Vector) -> Outcome:

@@ -133,7 +133,8 @@ class _Judge:
                 return "", self._recommend(cure)
             return "No usual transform straightens it. Look at the residuals for a break or a missing predictor.", {}
 
-        seen = f"The residuals bend along {bend.along}: a curve explains {bend.size:.0%} of them ({p_phrase(bend.p_value)})"
+        evidence = f"a curve explains {bend.size:.0%} of them ({p_phrase(bend.p_value)})"
+        seen = f"The residuals bend along {bend.along}: {evidence}"
         return self._problem("linearity", seen, "predictions are biased", advise)
 
     def _variance(self) -> Check:

@@ -78,7 +78,10 @@ def fit_model(design: Design, source: Source, choice: Choice = PLAIN) -> tuple[M
     warnings = [] if is_usual and not design.levels else _degeneracies(model)
     if source.notes or warnings or design.groups is not None or model.solution.n != source.size or model.solution.exact:
         model.notes = (*source.notes, *_row_notes(model, source), *warnings, *_perfection(model))
-    return (model if choice is PLAIN else refined(model, choice)), warnings
+    if choice is PLAIN:
+        return model, warnings
+    model = refined(model, choice)
+    return model, warnings + [note for note in model.notes if note.endswith("too small.")]
 
 
 def refined(model: Model, choice: Choice) -> Model:

@@ -1,4 +1,4 @@
-"""What Huber's and the MM estimator share: reweighted least squares, and Huber's covariance."""
+"""What Huber's and the MM estimator share: reweighted least squares."""
 
 from __future__ import annotations
 
@@ -47,10 +47,3 @@ def reweighted(
         if np.linalg.norm(step) <= (tolerance * scale + noise) * np.sqrt(len(y)):
             return coef, scale
     raise not_converged(name)
-
-
-def variance(psi: Vector, slope: Vector, scale: float, rank: int) -> float:
-    """What stands for σ² in the covariance, with its small-sample factor (Huber 1981, section 7.6)."""
-    n, mean = len(psi), slope.mean()
-    factor = 1 + rank * slope.var(ddof=1) / (n * mean**2)
-    return float((scale * factor / mean) ** 2 * (psi @ psi) / (n - rank))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from suora.core.types import Matrix, Vector
-from suora.estimators.m_estimation import mad, reweighted, variance
+from suora.estimators.m_estimation import mad, reweighted
 from suora.estimators.problem import Problem, weighted_step
 from suora.model.model import Method, Model
 
@@ -18,13 +18,20 @@ def estimate(model: Model) -> Model:
     x, y = problem.x, problem.y
     start, scale = _s_estimate(x, y, problem.start)
     effects, _ = reweighted(x, y, start, lambda residual: (_inside(residual, C_STEP * scale) ** 2, scale), "mm")
-    u = problem.residual(effects) / scale
-    inside = _inside(u, C_STEP)
-    # Rows that got no weight must not count as information, however far out in x they lie.
-    information = (x * inside**2) @ x.T / np.mean(inside**2)
-    covariance = variance(u * inside**2, inside * (5 * inside - 4), scale, len(x)) * np.linalg.pinv(information)
+    covariance = scale**2 * _covariance(x, problem.residual(effects) / scale, problem.residual(start) / scale)
     method = Method("mm", "MM regression", scale, 0.541 * C_STEP * scale)
-    return problem.answer(effects, covariance, method, "Huber's asymptotic, on the weighted rows")
+    return problem.answer(effects, covariance, method, "sandwich, allowing for the estimated scale")
+
+
+def _covariance(x: Matrix, u: Vector, u_start: Vector) -> Matrix:
+    """Of Croux, Dhaene and Hoorelbeke (2003), given the scaled residuals of both steps."""
+    inside, inside_start, n = _inside(u, C_STEP), _inside(u_start, C_START), len(u)
+    psi, slope, rho = u * inside**2, inside * (5 * inside - 4), 1 - inside_start**3
+    bread = np.linalg.pinv((x * slope) @ x.T)
+    by_scale = bread @ (x @ (slope * u)) / np.mean(6 * inside_start**2 * (1 - inside_start))
+    mixed = np.outer(by_scale, bread @ (x @ (psi * rho)))
+    own = bread @ ((x * psi**2) @ x.T) @ bread
+    return np.asarray(own + (np.mean(rho**2 - 0.25) * np.outer(by_scale, by_scale) - mixed - mixed.T) / n)
 
 
 @np.errstate(all="ignore")

@@ -38,7 +38,7 @@ def _rows_per_task(design: Design, source: Source) -> int:
 def fast_pass(design: Design, source: Source, shift: Matrix | None = None, trend: Matrix | None = None) -> Moments:
     """Without a shift, each block finds its own. With a trend, the response is the residual from it."""
     whole = source.whole
-    if whole and whole.size <= ALONE:
+    if whole and whole.size <= ALONE and source.is_frozen:
         return _fast_moments(design, whole, shift, trend)
     return source.reduce(lambda block: _fast_moments(design, block, shift, trend), _rows_per_task(design, source))
 

@@ -47,7 +47,7 @@ def _minimise(x: Matrix, y: Vector, q: float, coef: Vector) -> Vector:
         if basis is not None:
             found = np.linalg.solve(x[:, near[basis]].T, shaken[near[basis]])
             if not np.any(pull * (shaken - found @ x) < 0):
-                return np.linalg.solve(x[:, near[basis]].T, y[near[basis]])
+                return np.asarray(np.linalg.solve(x[:, near[basis]].T, y[near[basis]]), float)
         if len(near) == n:
             raise not_converged("quantile")
         size *= 3

@@ -87,7 +87,7 @@ def clustered(model: Model, column: str) -> Errors:
     if count < 2:
         raise ModelError(f"Clustered errors need at least two clusters, but {quoted(column)} has one value.")
     if count < FEW_CLUSTERS:
-        model.notes += (f"With only {count} clusters, the errors may be too small.",)
+        model.notes += (f"With only {count} clusters, the errors are rough and tend to be low.",)
     factor = count / (count - 1) * ratio(n - 1, model.df_resid)
     return _errors(
         model, "cluster", f"clustered by {column} (CR1, {count:,} clusters)", cross(sums) * factor, count - 1

@@ -51,4 +51,4 @@ def _scatter(chi_square: float, df: int) -> str:
     mswd = f"The scatter is {chi_square / df:.3g} times the variance that the stated errors give (MSWD)"
     if chi_square_p_value(chi_square, df) >= 0.05:
         return f"{mswd}."
-    return f"{mswd}: more than chance allows, so the standard errors are too small."
+    return f"{mswd}: more than chance allows, so the standard errors understate the uncertainty."

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, TypeAlias
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from suora.core.twofold import Twofold
 from suora.core.types import Numbers, Vector
 from suora.data.block import Block
-from suora.data.column import Kind, as_dates, as_numbers, as_series, kind_of, level_names
+from suora.data.column import Kind, as_dates, as_numbers, as_series, kind_of, level_names, zone_of
 from suora.errors import FormulaError, quoted
 from suora.formula.functions import ARITHMETIC, CALENDAR, LEARNT, NUMERIC
 from suora.formula.syntax import COMPARISONS, Node
@@ -88,7 +90,8 @@ def _compare(node: Node, block: Block, learnt: Learnt) -> Any:
     if "text" in kinds or any(arg.calls("C", *CALENDAR) for arg in node.args) or (has_text and "flag" in kinds):
         left, right = (_texts(arg, block, learnt, lower="flag" in kinds) for arg in node.args)
         return as_numbers(_COMPARE[node.op](left, right)).astype(float)
-    a, b = (_literal(arg, kinds) if arg.op == "text" else _value(arg, block, learnt) for arg in node.args)
+    zone = next((zone_of(block.columns[name]) for name in node.variables), None)
+    a, b = (_literal(arg, kinds, zone) if arg.op == "text" else _value(arg, block, learnt) for arg in node.args)
     if "date" in kinds and any(arg.op == "number" for arg in node.args):
         raise FormulaError(f"In {quoted(node.label)}, write the date in quotes, as in '2024-01-31'.")
     return np.where(np.isnan(a) | np.isnan(b), np.nan, _COMPARE[node.op](a, b))
@@ -101,10 +104,14 @@ def _texts(node: Node, block: Block, learnt: Learnt, lower: bool) -> Any:
     return level_names(categories(node, block, learnt))
 
 
-def _literal(node: Node, kinds: set[Kind]) -> float:
+def _literal(node: Node, kinds: set[Kind], zone: str | None) -> float:
+    """A time without a zone is in that of the column it is compared with."""
     try:
         if "date" in kinds:
-            return float(np.datetime64(node.value, "us").astype(np.int64) / 86_400e6)
+            moment = datetime.fromisoformat(node.value + "-01" * (len(node.value) == 7))
+            return (
+                moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone) if zone else UTC)
+            ).timestamp() / 86_400
         return float({"true": 1, "false": 0}.get(node.value, node.value))
     except ValueError:
         wanted = "a date such as '2024-01-31'" if "date" in kinds else "a number"

@@ -95,7 +95,7 @@ class _RightSide:
             return several
         inner, caret = tokens.text[first.start : tokens.next.start].strip(), tokens.pop()
         if len(several) == 1 and len(several[0]) == 1:
-            return self._single([power(*several[0], self._exponent())])
+            return self._single([power(next(iter(several[0])), self._exponent())])
         both = f"For the square write I({inner}^2); for all pairs of terms, as R reads it, {inner} * {inner}."
         raise tokens.error(f"A power of several terms has two meanings. {both}", caret)
 

@@ -58,9 +58,11 @@ class Plan:
         formula, entries = self.spec.formula, []
         has_constant = formula.intercept
         for k, (term, vector) in enumerate(zip(formula.terms, vectors, strict=True)):
-            own = sorted((node for node in term if node in self.factors), key=self.factors.index)
+            own = [node for node in term if node in self.factors]
             contrasted = [
-                _is_spanned(set(term) - {node}, formula.terms[:k], self.factors) if len(term) > 1 else has_constant
+                any(set(term) - {node} <= set(earlier) for earlier in formula.terms[:k])
+                if len(term) > 1
+                else has_constant
                 for node in own
             ]
             has_constant |= len(own) == len(term) == 1
@@ -71,7 +73,7 @@ class Plan:
     def parts(self) -> tuple[Part, ...]:
         vectors: dict[tuple[int, ...], set[int]] = {(): {0, self.response}}
         for entry in self.entries:
-            vectors.setdefault(entry.factors, {0}).add(entry.vector)
+            vectors.setdefault(tuple(sorted(entry.factors)), {0}).add(entry.vector)
         return tuple(Part(factors, tuple(sorted(members))) for factors, members in vectors.items())
 
     @cached_property
@@ -100,11 +102,6 @@ class Plan:
     def layout(self, levels: Levels) -> Layout:
         self.require_few([len(own) for own in levels])
         return Layout(self, levels)
-
-
-def _is_spanned(rest: set[Node], earlier: Sequence[Term], factors: list[Node]) -> bool:
-    """An earlier term spans `rest` if it adds nothing to it but categories."""
-    return any(rest <= set(term) and set(term) - rest <= set(factors) for term in earlier)
 
 
 class Layout:
@@ -159,7 +156,7 @@ def _coding(columns: list[Column], plan: Plan, levels: Levels) -> Coding:
     anchor = [indicator[e.factors, cell] if plan.shiftable[e.vector] else j for j, (e, cell) in enumerate(columns)]
     return Coding(
         plan.parts,
-        np.array([part[entry.factors] for entry, _ in columns]),
+        np.array([part[tuple(sorted(entry.factors))] for entry, _ in columns]),
         np.array([entry.vector for entry, _ in columns]),
         level,
         np.array(anchor),

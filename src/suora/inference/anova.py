@@ -35,7 +35,7 @@ def _row(source: str, df: int, sum_sq: float, f: float = np.nan, p: float = np.n
 
 
 def _added_in_turn(model: Model, term: int) -> Matrix:
-    return np.eye(len(model.terms))[(model.design.layout.term == term) & ~model.solution.aliased]
+    return np.eye(len(model.terms)).compress((model.design.layout.term == term) & ~model.solution.aliased, axis=0)
 
 
 def _added_last(model: Model, term: int) -> Matrix:
@@ -55,7 +55,7 @@ def beyond(columns: Matrix, others: Matrix, independent: bool) -> Matrix:
 
 
 def _unit(columns: Matrix) -> Matrix:
-    return np.nan_to_num(ratio(columns, np.linalg.norm(columns, axis=0)))
+    return np.asarray(np.nan_to_num(ratio(columns, np.linalg.norm(columns, axis=0))))
 
 
 def _span(columns: Matrix) -> Matrix:

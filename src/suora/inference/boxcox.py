@@ -68,4 +68,4 @@ def _log_response(rows: Rows) -> Vector:
         raise DataError(
             f"boxcox() needs a positive response, but it is {y.min():g} on {rows.used.place(int(y.argmin()))}."
         )
-    return np.log(y)
+    return np.asarray(np.log(y))

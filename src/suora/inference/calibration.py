@@ -37,9 +37,8 @@ def invert(
     def excess(x: Vector, which: Index) -> Vector:
         """Positive where the reading is outside the prediction interval at x."""
         mean, error = curve.at(x)
-        return np.abs(mean - target[which]) - t * np.sqrt(
-            error**2 + curve.scatter(x, y[which], which) / replicates[which]
-        )
+        variance = error**2 + curve.scatter(x, y[which], which) / replicates[which]
+        return np.asarray(np.abs(mean - target[which]) - t * np.sqrt(variance))
 
     low, high = estimate - t * se, estimate + t * se
     if interval == "inversion":
@@ -97,7 +96,7 @@ def _warnings(curve: Curve, cells: Cells, solutions: Index) -> list[str]:
     unsolved = np.isnan(cells["estimate"]) & ~np.isnan(cells["y"])
     counts = {
         "had no estimate, since the curve never reaches such a value": unsolved & (solutions < 2),
-        "had no estimate, since the curve takes that value twice or more in the calibrated range": solutions > 1,
+        "had no estimate, since the curve takes that value twice or more in its range": solutions > 1,
         f"fell outside the calibrated range of {curve.name}, {curve.low:g} to {curve.high:g}": cells["extrapolated"]
         & ~unsolved,
         "had an interval without an end, since the curve is too flat for its scatter": np.isinf(

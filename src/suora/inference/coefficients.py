@@ -66,7 +66,7 @@ def standardised(model: Model) -> Vector:
     if not model.intercept:
         return np.full_like(model.coef, np.nan)
     spread = root_squares(model)
-    scaled: Vector = model.coef * ratio(spread[:-1], spread[-1])
+    scaled: Vector = ratio(model.coef * spread[:-1], spread[-1])
     scaled[0] = np.nan
     return scaled
 

@@ -39,7 +39,7 @@ def require_same_rows(models: Sequence[Model]) -> None:
         sizes = listing([f"{model.solution.n:,}" for model in models])
         raise ModelError(
             f"Models can only be compared on the same rows of the same response, and these are not (n = {sizes}). "
-            "Pass common_rows=True to fit them again to the rows that all of them use."
+            "If they only drop different rows, common_rows=True fits them again to those that all use."
         )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from numbers import Real
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from suora.inference.curve import Curve
 def control(curve: Curve, low: float | None, high: float | None, level: float, of: str) -> Inversion:
     require_choice("of", of, ("observation", "mean"))
     require_level(level)
+    if not all(limit is None or isinstance(limit, Real) for limit in (low, high)):
+        raise SuoraError("low= and high= are numbers.")
     floor, ceiling = -np.inf if low is None else low, np.inf if high is None else high
     if (low is None and high is None) or not floor < ceiling:
         raise SuoraError("Give low=, high= or both, with low below high.")

@@ -12,6 +12,7 @@ from suora.data.block import Block
 from suora.errors import ModelError, SuoraError, listing, quoted
 from suora.formula import evaluate
 from suora.formula.expressions import parse_expression
+from suora.formula.syntax import Node
 from suora.inference.prediction import can_undo, mean_at, why_no_scatter
 from suora.model.extent import extent_of, ranged
 from suora.model.model import Model
@@ -24,7 +25,8 @@ def sole_variable(model: Model) -> str | None:
 
 
 class Curve:
-    def __init__(self, model: Model, what: str, weights: Any = None) -> None:
+    def __init__(self, model: Model, what: str, weights: Any = None, columns: tuple[str, ...] = ()) -> None:
+        """`columns` are those that come with the readings, for the weights to use."""
         spec, name = model.design.plan.spec, sole_variable(model)
         if name is None or model.design.plan.factors:
             found = listing([quoted(name) for name in spec.predictors]) or "none"
@@ -36,8 +38,11 @@ class Curve:
         self.low, self.high = float(extent.low[0]), float(extent.high[0])
         self.centre = float(model.solution.shift[1]) if np.isnan(self.low) else (self.low + self.high) / 2
         self.span = float(model.solution.factor[1, 1]) if np.isnan(self.low) else self.high - self.low or abs(self.high)
-        self._weights = parse_expression(weights, (name, self.reading)) if isinstance(weights, str) else weights
-        if weights is None and spec.weights and set(spec.weights.variables) <= {name, self.reading}:
+        known = (name, self.reading, *columns)
+        self.given: dict[str, Vector] = {}
+        """The values of `weight_columns` for each reading."""
+        self._weights = parse_expression(weights, known) if isinstance(weights, str) else weights
+        if weights is None and spec.weights and set(spec.weights.variables) <= set(known):
             self._weights = spec.weights
         elif weights is not None and not isinstance(weights, str) and not np.all(np.asarray(weights, float) > 0):
             raise SuoraError("The weights of the readings must be positive numbers.")
@@ -59,6 +64,11 @@ class Curve:
     def is_straight(self) -> bool:
         return self.model.is_line and self.model.design.plan.bare[0] == self.name
 
+    @property
+    def weight_columns(self) -> list[str]:
+        names = self._weights.variables if isinstance(self._weights, Node) else ()
+        return [name for name in names if name not in (self.name, self.reading)]
+
     def to_model_scale(self, y: Vector) -> Vector:
         block = Block({self.reading: y}, len(y))
         return evaluate.numbers(self.model.response.node, block, self.model.design.learnt).astype(float)
@@ -69,8 +79,10 @@ class Curve:
         if self.no_scatter:
             return np.full(len(x), np.nan)
         weights = 1.0 if self._weights is None else self._weights
-        if hasattr(weights, "op"):
-            block = Block({self.name: x, self.reading: y}, len(x))
+        if isinstance(weights, Node):
+            block = Block(
+                {self.name: x, self.reading: y, **{name: own[which] for name, own in self.given.items()}}, len(x)
+            )
             # Below zero, 1/x stands for the spread that the same distance above zero would have.
             weights = np.abs(evaluate.numbers(self._weights, block, self.model.design.learnt))
         elif np.ndim(weights):

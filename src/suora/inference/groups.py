@@ -18,15 +18,11 @@ from suora.inference.statistics import statistics
 from suora.model.model import Model, ratio
 
 
-def is_unfitted(model: Model) -> Mask:
-    return np.asarray(model.solution.rank <= (model.intercept and bool(model.design.plan.entries)))
-
-
 def group_notes(model: Model) -> pl.Series:
     solution = model.solution
     reasons = {
         "fewer rows than terms": solution.n < len(model.terms),
-        "no predictor varies": is_unfitted(model),
+        "no predictor varies": model.is_unfitted,
         "as many terms as rows, so no errors": solution.n == solution.rank,
         "aliased terms have no estimate, and the others are relative to those": solution.rank < len(model.terms),
     }
@@ -40,7 +36,7 @@ def _blank(values: Any, unfitted: Mask) -> Any:
 
 
 def group_statistics(model: Model, keys: pl.DataFrame) -> Cells:
-    unfitted = is_unfitted(model)
+    unfitted = model.is_unfitted
     with np.errstate(all="ignore"):
         found = statistics(model)
     found = {name: np.broadcast_to(values, unfitted.shape) for name, values in found.items()}
@@ -54,7 +50,7 @@ def group_coefficients(
 ) -> Cells:
     with np.errstate(all="ignore"):
         found = coefficient_table(model, level, alternative, null)
-    width, unfitted = len(found.pop("term")), is_unfitted(model)
+    width, unfitted = len(found.pop("term")), model.is_unfitted
     group = np.repeat(np.arange(keys.height), width)
     cells = {name: _blank(values, unfitted).T.ravel() for name, values in found.items()}
     terms = pl.Series(model.terms).gather(np.tile(np.arange(width), keys.height))
@@ -64,7 +60,7 @@ def group_coefficients(
 def equal_slopes(model: Model) -> dict[str, Any]:
     """The F test that all groups share every coefficient but the intercept."""
     solution, first = model.solution, int(model.intercept)
-    fitted = ~is_unfitted(model)
+    fitted = ~model.is_unfitted
     model.require_least_squares("The test of equal slopes")
     if fitted.sum() < 2:
         raise ModelError("Comparing slopes needs at least two groups that could be fitted.")

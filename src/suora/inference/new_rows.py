@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime
 from os.path import exists
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from suora.core.matrix import DesignMatrix
 from suora.core.types import Vector
 from suora.data.block import Block
-from suora.data.column import as_numbers, kind_of, to_column
+from suora.data.column import as_numbers, as_series, kind_of, to_column, zone_of
 from suora.data.inputs import array_columns, is_path, is_table, open_data
 from suora.data.source import Data, Source, Wanted
 from suora.data.tables import Cells, beside, spread
@@ -67,6 +68,8 @@ class NewRows:
         own = {name: given for name, given in self.names.items() if given is not None}
         labels = {name for name in own if name in spec.wanted.verbatim or model.design.plan.kinds.get(name) == "text"}
         self.wanted = Wanted(tuple(dict.fromkeys(own.values())), frozenset(own[name] for name in labels), carry)
+        self._bare_zone: str | None = None
+        """Of new times that have none, if not that of the fitted ones."""
         self.predictor = Predictor(model, level, scale, weights)
 
     def _weights(self, weights: Any, data: Data) -> Any:
@@ -79,7 +82,19 @@ class NewRows:
         return values if np.ndim(weights) else float(values[0])
 
     def _renamed(self, block: Block) -> Block:
-        return replace(block, columns={name: block.columns[str(given)] for name, given in self.names.items()})
+        columns = {name: block.columns[str(given)] for name, given in self.names.items()}
+        for name, zone in self.predictor.extent.zones.items():
+            if kind_of(columns[name]) == "date":
+                times = as_series(columns[name])
+                times = (
+                    times
+                    if zone_of(times)
+                    else times.cast(datetime).dt.replace_time_zone(
+                        self._bare_zone or zone, ambiguous="earliest", non_existent="null"
+                    )
+                )
+                columns[name] = times.dt.convert_time_zone(zone)
+        return replace(block, columns=columns)
 
     def term_values(self, block: Block) -> Vector:
         """Of the one term of a line."""
@@ -102,16 +117,24 @@ class NewRows:
 
     def results(self, source: Source) -> Iterator[tuple[Block, Cells]]:
         """Block by block, and then the warnings."""
-        extrapolated = unknowable = total = 0
+        extrapolated = unknowable = unweighted = total = 0
+        weights = self.predictor.weights
+        self._bare_zone = "UTC" if any("turned to UTC" in note for note in source.notes) else None
         for block, cells in source.map(lambda block: (block, self.predict(block)), 1 << 15):
             total += block.size
             extrapolated += int(np.count_nonzero(cells["extrapolated"]))
             if self.model.solution.aliased.any():
                 unknowable += int(np.count_nonzero(cells["extrapolated"] & np.isnan(cells["fit"])))
+            unweighted += (
+                int(np.count_nonzero(np.isnan(cells["se_pred"]) & ~np.isnan(cells["se_fit"])))
+                if weights is not None
+                else 0
+            )
             yield block, cells
-        weights = self.predictor.weights
         if isinstance(weights, np.ndarray) and len(weights) != total:
             raise DataError(f"There are {len(weights):,} weights for {counted(total, 'new row')}.")
+        if unweighted and not self.predictor.no_scatter:
+            warn(f"{counted(unweighted, 'new row')} had no usable weight, and so no interval for a new observation.")
         self.warn(extrapolated, unknowable, total)
 
     def warn(self, extrapolated: int, unknowable: int, total: int) -> None:

@@ -14,7 +14,8 @@ from suora.data.block import Block
 from suora.data.column import as_numbers
 from suora.data.tables import Cells, spread
 from suora.errors import DataError, counted, require_choice
-from suora.formula.selection import complete, require_weights, weights_from
+from suora.formula import evaluate
+from suora.formula.selection import require_weights
 from suora.formula.syntax import Node
 from suora.model.aliasing import breaks_relation
 from suora.model.extent import extent_of, ranged
@@ -44,6 +45,8 @@ def mean_at(model: Model, block: Block, checked: bool = True) -> Mean:
         se = np.sqrt(matrix.squared_length(model.cached("root", lambda model: model.root(model.solution.inverse))))
     if (unknowable := breaks_relation(model, matrix)) is not None:
         value[unknowable] = se[unknowable] = np.nan
+    if columns.group is not None:
+        value[per_row(model.is_unfitted, columns)] = se[per_row(model.is_unfitted, columns)] = np.nan
     return Mean(columns, value, se, distance, unknowable)
 
 
@@ -53,7 +56,7 @@ def why_no_scatter(model: Model, has_weights: bool) -> str | None:
     if model.method and np.isnan(model.method.scale).all():
         return f'method="{model.method.name}" estimates no scatter about the line, {lacking}.'
     if model.errors and model.errors.kind.startswith("HC"):
-        return f"{model.errors.kind} errors deny that there is one σ, {lacking}. Model the spread with weights or a transform."
+        return f"{model.errors.kind} errors deny that there is one σ, {lacking}. Try weights or a transform."
     if model.design.is_weighted and not has_weights:
         return f"The fit is weighted and the new rows have no weights, {lacking}. Pass weights=."
     return None
@@ -99,8 +102,8 @@ class Predictor:
         if self.weights is None:
             return 1.0
         if isinstance(self.weights, Node):
-            known, kept, _ = complete(block, self.weights.variables)
-            return spread(weights_from(self.weights, known, self.model.design.learnt), kept, block.size)
+            found = evaluate.numbers(self.weights, block, self.model.design.learnt)
+            return np.where((found >= 0) & (found < np.inf), found, np.nan)
         if np.ndim(self.weights) and block.size and block.positions[-1] >= np.size(self.weights):
             raise DataError(f"There are {np.size(self.weights):,} weights, but more new rows than that.")
         weights = (

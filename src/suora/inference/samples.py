@@ -20,6 +20,7 @@ from suora.inference.curve import Curve
 from suora.inference.detection import detection_limits
 from suora.model.model import ratio
 from suora.model.rows import gather
+from suora.model.serial import time_variable
 
 
 def invert_readings(
@@ -33,22 +34,30 @@ def invert_readings(
     blank_sd: float | None,
     flag: bool,
 ) -> Inversion:
-    """`flag` adds whether each result is below the limit of quantification, where that is defined."""
+    """`flag` adds whether each result is below the limit of quantification, if there is one."""
     reading = find_column(curve.reading, data.names)
     keys = [] if sample is None else [find_column(sample, data.names)]
     dilution = [find_column(factor, data.names)] if isinstance(factor, str) else []
-    block = concatenate(list(data.select(Wanted((reading, *keys, *dilution), frozenset(keys), carry=True)).blocks()))
+    block = concatenate(
+        list(
+            data.select(
+                Wanted((reading, *keys, *dilution, *curve.weight_columns), frozenset(keys), carry=True)
+            ).blocks()
+        )
+    )
     y = _numbers(block, reading)
     factors = _numbers(block, dilution[0]) if dilution else np.full(block.size, 1.0 if factor is None else factor)
     if len(wrong := np.flatnonzero(~(factors > 0) & ~np.isnan(y))):
         raise DataError(f"A dilution factor must be a positive number, but it is not on {block.place(int(wrong[0]))}.")
     given: Cells = {name: column for name, column in block.columns.items() if name != reading}
     counts, target, extra = np.broadcast_to(np.asarray(replicates, float), block.size), to_target(curve, y), {}
+    curve.given = {name: _numbers(block, name) for name in curve.weight_columns}
     if keys:
         codes, first = _samples(block, keys[0], factors)
         n, mean, sd = _averages(codes, y)
         given = {name: as_series(column)[first] for name, column in given.items() if _is_constant(column, codes, first)}
         target, factors, counts = _averages(codes, target)[1], factors[first], n * counts[first]
+        curve.given = {name: _averages(codes, values)[1] for name, values in curve.given.items()}
         y, extra = mean, {"n": n, "cv": 100 * ratio(sd, np.abs(mean))}
     found = invert(curve, y, level, counts, interval, target)
     cells = {"y": y, **extra, **found.cells, **(_below_limit(curve, found.cells["estimate"], blank_sd) if flag else {})}
@@ -88,6 +97,8 @@ def _is_constant(column: Any, codes: Index, first: Index) -> bool:
 
 
 def _below_limit(curve: Curve, estimate: Vector, blank_sd: float | None) -> Cells:
+    if time_variable(curve.model) or curve.given:
+        return {}
     try:
         return {"below_loq": estimate < detection_limits(curve, 0.05, 3, blank_sd)["quantification_limit"]}
     except ModelError:

@@ -1,13 +1,14 @@
-"""What predictions and the likelihood need of the fitted rows beyond their moments. Found once, when first asked for."""
+"""What predictions and the likelihood need of the fitted rows beyond their moments. Found when first asked for."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from suora.core.types import Matrix, PerGroup, Vector
+from suora.data.column import zone_of
 from suora.formula.design import Design
 from suora.formula.evaluate import is_category
 from suora.formula.response import Response
@@ -27,6 +28,8 @@ class Extent:
     log_weights: PerGroup = 0.0
     log_jacobian: PerGroup = 0.0
     can_undo: bool = True
+    zones: dict[str, str] = field(default_factory=dict)
+    """Of the predictors that are times in a zone."""
 
     def __add__(self, other: Extent) -> Extent:
         return Extent(
@@ -37,6 +40,7 @@ class Extent:
             self.log_weights + other.log_weights,
             self.log_jacobian + other.log_jacobian,
             self.can_undo and other.can_undo,
+            self.zones,
         )
 
 
@@ -59,6 +63,7 @@ def measure(rows: Rows) -> Extent:
         np.array([_fold(np.maximum, values, -np.inf, rows) for values in variables]),
         _fold(np.maximum, rows.distance, 0.0, rows),
     )
+    extent.zones = {name: zone for name in design.plan.spec.predictors if (zone := zone_of(rows.block.columns[name]))}
     response = Response(design.plan.spec.formula.response, design.learnt)
     if response.log_base:
         extent.smearing = _fold(np.add, response.undo(rows.residual), 0.0, rows)

@@ -94,6 +94,11 @@ class Model:
         return bool(solution.sse <= 1e-29 * (self.effects @ self.effects + offset**2))
 
     @property
+    def is_unfitted(self) -> PerGroup:
+        """Whether no term beyond the intercept could be estimated."""
+        return self.solution.rank <= (self.intercept and bool(self.design.plan.entries))
+
+    @property
     def df_resid(self) -> PerGroup:
         return self.solution.n - self.solution.rank
 

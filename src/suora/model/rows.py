@@ -14,6 +14,7 @@ from suora.core.matrix import DesignMatrix
 from suora.core.types import EPSILON, Index, Matrix, PerGroup, Vector
 from suora.data.block import Block
 from suora.data.column import as_numbers
+from suora.data.source import CHANGED
 from suora.errors import DataError, ModelError
 from suora.formula.design import Design
 from suora.limits import VALUES_IN_MEMORY
@@ -184,4 +185,4 @@ def _require_unchanged(model: Model, witness: Vector) -> None:
     tolerance = np.sum(size * (1e-11 * size + 8 * EPSILON * offset))
     expected = np.array([np.sum(solution.sse), 0, np.sum(explained)])
     if witness[0] != np.sum(solution.n) or not np.all(np.abs(witness[1:] - expected) <= tolerance):
-        raise DataError("The data have changed since the model was fitted. Fit it again.")
+        raise DataError(CHANGED)

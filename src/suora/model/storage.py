@@ -64,7 +64,7 @@ def load(path: str | os.PathLike[str]) -> Model:
 def portable(model: Model) -> Model:
     """For pickling: with its rows if they are in memory, and else as it would be saved."""
     if model.source and model.source.in_memory:
-        kept = {name: model.cache[name] for name in ("extent", "least squares") if name in model.cache}
+        kept: dict[str, Any] = {name: model.cache[name] for name in ("extent", "least squares") if name in model.cache}
         return replace(model, cache=kept)
     return model if model.source is None else from_content(_plain(to_content(model)))
 

@@ -9,7 +9,7 @@ from typing import Any
 from suora.render.document import Grid
 from suora.wording import brief, date_text, figure, p_text
 
-_ERROR_OF = dict.fromkeys(("estimate", "conf_low", "conf_high"), ("std_error", "se_fit"))
+_ERROR_OF: dict[str, tuple[str, ...]] = dict.fromkeys(("estimate", "conf_low", "conf_high"), ("std_error", "se_fit"))
 _ERROR_OF |= dict.fromkeys(("fit", "pred_low", "pred_high"), ("se_fit",))
 _COMPUTED = {
     *_ERROR_OF,

@@ -32,7 +32,8 @@ def _write(part: Part) -> str:
         case Finding(verdict, title, message, advice, command):
             tail = f" Try: <code>{escape(command)}</code>" if command else ""
             lead = f"<strong>{MARKS[verdict]} {escape(title)}</strong>"
-            return f'<p class="finding {verdict.replace(" ", "-")}">{lead} <span>{escape(f"{message} {advice}".strip())}{tail}</span></p>'
+            said = escape(f"{message} {advice}".strip())
+            return f'<p class="finding {verdict.replace(" ", "-")}">{lead} <span>{said}{tail}</span></p>'
     return _table(part)
 
 
@@ -47,4 +48,5 @@ def _table(grid: Grid) -> str:
     body = "\n".join(
         row(cells, "td", ' style="border-top:1px solid"' * (k in grid.rules)) for k, cells in enumerate(grid.rows)
     )
-    return f'<div style="overflow-x:auto"><table>\n<thead>{row(grid.header, "th")}</thead>\n<tbody>{body}</tbody>\n</table></div>'
+    table = f"<table>\n<thead>{row(grid.header, 'th')}</thead>\n<tbody>{body}</tbody>\n</table>"
+    return f'<div style="overflow-x:auto">{table}</div>'

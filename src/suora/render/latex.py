@@ -75,7 +75,8 @@ def _write(part: Part) -> str:
             return rf"\[ {math(text)} \]"
         case Finding(verdict, title, message, advice, command):
             tail = rf" Try: \texttt{{{escape(command)}}}" if command else ""
-            return rf"\noindent {escape(MARKS[verdict])} \textbf{{{escape(title)}}} {escape(f'{message} {advice}'.strip())}{tail}"
+            said = escape(f"{message} {advice}".strip())
+            return rf"\noindent {escape(MARKS[verdict])} \textbf{{{escape(title)}}} {said}{tail}"
     return _tabular(part)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,10 +37,10 @@ def image(figure: Figure) -> str:
 
 
 def page(
-    title: str, lead: Sequence[str], picture: str, sections: dict[str, Sequence[Part]], command: str, **more: Any
+    title: str, lead: Sequence[str], picture: str, sections: Mapping[str, Sequence[Part]], command: str, **more: Any
 ) -> str:
     written = {heading: Markup(to_html(parts)) for heading, parts in sections.items() if parts}
-    context = {"panels": [], "calculator": None, "equation": "", "overview": "", "status": None} | more
+    context: dict[str, Any] = {"panels": [], "calculator": None, "equation": "", "overview": "", "status": None} | more
     template = _TEMPLATES.get_template("report.html")
     return template.render(
         context, title=title, lead=lead, picture=picture, sections=written, command=command, version=__version__
@@ -57,7 +57,7 @@ def report(model: Model, checks: Sequence[Check], command: str, level: float, ti
             summary.anova_grid(model),
             *([summary.anova_grid(model, "marginal")] if 1 < len(formula.terms) <= 40 else []),
         ]
-    sections = {
+    sections: dict[str, list[Part]] = {
         "Can the model be trusted?": summary.full_verdicts(checks),
         "Estimates": tables,
         "Unusual rows": _unusual(points, checks),
@@ -97,7 +97,9 @@ def _unusual(points: Points, checks: Sequence[Check]) -> list[Part]:
     top, spec = np.array(list(labels), np.intp), points.model.design.plan.spec
     origin = rows.used.origin
     given = rows.used.take(top).columns
-    cells = {f" {name}": given[name] for name in (*spec.predictors[:4], *spec.formula.response.variables)}
+    cells: dict[str, Any] = {
+        f" {name}": given[name] for name in (*spec.predictors[:4], *spec.formula.response.variables)
+    }
     headings = {"place": origin.noun.capitalize() if origin else "Row", **{key: key[1:] for key in cells}}
     headings |= {
         "fitted": "Fitted",
@@ -122,12 +124,13 @@ def _methods(model: Model, level: float) -> str:
     weights = model.design.plan.spec.weights
     errors = model.errors.label if model.errors else "classical, assuming independent errors of equal variance"
     sentences = [
-        f"The model {formula.code} was fitted to {model.solution.n:,} rows by {estimator}{f', with weights {weights.label}' if weights else ''}.",
+        f"The model {formula.code} was fitted to {model.solution.n:,} rows by {estimator}.",
+        f"The weights were {weights.label}." if weights else "",
         f"Standard errors: {errors}. Tests are two-sided and intervals are at {percent(level)}.",
         "The least-squares residuals were checked for curvature, unequal spread, serial correlation, non-normality, "
         "outliers and influence; a problem was reported where both p < 0.01 and the size of the departure mattered.",
     ]
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
 def _calculator(model: Model, figure: Figure, level: float) -> dict[str, Any] | None:
@@ -170,6 +173,6 @@ def _calculator(model: Model, figure: Figure, level: float) -> dict[str, Any] | 
             "response": tree(model.response.node) if predictor.undoes else None,
             "range": [low, high],
             "isDate": is_date,
-            "axis": {"limits": ax.get_xlim(), "box": ax.get_position().extents.tolist()},
+            "axis": {"limits": ax.get_xlim(), "box": list(ax.get_position().extents)},
         },
     }

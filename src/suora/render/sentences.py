@@ -52,7 +52,7 @@ def _sentences(model: Model, level: float) -> Iterator[str]:
                 baseline = (model.design.levels or ())[entry.factors[0]][0]
                 yield _sentence(model, f"Compared with {baseline}, {model.terms[j]}", values, level)
             else:
-                yield _numeric(model, node, j, values, level)
+                yield _numeric(model, node, int(j), values, level)
 
 
 def _numeric(model: Model, node: Node, column: int, values: np.ndarray, level: float) -> str:
@@ -97,6 +97,7 @@ def _sentence(model: Model, subject: str, values: np.ndarray, level: float, rate
     if not high > low:
         return f"{claim}."
     if low <= 0 <= high:
-        return f"{claim}; {percent(level)} CI {_change(model, low, like)[0]} to {_change(model, high, like)[0]}, so there may be no relation."
+        ends = " to ".join(_change(model, end, like)[0] for end in (low, high))
+        return f"{claim}; {percent(level)} CI {ends}, so there may be no relation."
     near, far = sorted((low, high), key=abs)
     return f"{claim}; {percent(level)} CI {_change(model, near, like)[1]} to {_change(model, far, like)[1]}."

@@ -157,5 +157,7 @@ def calibration_notes(
         said.append(
             "No limit of quantification is flagged: that needs a straight line, and --blank-sd if it is weighted."
         )
-    back = [Heading("The standards calculated back, with recovery in percent"), grid_of(standards)] if standards else []
+    back: list[Part] = (
+        [Heading("The standards calculated back, with recovery in percent"), grid_of(standards)] if standards else []
+    )
     return [*notes([*said, *model.notes]), *back]

@@ -89,7 +89,8 @@ class Worked:
         yield Heading("The normal equations")
         weights = " W has the weights on its diagonal." * bool(w)
         yield Text(
-            f"X has a row for each of the n = {self.n:,} observations and a column for each of the p = {len(model.terms)} terms.{weights}"
+            f"X has a row for each of the n = {self.n:,} observations "
+            f"and a column for each of the p = {len(model.terms)} terms.{weights}"
         )
         yield Math(f"b = (Xᵀ{w}X)⁻¹ Xᵀ{w}y")
         if len(model.terms) <= SHOWN_TERMS:
@@ -137,7 +138,8 @@ class Worked:
         if self.is_line:
             yield Math(f"r² = {self.put(statistics.r(model))}² = {f(r2)}")
         yield Text(
-            f"The model explains {figure(100 * r2, self.digits - 1)}% of the variation in {model.response.node.label}{'' if model.intercept else ' about zero'}."
+            f"The model explains {figure(100 * r2, self.digits - 1)}% of the variation "
+            f"in {model.response.node.label}{'' if model.intercept else ' about zero'}."
         )
         yield anova_grid(model)
 
@@ -153,7 +155,8 @@ class Worked:
         yield Math(f"S_xx = Σ(x − {MEAN_X})² = {f(squares)}")
         yield Math(f"SE(b₁) = s / √(S_xx) = {f(model.sigma)} / √({f(squares)}) = {f(model.se[1])}")
         yield Math(
-            f"SE(b₀) = s · √(1/n + {MEAN_X}² / S_xx) = {f(model.sigma)} · √(1/{self.n} + {self.put(mean)}² / {f(squares)}) = {f(model.se[0])}"
+            f"SE(b₀) = s · √(1/n + {MEAN_X}² / S_xx) "
+            f"= {f(model.sigma)} · √(1/{self.n} + {self.put(mean)}² / {f(squares)}) = {f(model.se[0])}"
         )
         yield Text(
             "The spread of x is in the denominator: the wider it is, the less the same scatter can tilt the line."
@@ -174,7 +177,8 @@ class Worked:
             yield Math(f"H₁: β{mark} {relation} {brief(null)}")
             given = f"({brief(null)})" if null < 0 else brief(null)
             yield Math(
-                f"t = (b{mark} − {given}) / SE(b{mark}) = ({f(found['estimate'][j])} − {given}) / {f(found['std_error'][j])} = {f(found['statistic'][j])}"
+                f"t = (b{mark} − {given}) / SE(b{mark}) "
+                f"= ({f(found['estimate'][j])} − {given}) / {f(found['std_error'][j])} = {f(found['statistic'][j])}"
             )
             claim = {"≠": "differs from", "<": "is below", ">": "is above"}[relation]
             outcome = (
@@ -184,7 +188,8 @@ class Worked:
             )
             exact = f" ({figure(p, 2)})" if 0 < p < 0.001 else ""
             yield Text(
-                f"With {self.df:,} degrees of freedom, {p_phrase(p)}{exact}. At the {percent(alpha)} level, {outcome} {claim} {brief(null)}."
+                f"With {self.df:,} degrees of freedom, {p_phrase(p)}{exact}. "
+                f"At the {percent(alpha)} level, {outcome} {claim} {brief(null)}."
             )
 
     def _interval(self, formula: str, centre: float, se: float, low: float, high: float) -> Iterator[Part]:

@@ -330,8 +330,8 @@ class Fit:
         from suora.inference.samples import invert_readings
 
         is_bare = not (is_table(y) or is_path(y))
-        curve = Curve(self._model, "invert()", weights)
-        data = open_data({curve.reading: y} if is_bare else y)
+        data = open_data({self._model.response.node.variables[0]: y} if is_bare else y)
+        curve = Curve(self._model, "invert()", weights, data.names)
         found = invert_readings(curve, data, level, replicates, interval, sample, factor, blank_sd, flag=not is_bare)
         pandas = library_of(y) == "pandas" or (self._pandas and library_of(y) != "polars")
         return self._warned(found, pandas, getattr(data, "index", None) if sample is None else None)

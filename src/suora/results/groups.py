@@ -61,7 +61,7 @@ class Fits:
     @property
     def notes(self) -> tuple[str, ...]:
         """Rows dropped, how a file was read, and how many groups could not be fitted."""
-        unfitted = int(groups.is_unfitted(self._model).sum())
+        unfitted = int(self._model.is_unfitted.sum())
         return (*self._model.notes, *([f"{counted(unfitted, 'group')} could not be fitted."] if unfitted else []))
 
     def coefficients(
@@ -111,10 +111,7 @@ class Fits:
         block = concatenate(list(data.select(Wanted(tuple(names), frozenset(names), carry=True)).blocks()))
         block.columns |= {own: block.columns.pop(name) for own, name in zip(self._by, names, strict=True)}
         codes = self._model.design.known_group(block).codes
-        parts = [
-            pl.DataFrame(self._fit(int(k)).invert(block.frame().filter(codes == k), level, **options))
-            for k in np.unique(codes)
-        ]
+        parts = [self._inverted(int(k), block.frame().filter(codes == k), level, options) for k in np.unique(codes)]
         cells = pl.concat(parts, how="diagonal_relaxed").to_dict()
         return to_table(cells, library_of(y) == "pandas" or (self._pandas and library_of(y) != "polars"))
 
@@ -162,7 +159,7 @@ class Fits:
         verdicts: list[Part] = []
         for name, fit in self._shown.items():
             verdicts += [Heading(name), *brief_verdicts([replace(check, advice="") for check in fit.check()])]
-        sections = {
+        sections: dict[str, list[Part]] = {
             "Estimates": self._tables(500, level),
             "Can the models be trusted?": verdicts,
             "Data": list(map(Text, self.notes)),
@@ -202,6 +199,13 @@ class Fits:
     def _keys(self) -> pl.DataFrame:
         return key_columns(self._labels, self._by, typed=bool(self._model.require_rows().paths))
 
+    def _inverted(self, group: int, readings: pl.DataFrame, level: float, options: dict[str, Any]) -> pl.DataFrame:
+        if not self._model.is_unfitted[group]:
+            return pl.DataFrame(self._fit(group).invert(readings, level, **options))
+        warn(f"The group {quoted(listing(self._keys.row(group)))} has no fit, so its readings have no estimates.")
+        reading = find_column(self._model.response.node.variables[0], readings.columns)
+        return readings.drop(reading).with_columns(y=readings[reading], estimate=np.nan)
+
     def _coefficients(self, level: float, alternative: str, null: Mapping[str, float] | None) -> Cells:
         return groups.group_coefficients(self._model, self._keys, level, alternative, null)
 
@@ -219,7 +223,7 @@ class Fits:
 
     @property
     def _shown(self) -> dict[str, Fit]:
-        fitted = np.flatnonzero(~groups.is_unfitted(self._model))[:SHOWN_PANELS]
+        fitted = np.flatnonzero(~self._model.is_unfitted)[:SHOWN_PANELS]
         if not len(fitted):
             raise DataError("No group could be fitted.")
         return {", ".join(map(str, self._keys.row(int(k)))): self._fit(int(k)) for k in fitted}
@@ -252,6 +256,5 @@ class Fits:
             if test["p_value"] < 0.05
             else "The data do not show that the slopes differ"
         )
-        return [
-            f"{verdict}: F({test['df']}, {test['df_resid']}) = {figure(test['statistic'], 3)}, {p_phrase(test['p_value'])}."
-        ]
+        f = f"F({test['df']}, {test['df_resid']}) = {figure(test['statistic'], 3)}"
+        return [f"{verdict}: {f}, {p_phrase(test['p_value'])}."]

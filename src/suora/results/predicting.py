@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from suora.data.inputs import is_table, library_of
-from suora.data.memory import MemoryData
+from suora.data.inputs import library_of
 from suora.data.tables import Cells, Table, beside, stack, to_table
 from suora.inference.new_rows import NewRows, open_new
 from suora.model.model import Model
@@ -14,13 +13,10 @@ from suora.model.model import Model
 def predict(model: Model, new: Any, level: float, scale: str, weights: Any, pandas: bool) -> Table:
     """`pandas` is whether the fitted data were, which decides for rows that are of no library."""
     data, library = open_new(model, new), library_of(new)
-    rows = NewRows(
-        model, data, level, scale, weights, carry=not (library and hasattr(new, "columns")) or library == "pyarrow"
-    )
+    is_frame = library.startswith("dask") or (library != "pyarrow" and type(new).__name__ == "DataFrame")
+    rows = NewRows(model, data, level, scale, weights, carry=not is_frame)
     if library.startswith("dask"):
         return _lazily(rows, data)
-    if library == "polars" and not isinstance(data, MemoryData) and is_table(new):
-        rows.wanted = rows.wanted._replace(carry=True)
     source = data.select(rows.wanted)
     if rows.wanted.carry:
         cells = stack(list(rows.tables(source)))

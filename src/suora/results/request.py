@@ -53,10 +53,8 @@ class Request:
             isinstance(v, str | int | float) for v in key.values()
         ):
             return None
-        tests = [
-            f"C({quote(name)}) == {Node('text', str(value).lower() if isinstance(value, bool) else str(value).removesuffix('.0')).code}"
-            for name, value in key.items()
-        ]
+        texts = (str(v).lower() if isinstance(v, bool) else str(v).removesuffix(".0") for v in key.values())
+        tests = [f"C({quote(name)}) == {Node('text', text).code}" for name, text in zip(key, texts, strict=True)]
         where = " and ".join([*([f"({self.options['where']})"] if "where" in self.options else []), *tests])
         formula = _specified(
             self.formula, self.data, self.options, PLAIN._replace(cluster=self.options.get("cluster"))

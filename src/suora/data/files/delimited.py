@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from suora.core.parallel import ordered_map
+from suora.core.types import Vector
 from suora.data.block import Block, Origin
 from suora.data.files import chunks, dialect
 from suora.data.files.chunks import Chunk
@@ -17,8 +18,10 @@ from suora.data.files.extras import observations
 from suora.data.files.file import File
 from suora.data.files.layout import Row, locate
 from suora.data.files.options import SPACES, ReadOptions, missing_values
+from suora.data.files.totals import TOTAL_BYTES, numbers_of
 from suora.data.stream import Feed
 from suora.data.values.marks import decimal_shown, is_value
+from suora.data.values.reading import Reading
 from suora.data.values.verdict import Context
 from suora.errors import DataError, counted
 
@@ -26,7 +29,7 @@ GZIP_RATIO = 5
 
 
 class DelimitedFeed(Feed):
-    def __init__(self, file: File, options: ReadOptions) -> None:
+    def __init__(self, file: File, options: ReadOptions, hint: str) -> None:
         self._file, self._origin, self.name = file, Origin(file.name), file.name
         self.size = file.size * (GZIP_RATIO if file.is_gzipped else 1)
         self._encoding = options.get("encoding") or chunks.detect_encoding(file)
@@ -35,7 +38,7 @@ class DelimitedFeed(Feed):
         skip = bool(dialect.DECLARATION.fullmatch(lines[0]))
         rows = list(dialect.split(lines[skip:], self._sep, 1 + skip, file.name))
         may_name_rows = self._sep.isspace() or lines[len(lines) // 2].startswith('"')
-        self._layout = locate(rows, self._origin, options.get("header_row"), may_name_rows)
+        self._layout = locate(rows, self._origin, options.get("header_row"), hint, may_name_rows)
         self._found: dict[int, list[str]] = {}
         self.names = self._layout.names
         cells = [cell for row in rows[-300:] if row.line >= self._layout.first_line for cell in row.cells]
@@ -76,7 +79,7 @@ class DelimitedFeed(Feed):
 
     def _by_polars(self, chunk: Chunk, names: Sequence[str], marks: Mapping[str, str]) -> Block | None:
         data = _squeezed(chunk.data) if self._sep == SPACES else chunk.data
-        if self._sep == dialect.GAPS or (b"#" in data and (b"\n#" in data or data[:1] == b"#")):
+        if self._sep == dialect.GAPS or self._may_hold_extras(data):
             return None
         width, fields = self._layout.body.width, [self._layout.field_of(name) for name in names]
         is_counted = chunks.count(data, ord(self._sep)) == chunk.lines * (width - 1)
@@ -99,9 +102,30 @@ class DelimitedFeed(Feed):
             return False
         if any(frame[str(j)].null_count() < frame.height for j in range(self._layout.width, width)):
             return False
-        header = self._layout.header[fields[0]] if len(self._layout.header) == width else None
-        first = frame[str(fields[0])]
-        return first.dtype != pl.String or not header or not (first == header).any()
+        first = frame[str(fields[-1])]
+        headings = [
+            prefix + cells[fields[-1]]
+            for cells in self._layout.headers
+            if len(cells) == width
+            for prefix in ("", "\ufeff")
+        ]
+        return first.dtype != pl.String or not first.is_in([cell for cell in headings if cell]).any()
+
+    def _may_hold_extras(self, data: bytes) -> bool:
+        body = self._layout.body
+        if b"#" in data and not body.has_hashed_labels and (b"\n#" in data or data[:1] == b"#"):
+            return True
+        has_labels = len(body.filled) > len(body.numeric) or b"t" in data or b"e" in data
+        return has_labels and any(word in data and data.count(word) < len(data) // 2000 + 2 for word in TOTAL_BYTES)
+
+    def _sums(self, reading: Reading) -> Vector:
+        """Slow, but only wanted for a row that looks like the total of a large file."""
+        total = np.zeros(len(self._layout.body.numeric))
+        for chunk in chunks.chunks(self._file, self._encoding, self._head_bytes):
+            rows = dialect.split(dialect.lines_of(chunk.data), self._sep, chunk.line, self.name)
+            below = [row for row in rows if row.line >= self._layout.first_line]
+            total += np.nansum(numbers_of(below, self._layout.body.numeric, reading), axis=0)
+        return total
 
     def _by_rows(self, chunk: Chunk, names: Sequence[str]) -> Block:
         lines, layout = dialect.lines_of(chunk.data), self._layout
@@ -109,7 +133,10 @@ class DelimitedFeed(Feed):
         rows = list(dialect.split(lines[skip:], self._sep, chunk.line + skip, self.name))
         if b'"' in chunk.data:
             self._require_closed_quotes(rows, lines, chunk.line)
-        rows, notes = observations(rows, layout, self._origin, chunk.is_last, chunk.is_last and chunk.line == 1)
+        is_all = chunk.is_last and chunk.line == 1
+        rows, notes = observations(
+            rows, layout, self._origin, chunk.line == 1, chunk.is_last, None if is_all else self._sums
+        )
         is_cut_off = (
             not chunk.data.endswith((b"\n", b"\r")) and bool(rows) and rows[-1].line == chunk.line + len(lines) - 1
         )

@@ -11,6 +11,7 @@ from suora.data.files.layout import Row
 from suora.data.files.options import SPACES
 from suora.data.values.marks import is_value
 from suora.errors import DataError
+from suora.limits import LINE_BYTES
 
 GAPS = "  "
 """Two spaces or more, so that a single one may stand inside a name."""
@@ -20,7 +21,7 @@ _GAP = re.compile(r" {2,}| *\t[ \t]*")
 
 
 def lines_of(data: bytes) -> list[str]:
-    text = data.decode(errors="replace").rstrip("\x1a")
+    text = data.decode(errors="replace").rstrip("\x1a").replace("\ufeff", "")
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
 
 
@@ -31,6 +32,7 @@ def split(lines: Sequence[str], separator: str, first_line: int = 1, name: str =
         lines, separator = [_GAP.sub("\t", line.strip()) for line in lines], "\t"
     # A quote in a comment opens nothing.
     fed = (line.replace('"', "'") + "\n" if line[:1] == "#" and line.count('"') % 2 else line + "\n" for line in lines)
+    csv.field_size_limit(max(csv.field_size_limit(), LINE_BYTES))
     reader, done = csv.reader(fed, delimiter=separator, skipinitialspace=True), 0
     try:
         for cells in reader:
@@ -49,7 +51,7 @@ def detect_separator(lines: Sequence[str], name: str) -> str:
     text = "\n".join(sample)
     scores = {sep: _score(sample, sep, name) for sep in SEPARATORS if sep in text or (sep == SPACES and "\t" in text)}
     best = max((count for count, _ in scores.values()), default=0)
-    good = [sep for sep, (count, _) in scores.items() if count >= 0.7 * best and 4 * count >= len(sample)]
+    good = [sep for sep, (count, _) in scores.items() if count >= max(0.7 * best, min(len(sample) / 4, 4))]
     if SPACES in good and GAPS in good and scores[SPACES] >= scores[GAPS]:
         good.remove(GAPS)
     if "\t" in good and SPACES in good and scores[SPACES][0] > scores["\t"][0] + 1:

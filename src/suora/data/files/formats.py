@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import json
 import re
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from suora.data.block import Origin
+from suora.data.column import to_column
 from suora.data.files.delimited import DelimitedFeed
 from suora.data.files.file import File, expand
 from suora.data.files.options import ReadOptions, checked, missing_values
@@ -22,21 +24,22 @@ _STATISTICAL = {".sav": "read_sav", ".zsav": "read_sav", ".por": "read_por", ".d
 _STATISTICAL |= {".sas7bdat": "read_sas7bdat", ".xpt": "read_xport"}
 
 
-def open_files(paths: Any, options: ReadOptions) -> StreamData:
+def open_files(paths: Any, options: ReadOptions, hint: str = "") -> StreamData:
+    """`hint` is text that names some columns, such as a formula. It helps to find the header."""
     options = checked(options)
     files = [File(path) for path in expand(paths)]
-    return StreamData([_open(file, options) for file in files], [file.path for file in files])
+    return StreamData([_open(file, options, hint) for file in files], [file.path for file in files])
 
 
-def _open(file: File, options: ReadOptions) -> Feed:
+def _open(file: File, options: ReadOptions, hint: str) -> Feed:
     if file.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from suora.data.files.workbook import WorkbookFeed
 
-        return WorkbookFeed(file, options)
+        return WorkbookFeed(file, options, hint)
     if options.get("sheet") is not None:
         raise DataError(f"{file.name} is not a workbook, so it has no sheets.")
     load = _loader(file)
-    return _TypedFeed(file, load, options) if load else DelimitedFeed(file, options)
+    return _TypedFeed(file, load, options) if load else DelimitedFeed(file, options, hint)
 
 
 def _loader(file: File) -> Callable[[File], pl.LazyFrame] | None:
@@ -55,7 +58,7 @@ class _TypedFeed(LazyFeed):
     def __init__(self, file: File, load: Callable[[File], pl.LazyFrame], options: ReadOptions) -> None:
         self._file, self.size = file, 4 * file.size
         self.context = Context(options.get("decimal"), options.get("dayfirst"), na=missing_values(options))
-        with file.reading(ValueError):
+        with file.reading(ValueError, TypeError, AttributeError, RecursionError):
             super().__init__(load(file), Origin(file.name, "row"))
 
     def stamp(self) -> object:
@@ -67,21 +70,20 @@ def _json(file: File) -> pl.LazyFrame:
     if file.suffix in (".jsonl", ".ndjson") or re.match(rb"[^\[\n]*\{[^\n]*\}\s*\n\s*\{", file.start):
         return pl.scan_ndjson(file.path, infer_schema_length=None)
     with file.open() as content:
-        frame = pl.read_json(content.read().removeprefix(b"\xef\xbb\xbf"), infer_schema_length=None)
-    records = [name for name, dtype in frame.schema.items() if isinstance(dtype, pl.List) and dtype.inner == pl.Struct]
-    if frame.height == 1 and len(records) == 1:
-        return frame[records[0]][0].struct.unnest().lazy()
-    if frame.height == 1 and all(dtype == pl.List for dtype in frame.dtypes):
-        return pl.LazyFrame({column.name: column[0] for column in frame})
-    if frame.height == 1 and all(dtype == pl.Struct for dtype in frame.dtypes):
-        return pl.LazyFrame(
-            {name: list(cells.values()) for name, cells in frame.row(0, named=True).items()}, strict=False
-        )
-    return frame.lazy()
+        table = json.load(content)
+    if isinstance(table, dict) and {"columns", "data"} <= table.keys():
+        table = [dict(zip(table["columns"], row, strict=True)) for row in table["data"]]
+    elif isinstance(table, dict):
+        lists = [value for value in table.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
+        table = lists[0] if len(lists) == 1 else list(table.values()) if all(map(str.isdecimal, table)) else table
+    if isinstance(table, list):
+        table = {name: [record.get(name) for record in table] for name in dict.fromkeys(k for r in table for k in r)}
+    columns = {name: list(values.values()) if isinstance(values, dict) else values for name, values in table.items()}
+    return pl.LazyFrame({name: to_column(values, name) for name, values in columns.items()})
 
 
 def _statistical(file: File) -> pl.LazyFrame:
-    """A variable whose every value has a label is a category, in the order of its codes."""
+    """A variable whose every value has a label is a category, unless it is declared ordinal or a scale."""
     if importlib.util.find_spec("pyreadstat") is None:
         raise DataError(
             f'{file.name} needs the reader for SPSS, Stata and SAS. Install it: pip install "pyreadstat>=1.3"'
@@ -89,13 +91,13 @@ def _statistical(file: File) -> pl.LazyFrame:
     import pyreadstat
 
     with file.reading(pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
-        frame: pl.DataFrame
         frame, about = getattr(pyreadstat, _STATISTICAL[file.suffix])(str(file.path), output_format="polars")
     for name, labels in about.variable_value_labels.items():
         codes = frame[name].drop_nulls().unique().sort().to_list()
-        if codes and all(code in labels for code in codes):
+        is_measured = about.variable_measure.get(name) in ("scale", "ordinal")
+        if codes and not is_measured and all(code in labels for code in codes):
             levels = [str(labels[code]) for code in codes]
             frame = frame.with_columns(
-                frame[name].replace_strict(codes, levels, return_dtype=pl.Enum(dict.fromkeys(levels)))
+                frame[name].replace_strict(codes, levels, return_dtype=pl.Enum(list(dict.fromkeys(levels))))
             )
-    return frame.lazy()
+    return pl.LazyFrame(frame)

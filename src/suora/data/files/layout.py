@@ -17,6 +17,7 @@ _UNIT = re.compile(
     rf"[(\[].*[)\]]|\S{{0,8}}[/°%‰µμ²³^Ω]\S{{0,8}}|{CURRENCY}|(?i:units?|sec|min|hr?s?|days?|years?|deg\w*|pp[mbt]|rpm|cm|pcs)"
     r"|[kmnuM]?(?:m|g|s|[lL]|V|A|W|Wh|J|N|M|Pa|Hz|mol|bar)|hPa|K|C|F|AU|a\.u\.|mmHg|psi|lbs?|ft|in|mph|1"
 )
+_UNMEASURED = re.compile(r"(?i)n\.?[dq]\.?|[<b]?\s?(?:dl|lo[dq]|ql)|trace|none|error|overflow|<.*|\d+[.,]\d+\w+")
 _RULE = re.compile(r"[-=_+:|\s]{3,}")
 SAMPLE = 60
 
@@ -34,7 +35,7 @@ class Row(NamedTuple):
 
     @property
     def is_comment(self) -> bool:
-        return self.cell(0).startswith(("#", "//", "% ")) and not is_missing(self.cells[0])
+        return (self.cell(0).startswith(("#", "//")) or self.cell(0) == "%") and not is_missing(self.cells[0])
 
     @property
     def is_rule(self) -> bool:
@@ -49,6 +50,8 @@ class Body:
     numeric: list[int]
     """The columns that hold numbers or dates."""
     filled: list[int]
+    has_hashed_labels: bool
+    """Such as #1 and #2, which are then no comments."""
 
     @classmethod
     def of(cls, rows: Sequence[Row]) -> Body:
@@ -58,7 +61,8 @@ class Body:
             [sum(test(row.cell(j)) for row in sample) for j in range(width)] for test in (is_value, is_word)
         )
         numeric = [j for j in range(width) if values[j] and values[j] >= words[j]]
-        return cls(width, numeric, [j for j in range(width) if values[j] or 2 * words[j] > len(sample)])
+        filled = [j for j in range(width) if values[j] or 2 * words[j] > len(sample)]
+        return cls(width, numeric, filled, sample[-1].is_comment)
 
     def values(self, row: Row) -> int:
         return sum(is_value(row.cell(j)) for j in self.numeric)
@@ -67,7 +71,7 @@ class Body:
         return sum(is_word(row.cell(j)) for j in self.numeric)
 
     def fits(self, row: Row) -> bool:
-        is_label = row.cell(0).endswith(":") and len(row.cell(0)) > 1
+        is_label = row.cell(0).endswith(":") and len(row.cell(0)) > 1 and self.values(row) < 2
         return self.values(row) > 2 * self.words(row) and not is_label
 
     def is_full(self, row: Row) -> bool:
@@ -76,8 +80,9 @@ class Body:
 
 def _typical(rows: Sequence[Row]) -> Sequence[Row]:
     """Rows that are surely data: those nearer the end than a long preamble reaches."""
-    plain = [row for row in rows if not row.is_comment and not row.is_rule] or list(rows)
-    valued = [row for row in plain[-4 * SAMPLE :] if any(map(is_value, row.cells))] or plain
+    last = rows[-4 * SAMPLE :]
+    valued = [row for row in last if any(map(is_value, row.cells))] or list(last)
+    valued = [row for row in valued if not row.is_comment] or valued
     return valued[len(valued) // 4 :][-SAMPLE:]
 
 
@@ -88,7 +93,8 @@ class Layout:
     width: int
     first_line: int
     body: Body
-    header: Sequence[str] = ()
+    headers: Sequence[Sequence[str]] = ()
+    """The cells of the header and of the rows of units, which may come again further down."""
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -99,49 +105,92 @@ class Layout:
         return next(j for j, own in self.columns.items() if own == name)
 
 
-def locate(all_rows: Sequence[Row], origin: Origin, header_row: int | None, may_name_rows: bool = False) -> Layout:
+def locate(
+    all_rows: Sequence[Row], origin: Origin, header_row: int | None, hint: str, may_name_rows: bool = False
+) -> Layout:
+    """`hint` is the text in which the user named some columns."""
     rows = [row for row in all_rows if row.filled and not row.is_rule]
-    below = [row for row in rows if row.line > (header_row or 0)]
-    if not below:
-        raise DataError(f"There are no rows of data in {origin.name}.")
-    body = Body.of(below)
-    header = _find_header(rows, body) if header_row is None else next((r for r in rows if r.line == header_row), None)
+    header = _choose_header(rows, hint) if header_row is None else next((r for r in rows if r.line == header_row), None)
     if header is None and header_row:
         raise DataError(f"The header cannot be on {origin.noun} {header_row} of {origin.name}, which is empty.")
-    data = (
-        [row for row in rows if row.line > header.line]
-        if header
-        else rows[_first_data(rows, body) * (header_row is None) :]
-    )
+    data = [row for row in rows if header is None or row.line > header.line]
+    if not data:
+        raise DataError(f"There are no rows of data in {origin.name}.")
+    body = Body.of(data)
+    if header is None and header_row is None:
+        data = data[_first_data(data, body) % len(data) :]
     notes = _skipped(sum(row.line < (header or data[0]).line for row in rows), origin)
-    if header and len(data) > 1 and _is_units(data[0], body):
+    headers = [header.cells] if header else []
+    while header and len(data) > 1 and len(headers) < 4 and _is_subheader(data[0], body):
+        headers.append(data[0].cells)
         notes.append(f"Skipped the units on {origin.noun} {data.pop(0).line} of {origin.name}.")
     if header is None:
         notes.append(f"{origin.name} has no header, so its columns are column_1, column_2 and so on.")
-    names = list(_uncommented(header, body)) if header else [""] * body.width
-    if may_name_rows and len(names) == body.width - 1 and len({row.cell(0) for row in data}) == len(data):
-        names.insert(0, "")
+    names = list(_uncommented(header, body, hint)) if header else [""] * body.width
+    has_row_names = may_name_rows and len(names) == body.width - 1 and len({row.cell(0) for row in data}) == len(data)
+    names[:0] = [""] * has_row_names
     columns = {
         j: " ".join(name.split()) or f"column_{j + 1}" for j, name in enumerate(names) if name or j in body.filled
     }
-    if header and names and not names[0] and 0 in columns and _counts_rows(data):
-        del columns[0]
-    first_line = data[0].line if data else rows[-1].line + 1
-    return Layout(columns, len(names), first_line, body, header.cells if header else (), notes)
+    if has_row_names or (header and names and not names[0] and _counts_rows(data, may_name_rows)):
+        columns.pop(0, None)
+    return Layout(columns, len(names), data[0].line, body, headers, notes)
+
+
+def mentions(row: Row | None, hint: str) -> int:
+    """How many of a row's cells the hint has as names."""
+    cells = {cell.lstrip("# ").casefold() for cell in (row.cells if row else ())} - {""}
+    text = hint.casefold()
+    named = (cell for cell in cells if cell in text and re.search(rf"(?<![\w.]){re.escape(cell)}(?![\w.(])", text))
+    return sum(
+        f"`{cell}`" in text or cell.isidentifier() or (is_word(cell) and cell.replace(".", "").isalnum())
+        for cell in named
+    )
+
+
+def _choose_header(rows: Sequence[Row], hint: str) -> Row | None:
+    """The row that the layout points to, unless another one has more of the names that the user gave."""
+    found = _find_header(rows, Body.of(rows)) if rows else None
+    if not rows or not hint or mentions(found, hint) > 1:
+        return found
+    best = max(reversed(rows[:500]), key=lambda row: mentions(row, hint) * (row.filled > 1))
+    if mentions(best, hint) > max(mentions(found, hint), 1) or (
+        mentions(best, hint) > mentions(found, hint) and hint.endswith(".")
+    ):
+        return best
+    return None if found and "column_" in hint and all(found.cells) and not any(map(is_word, found.cells)) else found
+
+
+def _is_subheader(row: Row, body: Body) -> bool:
+    """Units or descriptions: words over the numbers, other than those for a value too small to measure."""
+    words = [row.cell(j) for j in body.numeric if is_word(row.cell(j))]
+    is_units = not body.values(row) or all(row.cell(j) == "1" or not is_value(row.cell(j)) for j in body.numeric)
+    return (
+        bool(words)
+        and is_units
+        and not row.is_comment
+        and not any(map(_UNMEASURED.fullmatch, words))
+        and (_is_units(row, body) or len(body.numeric) > 1)
+    )
 
 
 def _skipped(count: int, origin: Origin) -> list[str]:
     return [f"Skipped {counted(count, origin.noun)} above the table in {origin.name}."] if count else []
 
 
-def _counts_rows(data: Sequence[Row]) -> bool:
+def _counts_rows(data: Sequence[Row], from_anywhere: bool) -> bool:
     """Row numbers, as R and pandas write them, are not a variable."""
     labels = [row.cell(0) for row in data[:SAMPLE]]
-    return all(map(str.isdecimal, labels)) and labels[:1] in (["0"], ["1"]) and len(set(labels)) == len(labels)
+    return (
+        all(map(str.isdecimal, labels))
+        and (labels[0] in "01" or (from_anywhere and len(labels[0]) != 4))
+        and len(set(labels)) == len(labels)
+    )
 
 
-def _uncommented(header: Row, body: Body) -> Sequence[str]:
-    if not header.is_comment or (header.cells[0] == "#" and len(header.cells) == body.width):
+def _uncommented(header: Row, body: Body, hint: str = "") -> Sequence[str]:
+    is_name = header.cells[0] == "#" or f"`{header.cells[0]}`" in hint
+    if not header.is_comment or (is_name and len(header.cells) == body.width):
         return header.cells
     first = header.cells[0].lstrip("#/% ")
     return [first, *header.cells[1:]] if first else header.cells[1:]
@@ -151,7 +200,7 @@ def _first_data(rows: Sequence[Row], body: Body) -> int:
     """The start of the first run of rows that fit, unless it is a short one amid metadata."""
     runs: list[list[int]] = [[]]
     for k, row in enumerate(rows):
-        if body.fits(row) and not (row.is_comment and 0 in body.numeric):
+        if body.fits(row) and (body.has_hashed_labels or not row.is_comment):
             runs[-1].append(k)
         elif runs[-1] and body.words(row) > body.values(row):
             runs.append([])
@@ -169,7 +218,7 @@ def _find_header(rows: Sequence[Row], body: Body) -> Row | None:
         return next((row for row in rows if body.is_full(row) and not row.is_comment), rows[0])
     first = _first_data(rows, body)
     above = [row for row in reversed(rows[:first]) if _could_name(row, rows[first : first + SAMPLE], body)]
-    plain = [row for row in above if body.words(row) > body.values(row)] or above
+    plain = [row for row in above if not body.values(row) and body.is_full(row)] or above
     if not plain:
         return rows[first] if first < len(rows) and _is_years(rows[first], body) else None
     has_units = len(plain) > 1 and plain[0].line - plain[1].line == 1 and _is_units(plain[0], body)

@@ -14,58 +14,43 @@ import polars as pl
 from suora.data.block import Block, Origin
 from suora.data.files.extras import observations
 from suora.data.files.file import File
-from suora.data.files.layout import Row, locate
+from suora.data.files.layout import Row, locate, mentions
 from suora.data.files.options import ReadOptions, missing_values
 from suora.data.stream import Feed
-from suora.data.values.marks import decimal_shown
+from suora.data.values.marks import decimal_shown, is_value
 from suora.data.values.verdict import Context
 from suora.errors import DataError, listing, quoted, suggestion
 from suora.limits import WORKBOOK_BYTES, WORKBOOK_CELLS
 
-CAREFUL_ROWS = 2000
-"""So many rows at each end are searched for titles, totals and footnotes."""
+HEAD_ROWS = 1000
 
 
 class WorkbookFeed(Feed):
     size = 0
 
-    def __init__(self, file: File, options: ReadOptions) -> None:
+    def __init__(self, file: File, options: ReadOptions, hint: str) -> None:
         self._origin, self.name = Origin(file.name, "row"), file.name
         with file.reading(fastexcel.FastExcelError, zipfile.BadZipFile):
             _require_modest(file)
             book = fastexcel.read_excel(file.path.read_bytes())
-            sheet, self._text = _choose(book, options.get("sheet"), file.name)
+            sheet = _choose(book, options.get("sheet"), file.name, hint)
+            self._text = sheet.to_polars()
             # Numbers are rounded on their way to text, so they are also taken as they are.
-            self._numbers = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
-        height = self._text.height
-        head = self._rows(0, height if height <= 2 * CAREFUL_ROWS else CAREFUL_ROWS)
-        self._layout = layout = locate(head, self._origin, options.get("header_row"))
-        self.names = layout.names
-        is_all = len(head) == height
-        looked_at = head[layout.first_line - 1 :] if is_all else self._rows(height - CAREFUL_ROWS, height)
-        kept, notes = observations(looked_at, layout, self._origin, True, is_all)
-        lines = np.arange(layout.first_line, looked_at[0].line if looked_at else 0)
-        self._lines = np.concatenate([lines, [row.line for row in kept]]).astype(np.intp)
-        others = [quoted(name) for name in book.sheet_names if name != sheet]
-        chosen = [f"Read sheet {quoted(sheet)}; {file.name} also has {listing(others)}."] * bool(
-            others and options.get("sheet") is None
-        )
-        self.notes = [*chosen, *layout.notes, *notes]
-        typed = self._numbers.head(len(head)).rows()
-        shown = cache(
-            lambda: decimal_shown(
-                c
-                for row in kept[:300]
-                if row.line <= len(typed)
-                for c, value in zip(row.cells, typed[row.line - 1], strict=True)
-                if value is None
-            )
-        )
+            self._numbers = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+        rows = _rows(self._text)
+        self._layout = layout = locate(rows[:HEAD_ROWS], self._origin, options.get("header_row"), hint)
+        kept, notes = observations(rows[layout.first_line - 1 :], layout, self._origin)
+        self.names, self._lines = layout.names, np.array([row.line for row in kept], np.intp)
+        self.notes = [*layout.notes, *notes]
+        if options.get("sheet") is None and (
+            others := [quoted(name) for name in book.sheet_names if name != sheet.name]
+        ):
+            self.notes.insert(0, f"Read sheet {quoted(sheet.name)}; {file.name} also has {listing(others)}.")
+        shown = cache(lambda: decimal_shown(cell for row in kept[:300] for cell in self._untyped(row)))
         self.context = Context(options.get("decimal"), options.get("dayfirst"), None, shown, missing_values(options))
 
-    def _rows(self, start: int, stop: int) -> list[Row]:
-        cells = self._text[start:stop].select(pl.all().str.strip_chars().fill_null("")).rows()
-        return [Row(line, list(row)) for line, row in enumerate(cells, start + 1)]
+    def _untyped(self, row: Row) -> list[str]:
+        return [cell for cell, number in zip(row.cells, self._numbers.row(row.line - 1), strict=True) if number is None]
 
     def stamp(self) -> object:
         return "in memory"
@@ -85,7 +70,9 @@ class WorkbookFeed(Feed):
         in_full = numbers.cast(pl.String).str.strip_suffix(".0")
         if text.str.contains(r"^[^a-zA-Z]*\d,\d").any():
             in_full = pl.Series([None if cell is None else _without_mark(cell) for cell in in_full], dtype=pl.String)
-        return in_full.zip_with(is_number, text.str.replace(r"^1899-12-31 ", ""))
+        if not text.str.starts_with("1900-").any():
+            text = text.str.replace(r"^1899-12-31 ", "")  # The day that Excel gives to a time of day.
+        return in_full.zip_with(is_number, text)
 
 
 def _without_mark(number: str) -> str:
@@ -95,25 +82,30 @@ def _without_mark(number: str) -> str:
     return f"{whole}{fraction}e{int(exponent or 0) - len(fraction)}" if fraction else number
 
 
-def _choose(book: fastexcel.ExcelReader, wanted: str | int | None, name: str) -> tuple[str, pl.DataFrame]:
-    """The sheet asked for, by name or number, or else the first that holds a table."""
-    sheets = book.sheet_names
+def _rows(text: pl.DataFrame) -> list[Row]:
+    return list(map(Row, range(1, text.height + 1), text.select(pl.all().str.strip_chars().fill_null("")).rows()))
+
+
+def _choose(book: fastexcel.ExcelReader, wanted: str | int | None, name: str, hint: str) -> fastexcel.ExcelSheet:
+    """The sheet asked for by name or number; else the first with the user's columns, or failing that with numbers."""
+    titles = book.sheet_names
     if wanted is not None:
-        numbered = {str(k): sheet for k, sheet in enumerate(sheets, 1)} | {sheet.casefold(): sheet for sheet in sheets}
+        numbered = {str(k): title for k, title in enumerate(titles, 1)} | {title.casefold(): title for title in titles}
         if str(wanted).casefold() not in numbered:
-            raise DataError(f"{name} has no sheet {quoted(wanted)}. {suggestion(str(wanted), sheets, 'sheets')}")
-        sheets = [numbered[str(wanted).casefold()]]
+            raise DataError(f"{name} has no sheet {quoted(wanted)}. {suggestion(str(wanted), titles, 'sheets')}")
+        titles = [numbered[str(wanted).casefold()]]
     found = []
-    for title in sheets:
+    for title in titles:
         sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
         if sheet.height and sheet.width and (sheet.visible == "visible" or wanted is not None):
-            found.append((title, sheet.to_polars()))
-            with_digits = found[-1][1].head(CAREFUL_ROWS).select(pl.all().str.contains(r"^\W*\d").sum())
-            if sheet.width > 1 and max(with_digits.row(0)) > 2:
-                return found[-1]
+            head = _rows(sheet.to_polars().head(100)) if len(titles) > 1 else []
+            has_numbers = sum(any(map(is_value, row.cells)) and row.filled > 1 for row in head) > 2
+            if has_numbers and (not hint or any(mentions(row, hint) > 1 for row in head)):
+                return sheet
+            found.append((has_numbers, sheet))
     if not found:
         raise DataError(f"There are no rows of data in {name}.")
-    return found[0]
+    return max(found, key=lambda pair: pair[0])[1]
 
 
 def _require_modest(file: File) -> None:
@@ -122,6 +114,8 @@ def _require_modest(file: File) -> None:
     with zipfile.ZipFile(file.path) as archive:
         if sum(member.file_size for member in archive.infolist()) > WORKBOOK_BYTES:
             raise DataError(f"{file.name} unpacks to over {WORKBOOK_BYTES >> 30} GB. Save the table as CSV or Parquet.")
+        if not {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
+            raise DataError(f"{file.name} is a zip archive, not a workbook. Unpack it first.")
         for member in archive.namelist():
             with archive.open(member) as content:
                 corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d+)"', content.read(4096))

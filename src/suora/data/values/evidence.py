@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -88,6 +89,10 @@ class _Examination:
                 self._note(first.kind, self.values[first] != self.values[second])
         if DAY_FIRST in self.values:
             self._note("padded", self.text.str.contains(r"^\s*(?:0\d\.|\d{8}\s*$)"))
+            self._note("zoned", self.text.str.contains(dates.ZONED))
+        if "number" in self.found.examples:
+            self._note("short whole", self.text.str.contains(r"^\D*[1-9]\d\d\D*$"))
+            self._note("trailing zero", self.text.str.contains(r"\.\d\d0\D*$"))
         if (POINT in self.values or COMMA in self.values) and numbers.plain(self.text, ".").has_nulls():
             self._note_units(self.values.get(POINT, self.values.get(COMMA, self.text)))
         return self.found
@@ -113,9 +118,7 @@ class _Examination:
                 return not all(likely) or not all(len(cell.strip()) in (6, 7, 8) for cell in self.probe)
             return not any(likely)
         if reading == COMMA and POINT in self.values:
-            return any(
-                "." in cell and len(cell.rpartition(".")[2].strip()) != 3 for cell in self.probe if "%" not in cell
-            )
+            return any(re.search(r"\.(?:\d\d?|\d{4,})(?!\d)", cell) for cell in self.probe)
         return not any(character.isdigit() for cell in self.probe for character in cell)
 
     def _note_units(self, values: pl.Series) -> None:

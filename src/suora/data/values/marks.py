@@ -7,19 +7,32 @@ from collections.abc import Iterable
 
 MISSING = (
     r"(?i:|na|n/a|n\.a\.?|nan|nat|<na>|null|missing|\\N|[-‐‑–—−]+|\.+|…|\?+|\*+|:"
-    r"|#(?:n/a|nv|i/t|saknas!|[a-zä/0-9]+[!?]))|None"
+    r"|#(?:n/[adb]|nv|i/t|н/д|[¡¿]?[\w/]+[!?]))|None|\.[a-z]"
 )
 CURRENCY = r"[$€£¥₹₽₩¢]|(?:R|US|C|A)\$|EUR|USD|GBP|CHF|SEK|NOK|DKK|kr\.?|zł|Kč"
-MONTH = (
-    r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+UNIT = r"°[CF]?|\b(?:[kmµc]?(?:[gml]|L|V|W|Pa|Hz)|s|min|h|lbs?|ppm)(?:/[km]?[ghlLs])?\b"
+MONTHS = (
+    r"jan(?:uary?|vier|v|uari)?|ene(?:ro)?|tammi\w*",
+    r"feb(?:ruary?|ruari|rero)?|f[ée]vr?(?:ier)?|helmi\w*",
+    r"mar(?:ch|s|zo|ts)?|m[äa]rz|mär|mrz|maart|maalis\w*",
+    r"apr(?:il)?|avr(?:il)?|abr(?:il)?|huhti\w*",
+    r"mayo?|ma[ij]|mei|touko\w*",
+    r"jun(?:e|io?)?|juin|kesä\w*",
+    r"jul(?:y|io?)?|juil(?:let)?|heinä\w*",
+    r"aug(?:ust(?:i|us)?)?|ao[uû]t|ago(?:sto)?|elo(?:kuu\w*)?",
+    r"sep(?:t|tember|tembre|tiembre)?|syys\w*",
+    r"o[ck]t(?:ober|obre|ubre)?|loka\w*",
+    r"nov(?:ember|embre|iembre)?|marras\w*",
+    r"d[eé][csz](?:ember|embre)?|dic(?:iembre)?|joulu\w*",
 )
+"""In English, German, French, Spanish, Dutch and the Nordic languages."""
+MONTH = "|".join(MONTHS)
 
 _MISSING = re.compile(MISSING)
 _VALUE = re.compile(
-    rf"""[-+−–<>≤≥(='"\s]*(?:{CURRENCY})?[-+−\s]*[.,]?\d[-+−\d.,:/'’\sTZ]*
-         (?:[eE][-+−]?\d+|[MQK]\d\d?|(?i:[ap]m)|UTC)?\s*(?:[%‰]|{CURRENCY})?[)"]?
-      | (?i:[-+]?inf(?:inity)?|(?:[a-z]+,?\s)?(?:\d\d?\w{{0,2}}[-.\s]*)?(?:{MONTH})[-.,\s]+\d[-\d\s,:apmsthndr]*)""",
+    rf"""[-+−–<>≤≥(='"\s]*(?:{CURRENCY})?[-+−\s]*[.,]?\d[-+−\d.,:/'’\sTZ年月日]*
+         (?:[eE][-+−]?\d+|[MQK]\d\d?|(?i:[ap]\.?m\.?)|UTC|[A-Z]{{2,3}}T)?\s*(?:[%‰]|{CURRENCY}|{UNIT})?[)"]?
+      | (?i:[-+]?inf(?:inity)?|(?:[a-z]+,?\s)?(?:\d\d?\w{{0,2}}[-.\s]*)?(?:{MONTH})[-.,\s]*\d[-\d\s,:apmsthndr]*)""",
     re.VERBOSE,
 )
 _DECIMAL = {

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import polars as pl
 
-from suora.data.values.marks import CURRENCY
+from suora.data.values.marks import CURRENCY, UNIT
 
-_UNIT = rf"^[-+(]?\s*({CURRENCY})|[\d.\s]([%‰]|{CURRENCY}|°[CF]?)\)?$"
+_UNIT = rf"^[-+(]?\s*({CURRENCY})|[\d.\s]([%‰]|{CURRENCY}|{UNIT})\)?$"
 _TIDYING = (
     (r"""^'|^="|"$""", ""),
     (r"[−–‐‑]", "-"),
-    (rf"{CURRENCY}|[%‰]|°[CF]?", ""),
+    (rf"{CURRENCY}|[%‰]|{UNIT}", ""),
     (r"^\s*\(\s*([\d.,].*?)\s*\)\s*$", "-$1"),
     (r"^\s*([\d.,\s]*\d)\s*-\s*$", "-$1"),
     (r"^\s*([-+]?)\s*|\s+$", "$1"),

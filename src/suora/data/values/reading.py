@@ -24,7 +24,7 @@ class Reading(NamedTuple):
     def apply(self, text: pl.Series) -> tuple[pl.Series, pl.Series]:
         """The values, and the rows that hold something else than one of them or a mark for a missing one."""
         if self.kind == "text":
-            return text.str.strip_chars().replace("", None), pl.Series(dtype=pl.UInt32)
+            return text.str.strip_chars().str.normalize("NFC").replace("", None), pl.Series(dtype=pl.UInt32)
         values = self._quickly(text)
         if values.null_count() == text.null_count():
             return values, pl.Series(dtype=pl.UInt32)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Callable
 from typing import NamedTuple
@@ -53,7 +54,8 @@ def _allowed(context: Context) -> list[Reading]:
 
 
 def _date(name: str, fitting: list[Reading], evidence: Evidence) -> Reading:
-    if len(fitting) > 1 and (cell := evidence.examples.get("date")):
+    # With dots between them, the day is first everywhere.
+    if len(fitting) > 1 and (cell := evidence.examples.get("date")) and not re.match(r"\d+\.", cell.text):
         raise DataError(
             f"Column {quoted(name)} has dates such as {quoted(cell.text)} on {cell.place}, and none shows whether the "
             "day or the month is first. Pass --dayfirst or --no-dayfirst (in Python, dayfirst=True or False)."
@@ -69,8 +71,10 @@ def _number(name: str, fitting: list[Reading], evidence: Evidence, context: Cont
         # Nothing is known yet, so a later block may only add the plainest decimals.
         return Reading("number", "," if context.separator == ";" else ".", grouped=False)
     written = "," if "," in cell.text else "."
-    usual = {(",", ","): ".", (",", "."): ".", (";", ","): ",", (";", "."): None}
-    mark = context.shown() or usual.get((str(context.separator), written), "." if written == "." else None)
+    usual = {(",", ","): ".", (";", ","): ",", (";", "."): None}
+    # Whoever writes 1.200 with all its decimals does not write 950 without them.
+    is_point = written == "." and not {"short whole", "trailing zero"} <= evidence.examples.keys()
+    mark = context.shown() or usual.get((str(context.separator), written), "." if is_point else None)
     if mark is None:
         raise DataError(
             f"Column {quoted(name)} has {quoted(cell.text)} on {cell.place}, and nothing shows whether "
@@ -103,7 +107,8 @@ def explain(reading: Reading, evidence: Evidence) -> list[str]:
     """How a column was read, in so far as that is worth saying."""
     if reading.kind == "date":
         is_open = DAY_FIRST not in evidence.misfits and MONTH_FIRST not in evidence.misfits
-        return ["dates" if is_open and "date" not in evidence.examples else f"dates, {reading.style}"]
+        order = "dates" if is_open and "date" not in evidence.examples else f"dates, {reading.style}"
+        return [order + ", turned to UTC" * ("zoned" in evidence.examples)]
     remarks = []
     if reading == COMMA:
         remarks.append("decimal comma")

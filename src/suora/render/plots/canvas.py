@@ -125,7 +125,8 @@ def scatter(ax: Axes, x: Vector, y: Vector, sampled: Mask | None = None, **style
             x, y = x[is_thin], y[is_thin]
         style = {"s": 5, "alpha": 0.5, "rasterized": True} | style
     size, alpha = (26, 0.75) if len(x) < 60 else (16, 0.6) if len(x) < 400 else (8, 0.4)
-    ax.scatter(x, y, **({"s": size, "alpha": alpha, "color": "#4A5560", "linewidths": 0, "zorder": 2} | style))
+    style = {"s": size, "alpha": alpha} | style
+    ax.scatter(x, y, color="#4A5560", linewidths=0, zorder=2, **style)
 
 
 def smooth(ax: Axes, x: Vector, y: Vector, sampled: Mask) -> None:

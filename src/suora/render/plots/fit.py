@@ -74,7 +74,8 @@ def _caption(points: Points) -> str:
         if model.method
         else f"R² = {r2_text(statistics.r2(model))}{'' if model.intercept else ' (uncentred)'}"
     )
-    return f"{quality}, n = {model.solution.n:,}{'' if points.survey.is_complete else ' (a sample and any outliers are drawn)'}"
+    drawn = "" if points.survey.is_complete else " (a sample and any outliers are drawn)"
+    return f"{quality}, n = {model.solution.n:,}{drawn}"
 
 
 def _band(ax: Axes, x: Vector, curve: dict[str, Vector], ends: str, colour: str, name: str | None) -> None:
@@ -120,7 +121,7 @@ def _lines_by_level(ax: Axes, points: Points, level: float) -> None:
                 y[rows],
                 style[0],
                 colour,
-                marker,
+                marker=marker,
                 alpha=style[1],
                 linewidths=0,
                 rasterized=len(y) > 2000,

@@ -64,7 +64,7 @@ def draw_influence(ax: Axes, points: Points) -> None:
     _zero(ax)
     scatter(ax, leverage, std, points.survey.sampled)
     if (alone := leverage == 1).any():
-        ax.scatter(leverage[alone], np.zeros(alone.sum()), 40, ORANGE, "x")
+        ax.scatter(leverage[alone], np.zeros(alone.sum()), 40, ORANGE, marker="x")
     labels = points.labels(np.where(alone, np.inf, distance), max(4 / points.survey.n, 0.002), 3)
     name_rows(ax, leverage, np.nan_to_num(std), labels)
     ax.set(xlim=(0, 1.12 * leverage.max()), ylim=ax.get_ylim())
