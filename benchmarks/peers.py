@@ -46,11 +46,11 @@ def polars_ds(frame, predictors=None, before=lambda frame: frame, **options):
     return work
 
 
-def statsmodels(x, y, **options):
+def statsmodels(x, y, weights=None, **options):
     design = sm.add_constant(x)
 
     def work():
-        fit = sm.OLS(y, design).fit(**options)
+        fit = (sm.OLS(y, design) if weights is None else sm.WLS(y, design, weights)).fit(**options)
         params, bse, _, _ = fit.params, fit.bse, fit.pvalues, fit.rsquared
         return params[1], bse[1]
 

@@ -5,6 +5,7 @@ python benchmarks/run.py targets tenfold only these
 python benchmarks/run.py targets.groups  one part of a table, printed and not written
 """
 
+import compileall
 import os
 import platform
 import re
@@ -41,6 +42,8 @@ def machine():
 
 
 def main(names):
+    # As installing a wheel does, whatever the environment says about bytecode.
+    compileall.compile_dir(DOCS.parent / "src", quiet=1)
     import growth
     import simulations
     import targets

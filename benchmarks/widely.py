@@ -7,7 +7,7 @@ import polars as pl
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from harness import FOLDER, Race, has_r, in_r, send_to_r
-from peers import framed, in_hand, least_squares, polars_ds, power, simulated
+from peers import framed, in_hand, least_squares, polars_ds, power, simulated, statsmodels
 from statsmodels.stats.outliers_influence import OLSInfluence
 
 import suora
@@ -42,16 +42,17 @@ def designs():
         )
         x1, is_b = pl.col("x1"), (pl.col("g") == "b").cast(pl.Float64)
         cases = {
-            "missing values": ("x1 + gaps", ["x1", "gaps"], {}, {"null_policy": "skip"}),
-            "weights": ("x1 + x2", ["x1", "x2"], {"weights": "w"}, {"weights": "w"}),
-            "2 levels": ("x1 + g", ["x1", is_b], {}, {}),
-            "interaction": ("x1 * g", ["x1", is_b, (x1 * is_b).alias("both")], {}, {}),
-            "transforms": ("log(x1) + sqrt(x2)", [x1.log(), pl.col("x2").sqrt()], {}, {}),
-            "dates": ("x1 + day", ["x1", pl.col("day").to_physical().cast(pl.Float64)], {}, {}),
+            "missing values": ("x1 + gaps", ["x1", "gaps"], {"null_policy": "skip"}),
+            "2 levels": ("x1 + g", ["x1", is_b], {}),
+            "interaction": ("x1 * g", ["x1", is_b, (x1 * is_b).alias("both")], {}),
+            "transforms": ("log(x1) + sqrt(x2)", [x1.log(), pl.col("x2").sqrt()], {}),
+            "dates": ("x1 + day", ["x1", pl.col("day").to_physical().cast(pl.Float64)], {}),
         }
-        for name, (terms, columns, our_options, options) in cases.items():
+        for name, (terms, columns, options) in cases.items():
             peers = {"polars-ds": polars_ds(frame, columns, **options)}
-            yield Race(name, f"{power(n)} × {len(columns)}", ours(f"y ~ {terms}", frame, **our_options), peers)
+            yield Race(name, f"{power(n)} × {len(columns)}", ours(f"y ~ {terms}", frame), peers)
+        peers = {"statsmodels": statsmodels(x, y, frame["w"].to_numpy())}
+        yield Race("weights", f"{power(n)} × 3", ours("y ~ x1 + x2 + x3", frame, weights="w"), peers)
         cubic = [x1, (x1**2).alias("square"), (x1**3).alias("cube")]
         peers = {"polars-ds": polars_ds(frame, cubic)}
         yield Race("cubic, exact tier", f"{power(n)} × 3", ours("y ~ poly(x1, 3)", frame), peers, rtol=1e-9)

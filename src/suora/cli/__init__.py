@@ -9,10 +9,12 @@ import warnings
 from importlib import import_module
 from typing import Any
 
+from suora.cli import startup
 from suora.errors import SuoraError, SuoraWarning
 
 
 def main() -> None:
+    startup.prepare()
     from suora.cli.app import app
 
     for commands in ("model", "diagnose", "calibrate"):

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import suora
+from suora.cli import startup
 
 app = typer.Typer(
     help="Linear regression: does x affect y, how much, how sure are we, and can the model be trusted?",
@@ -49,6 +50,7 @@ def command(*examples: str) -> Callable[[Callable[..., None]], Callable[..., Non
         fields = {name: inspect.signature(group, eval_str=True).parameters for name, group in groups.items()}
 
         def run(**given: Any) -> None:
+            startup.import_numpy()
             from suora.cli.progress import watching
 
             grouped = {

@@ -118,4 +118,4 @@ class DesignMatrix:
             beside = np.einsum("jm,jm->m", padded[plain].take(column, axis=1), self._plain)
             beside += sum(padded[column, other] * others for other, others in self._coded[:k])
             length += value * (2 * beside + value * padded[column, column])
-        return length.clip(0)
+        return np.asarray(np.maximum(length, 0))

@@ -9,46 +9,54 @@ import numpy as np
 from suora.core.columns import Columns
 from suora.core.types import Index, Matrix, Vector
 
-FEW_ROWS = 1024
-FEW_VECTORS = 9
+PANEL = 1024
+FEW_VECTORS = 30
 
 
 def cross(z: Matrix) -> Matrix:
-    """z z'. With few vectors BLAS spends its time packing them, and plain dot products win."""
+    """z z'. With few vectors BLAS spends its time packing them, which it skips for small general products."""
     count, rows = z.shape
-    if rows <= FEW_ROWS or count > FEW_VECTORS:
-        product: Matrix = z.dot(z.T)
-        return product
+    if rows < 2 * PANEL or not 1 < count <= FEW_VECTORS:
+        return z @ z.T
+    whole = rows - rows % PANEL
+    panels = z[:, :whole].reshape(count, -1, PANEL).swapaxes(0, 1)
     product = np.empty((count, count))
-    for j in range(count):
-        product[j, j:] = product[j:, j] = np.vecdot(z[j:], z[j])
+    product[1:] = np.add.reduce(panels[:, 1:] @ panels.swapaxes(1, 2))
+    if whole < rows:
+        product[1:] += z[1:, whole:] @ z[:, whole:].T
+    product[0, 0], product[0, 1:] = z[0].dot(z[0]), product[1:, 0]
     return product
 
 
 def cached_rows(vectors: int) -> int:
-    """How many rows of so many vectors stay in a core's cache while they are multiplied."""
-    return max(4096 if vectors > 64 else 8192, 98_304 // vectors)
+    """How many rows of so many vectors stay near a core's cache while they are multiplied."""
+    return PANEL * max(4 if vectors > 64 else 12, 384 // vectors)
 
 
 def dense_products(columns: Columns, shift: Vector, trend: Vector | None) -> Matrix:
     """Cross-products of vectors that have no factor; the response less `trend` times them all."""
     size, step = columns.size, cached_rows(len(shift))
+    if size <= step:
+        return _piece(columns, columns.shifted(shift), slice(None), trend)
     # An odd length keeps the vectors from sharing cache sets.
-    buffer = np.empty((len(shift), min(size, step) + 8))
+    buffer = np.empty((len(shift), step + 8))
     buffer[0] = 1
     total = np.zeros((len(shift), len(shift)))
     for start in range(0, size, step):
         rows = slice(start, start + step)
-        z = columns.shifted(shift, rows, buffer[:, : min(step, size - start)])
-        if columns.weights is not None:
-            np.sqrt(columns.weights[rows], out=z[0])
-            z[1:] *= z[0]
-        if trend is not None:
-            z[-1] -= trend @ z[:-1]
-        total += cross(z)
-        if np.isnan(total[0].sum()):
+        total += _piece(columns, columns.shifted(shift, rows, buffer[:, : min(step, size - start)]), rows, trend)
+        if start == 0 and np.isnan(total[0]).any():
             break
     return total
+
+
+def _piece(columns: Columns, z: Matrix, rows: slice, trend: Vector | None) -> Matrix:
+    if columns.weights is not None:
+        np.sqrt(columns.weights[rows], out=z[0])
+        z[1:] *= z[0]
+    if trend is not None:
+        z[-1] -= trend @ z[:-1]
+    return cross(z)
 
 
 def keyed_products(

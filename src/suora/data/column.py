@@ -91,7 +91,7 @@ def to_column(values: Any, name: str) -> Column:
         return values
     library = type(values).__module__.partition(".")[0]
     if library == "polars":
-        return _from_objects(values.to_list(), name) if values.dtype.is_object() else values
+        return _from_polars(values, name)
     if library == "pandas":
         return _from_pandas(values, name)
     if library == "pyarrow":
@@ -101,6 +101,14 @@ def to_column(values: Any, name: str) -> Column:
     if isinstance(values, str | bytes | dict | set) or not hasattr(values, "__len__"):
         return _from_objects(list(values), name) if hasattr(values, "__next__") else _from_scalar(values, name)
     return _from_array(values, name)
+
+
+def _from_polars(values: pl.Series, name: str) -> Column:
+    """Where NumPy can see the same memory, its slices are far cheaper."""
+    dtype = values.dtype
+    if dtype.is_float() and values.n_chunks() == 1 and not values.has_nulls():
+        return values.to_numpy()
+    return _from_objects(values.to_list(), name) if dtype.is_object() else values
 
 
 def _from_scalar(value: Any, name: str) -> Column:

@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from suora.core.parallel import ordered_map
+from suora.data.block import joined
+
 if TYPE_CHECKING:
     import polars as pl
 
@@ -42,12 +45,16 @@ def from_rows(rows: list[dict[str, Any]]) -> Cells:
     return {name: [row[name] for row in rows] for name in rows[0]}
 
 
-def stack(parts: list[Cells]) -> Cells:
+def stack(parts: list[Cells], chunked: bool = False) -> Cells:
+    """Polars can take the blocks as `chunked` columns, which spares copying them."""
     if len(parts) == 1:
         return parts[0]
-    from suora.data.block import joined
+    if chunked:
+        import polars as pl
 
-    return {name: joined([part[name] for part in parts]) for name in parts[0]}
+        return pl.concat(map(to_polars, parts), how="vertical_relaxed", rechunk=False).to_dict()
+    columns = ordered_map(lambda name: joined([part[name] for part in parts]), parts[0])
+    return dict(zip(parts[0], columns, strict=True))
 
 
 def beside(given: Mapping[str, Any], results: Cells) -> Cells:

@@ -40,6 +40,9 @@ def fast_pass(design: Design, source: Source, shift: Matrix | None = None, trend
     whole = source.whole
     if whole and whole.size <= ALONE and source.is_frozen:
         return _fast_moments(design, whole, shift, trend)
+    if shift is None and whole and design.plan.spec.by:
+        # With one shift for all blocks, the tables of many groups simply add.
+        shift = _typical(design.columns(whole.take(np.arange(0, whole.size, whole.size // 64 + 1))), design.plan)
     return source.reduce(lambda block: _fast_moments(design, block, shift, trend), _rows_per_task(design, source))
 
 

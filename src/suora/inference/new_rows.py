@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime
 from os.path import exists
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from suora.core.matrix import DesignMatrix
 from suora.core.types import Vector
@@ -89,7 +89,7 @@ class NewRows:
                 times = (
                     times
                     if zone_of(times)
-                    else times.cast(datetime).dt.replace_time_zone(
+                    else times.cast(pl.Datetime).dt.replace_time_zone(
                         self._bare_zone or zone, ambiguous="earliest", non_existent="null"
                     )
                 )
@@ -120,7 +120,7 @@ class NewRows:
         extrapolated = unknowable = unweighted = total = 0
         weights = self.predictor.weights
         self._bare_zone = "UTC" if any("turned to UTC" in note for note in source.notes) else None
-        for block, cells in source.map(lambda block: (block, self.predict(block)), 1 << 15):
+        for block, cells in source.map(lambda block: (block, self.predict(block)), 1 << 16):
             total += block.size
             extrapolated += int(np.count_nonzero(cells["extrapolated"]))
             if self.model.solution.aliased.any():

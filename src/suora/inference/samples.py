@@ -72,7 +72,7 @@ def _numbers(block: Block, name: str) -> Vector:
 
 
 def _samples(block: Block, key: str, factors: Vector) -> tuple[Index, Index]:
-    """Each row's sample, in the order they first appear, and each sample's first row. Another dilution is another sample."""
+    """Each row's sample, in order of appearance, and each sample's first row. Another dilution is another sample."""
     names = as_series(block.columns[key])
     if names.has_nulls():
         raise DataError(

@@ -261,7 +261,7 @@ class Fit:
         """
         from suora.diagnostics.influence import influence
 
-        cells = stack(list(influence(self._model, dfbetas)))
+        cells = stack(list(influence(self._model, dfbetas)), chunked=not self._pandas)
         return to_table(cells, self._pandas, self._model.require_rows().index)
 
     def vif(self) -> Table:

@@ -18,12 +18,12 @@ def predict(model: Model, new: Any, level: float, scale: str, weights: Any, pand
     if library.startswith("dask"):
         return _lazily(rows, data)
     source = data.select(rows.wanted)
-    if rows.wanted.carry:
-        cells = stack(list(rows.tables(source)))
-    else:
-        cells = beside({name: new[name] for name in new.columns}, stack([cells for _, cells in rows.results(source)]))
-    index = source.index if source.index is not None else getattr(new, "index", None) if library == "pandas" else None
-    return to_table(cells, library == "pandas" or (pandas and library != "polars"), index)
+    pandas = library == "pandas" or (pandas and library != "polars")
+    given = {name: new[name] for name in new.columns} if is_frame else source.whole and source.whole.columns
+    if given is None:
+        return to_table(stack(list(rows.tables(source)), chunked=not pandas), pandas)
+    cells = beside(given, stack([cells for _, cells in rows.results(source)], chunked=not pandas))
+    return to_table(cells, pandas, source.index)
 
 
 def _lazily(rows: NewRows, data: Any) -> Table:

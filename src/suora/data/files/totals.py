@@ -49,7 +49,7 @@ def summaries(rows: Sequence[Row], body: Body, is_first: bool, is_last: bool, wh
             if labels
             else np.zeros(len(rows), bool)
         )
-        return found & (2 * found.sum() <= len(rows))
+        return np.asarray(found & (2 * found.sum() <= len(rows)))
 
     totals, statistics = labelled(TOTAL.search), labelled(STATISTIC.fullmatch)
     has_commas = any("," in row.cell(j) for row in (*rows[:50], *rows[-CLOSING_ROWS:]) for j in body.numeric)
@@ -175,4 +175,5 @@ class _Search:
 
 def _half_unit(values: Vector) -> Vector:
     """Of the last decimal shown."""
-    return 0.5001 * 10.0 ** -np.array([len(np.format_float_positional(value).partition(".")[2]) for value in values])
+    decimals = [len(np.format_float_positional(value).partition(".")[2]) for value in values]
+    return np.array([0.5001 * 10.0**-count for count in decimals])
