@@ -11,6 +11,8 @@ from suora.core.types import Index, Mask
 if TYPE_CHECKING:
     import polars as pl
 
+GLANCE, FEW_LABELS = 256, 4
+
 
 class Codes(NamedTuple):
     """`labels[codes]` are the values. The labels are sorted, and some may be unused."""
@@ -45,8 +47,28 @@ def encode(values: pl.Series) -> Codes:
         if high - low < len(values) and high < 2**63 - 1:
             labels = pl.Series(values.name, np.arange(low, high + 1)).cast(values.dtype)
             return Codes(np.subtract(numbers, low, dtype=np.intp, casting="unsafe"), labels)
+    if values.dtype in (pl.String, pl.Boolean) and not values.has_nulls() and (few := _encode_few(values)):
+        return few
     labels = values.unique().sort(nulls_last=True)
     return Codes(positions(values, labels), labels)
+
+
+def _encode_few(values: pl.Series) -> Codes | None:
+    """Few rows are quicker in a dict, and few labels are quicker to compare with than to hash."""
+    import polars as pl
+
+    head = values.head(GLANCE).to_list()
+    names = sorted(set(head))
+    labels = pl.Series(values.name, names, values.dtype)
+    if len(head) == len(values):
+        index = {name: code for code, name in enumerate(names)}
+        return Codes(np.array([index[name] for name in head], np.intp), labels)
+    if len(names) > FEW_LABELS:
+        return None
+    codes = np.zeros(len(values), np.uint8)
+    for code, name in enumerate(names, 1):
+        codes += (values == name).to_numpy().view(np.uint8) * np.uint8(code)
+    return Codes(np.subtract(codes, 1, dtype=np.intp), labels) if codes.all() else None
 
 
 def positions(values: pl.Series, labels: pl.Series) -> Index:

@@ -12,6 +12,8 @@ from functools import cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+import numpy as np
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -39,6 +41,8 @@ class _Shared:
 
     def _enlist(self) -> None:
         self.workers.add(threading.get_ident())
+        # Once glibc has seen a block this large freed, it reuses our buffers instead of mapping each afresh.
+        np.empty(2 << 20)
 
     def hold(self) -> None:
         with self.lock:

@@ -10,7 +10,7 @@ from suora.core.columns import Columns
 from suora.core.types import Index, Matrix, Vector
 
 PANEL = 1024
-FEW_VECTORS = 30
+FEW_VECTORS, FEW_CELLS = 30, 4
 
 
 def cross(z: Matrix) -> Matrix:
@@ -64,6 +64,13 @@ def keyed_products(
 ) -> Matrix:
     """The sum, in each cell, of each left vector times each right one."""
     table = np.empty((len(left), len(right), prod(shape)))
+    if table.shape[2] <= FEW_CELLS:
+        # bincount stalls when it adds to the same few sums again and again.
+        member = cell == np.arange(table.shape[2])[:, None]
+        lefts = z[: len(left)] if left[-1] == len(left) - 1 else z[list(left)]
+        for b, j in enumerate(right):
+            table[:, b] = lefts @ (member * z[j]).T
+        return table.reshape(len(left), len(right), *shape)
     scratch = np.empty(z.shape[1])
     for a, i in enumerate(left):
         for b, j in enumerate(right):

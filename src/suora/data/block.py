@@ -61,7 +61,9 @@ class Block:
         """A few values, which almost any reordering of the rows would change."""
         rows = slice(0, min(self.size, 256), 16 if self.size > 64 else 1)
         return [
-            column[rows].tobytes() if isinstance(column, np.ndarray) else column.head(rows.stop).hash().to_numpy().tobytes()
+            column[rows].tobytes()
+            if isinstance(column, np.ndarray)
+            else column.head(rows.stop).hash().to_numpy().tobytes()
             for column in self.columns.values()
         ]
 

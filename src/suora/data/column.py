@@ -73,7 +73,7 @@ def zone_of(column: Column) -> str | None:
 def level_names(values: pl.Series) -> pl.Series:
     import polars as pl
 
-    names = values.cast(pl.String)
+    names = values if values.dtype == pl.String else values.cast(pl.String)
     return names.str.strip_suffix(".0") if values.dtype.is_float() else names
 
 

@@ -129,7 +129,6 @@ def settle_block(block: Block, wanted: Wanted) -> list[str]:
 
 def _has_digits(text: pl.Series) -> bool:
     """Whether a spread of its cells has any number or date, without which it is plainly text."""
-    present = text.drop_nulls()
-    return any(
-        marks.is_value(cell.strip()) for cell in set(present.gather_every(max(len(present) // 200, 1)).to_list())
-    )
+    present = text.drop_nulls() if text.has_nulls() else text
+    cells = present if len(present) < 400 else present.gather(np.arange(0, len(present), len(present) // 200))
+    return any(marks.is_value(cell.strip()) for cell in set(cells.to_list()))

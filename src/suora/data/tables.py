@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from suora.core.parallel import ordered_map
 from suora.data.block import joined
+from suora.data.column import zone_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -34,7 +36,10 @@ def to_polars(columns: Mapping[str, Any]) -> pl.DataFrame:
 
 
 def _for_pandas(values: Any) -> Any:
-    return values.to_numpy() if hasattr(values, "has_nulls") else getattr(values, "array", values)
+    if not hasattr(values, "has_nulls"):
+        return getattr(values, "array", values)
+    is_quicker = len(values) > 1000 and not values.dtype.is_numeric() and "pyarrow" in sys.modules
+    return values.to_pandas().array if is_quicker or zone_of(values) else values.to_numpy()
 
 
 def one_row(values: Mapping[str, Any]) -> Cells:

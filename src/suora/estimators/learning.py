@@ -46,10 +46,14 @@ def freeze(design: Design, moments: Moments, from_file: bool) -> Moments:
     """Fix the levels and groups that occur, and put the moments in their order."""
     if not np.any(moments.n):
         raise ModelError("No rows are left to fit.")
+    levels = []
     for k, factor in enumerate(design.plan.factors):
         present = moments.present(k)
-        moments = moments.narrowed(k, present[level_order(moments.labels[k].gather(present), factor)])
-    design.levels = tuple(tuple(level_names(labels)) for labels in moments.labels[: len(design.plan.factors)])
+        names = level_names(moments.labels[k]).to_list()
+        present = present[level_order([names[level] for level in present], moments.labels[k], factor)]
+        moments = moments.narrowed(k, present)
+        levels.append(tuple(names[level] for level in present))
+    design.levels = tuple(levels)
     if design.plan.spec.by:
         moments = moments.narrowed(len(moments.labels) - 1, moments.present(len(moments.labels) - 1))
         if from_file:

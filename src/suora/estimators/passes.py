@@ -31,7 +31,7 @@ def _rows_per_task(design: Design, source: Source) -> int:
     if plan.spec.by:
         return max((1 << 20) // vectors, 1 << 16)
     if not plan.only_bare:
-        return max((1 << 19) // vectors, 1 << 14)
+        return max((1 << 19) // vectors, 1 << 15)
     return max((1 << 19) // vectors, min(getattr(source, "size", 0) // 8, 1 << 20), ALONE)
 
 

@@ -5,13 +5,15 @@ In an orthonormal basis of the design the bread is the identity, so a root of th
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf
 
 from suora.core.labels import encode, same, union
+from suora.core.moments import Moments, gram, summarise
 from suora.core.products import cross, keyed_products
 from suora.core.types import Matrix, Vector
 from suora.data.column import as_series
@@ -28,6 +30,12 @@ FEW_CLUSTERS = 20
 
 
 def root_of(meat: Matrix) -> Matrix:
+    if (
+        meat.ndim == 2
+        and not (attempt := dpotrf(meat, lower=True))[1]
+        and attempt[0].diagonal().min() > 1e-5 * attempt[0].max()
+    ):
+        return np.asarray(attempt[0])
     values, vectors = np.linalg.eigh(np.nan_to_num(meat).T)
     return np.asarray((vectors.swapaxes(-1, -2) * np.sqrt(np.maximum(values, 0))[..., None]).T)
 
@@ -53,13 +61,17 @@ def heteroscedastic(model: Model, kind: str) -> Errors:
             f"{counted(total.alone, 'row')} had leverage 1 and so no residual; "
             "the errors of the terms that rest on such a row alone are too small.",
         )
+    meat, root = total.meat, model.solution.inverse[:-1, :-1]
+    if isinstance(meat, Moments):
+        meat = root.T @ gram(meat.tables, model.design.layout.coding)[:-1, :-1] @ root
     factor = ratio(model.solution.n, model.df_resid) if kind == "HC1" else 1
-    return _errors(model, kind, f"{kind}, robust to unequal spread", total.meat * factor)
+    return _errors(model, kind, f"{kind}, robust to unequal spread", meat * factor)
 
 
 @dataclass
 class _Squares:
-    meat: Matrix
+    meat: Any
+    """In the orthonormal basis; or, for many categories, the moments of the working columns."""
     alone: int
 
     def __add__(self, other: _Squares) -> _Squares:
@@ -68,15 +80,17 @@ class _Squares:
 
 def _squares(rows: Rows, power: float) -> _Squares:
     basis = None if _is_sparse(rows) else rows.basis()
-    rest = 1 - (rows.leverage if basis is None else np.einsum("jm,jm->m", basis, basis))
-    alone = rest < 1e-10
-    e = np.where(alone, 0, rows.weighted(rows.residual) / rest**power)
+    e, rest = rows.weighted(rows.residual), np.ones(1)
+    if power or np.abs(e).min(initial=np.inf) < 1e-10 * np.abs(rows.trend).max(initial=0):
+        rest = 1 - (rows.leverage if basis is None else np.einsum("jm,jm->m", basis, basis))
+        e = np.where(rest < 1e-10, 0, e / rest**power)
+    alone = int(np.count_nonzero(rest < 1e-10))
     if basis is None:
-        scores, root = rows.matrix.sparse() * rows.weighted(e), rows.evaluator.root
-        return _Squares(root.T @ ((scores @ scores.T) @ root), int(alone.sum()))
+        columns, parts = replace(rows.columns, weights=e), rows.evaluator.coding.parts
+        return _Squares(summarise(columns, parts, rows.evaluator.shift, rows.matrix.z * rows.weighted(e)), alone)
     basis *= e
     if (group := rows.columns.group) is None:
-        return _Squares(cross(basis), int(alone.sum()))
+        return _Squares(cross(basis), alone)
     every = tuple(range(len(basis)))
     return _Squares(keyed_products(basis, every, every, group.codes, (len(group.labels),), True), 0)
 

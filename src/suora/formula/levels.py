@@ -25,14 +25,12 @@ def compact(factor: Codes) -> Codes:
     return factor if used.all() else Codes((np.cumsum(used) - 1)[factor.codes], factor.labels.filter(used))
 
 
-def level_order(labels: pl.Series, factor: Node) -> list[int]:
-    """The labels as they are sorted, but numbers kept as text by value, and a chosen baseline first."""
+def level_order(names: list[str], labels: pl.Series, factor: Node) -> list[int]:
+    """The names as they are sorted, but numbers kept as text by value, and a chosen baseline first."""
     import polars as pl
 
-    names = level_names(labels).to_list()
     order = list(range(len(names)))
-    values = [_number(name) for name in names]
-    if labels.dtype == pl.String and factor.calls("C") and None not in values:
+    if factor.calls("C") and labels.dtype == pl.String and None not in (values := list(map(_number, names))):
         order.sort(key=lambda k: values[k] or 0.0)
     if factor.calls("C") and len(factor.args) > 1:
         baseline = _find(factor.args[1].value, tuple(names))

@@ -97,8 +97,7 @@ def _warnings(curve: Curve, cells: Cells, solutions: Index) -> list[str]:
     counts = {
         "had no estimate, since the curve never reaches such a value": unsolved & (solutions < 2),
         "had no estimate, since the curve takes that value twice or more in its range": solutions > 1,
-        f"fell outside the calibrated range, {curve.low:g} to {curve.high:g}": cells["extrapolated"]
-        & ~unsolved,
+        f"fell outside the calibrated range, {curve.low:g} to {curve.high:g}": cells["extrapolated"] & ~unsolved,
         "had an interval without an end, since the curve is too flat for its scatter": np.isinf(
             cells["conf_high"] - cells["conf_low"]
         ),

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from suora.core.descriptive import Spread
+from suora.core.parallel import ordered_map
 from suora.core.types import Vector
-from suora.data.column import Column, as_numbers, as_series, kind_of
+from suora.data.column import Column, as_numbers, as_series, is_missing, kind_of
 from suora.data.source import Data, Source, Wanted
 from suora.data.tables import Cells, from_rows
 from suora.errors import DataError, warn
@@ -33,7 +36,7 @@ class _Tally:
             self.kind = "other"
         if self.kind in ("number", "date"):
             values = as_numbers(column).astype(float, copy=False)
-            present = values[~np.isnan(values)]
+            present = values if is_missing(values) is None else values[~np.isnan(values)]
             self.spread += Spread.of(present[None])
             self._keep(present)
         else:
@@ -51,7 +54,11 @@ class _Tally:
         spread, names = self.spread, ("mean", "sd", "min", "q1", "median", "q3", "max")
         values = [np.nan] * len(names)
         if spread.n:
-            quartiles = np.quantile(np.concatenate(self.kept), [0.25, 0.5, 0.75], overwrite_input=True)
+            ordered = np.concatenate(self.kept)
+            ordered.sort()
+            at = np.array([0.25, 0.5, 0.75]) * (len(ordered) - 1)
+            below, above = ordered[np.floor(at).astype(int)], ordered[np.ceil(at).astype(int)]
+            quartiles = np.where(above == below, below, below + at % 1 * (above - below))
             values = [spread.mean[0], spread.sd[0], spread.low[0], *quartiles, spread.high[0]]
         counts = {"variable": name, "type": self.kind, "n": self.n, "missing": self.missing}
         levels = len(self.levels) if 0 < len(self.levels) < MOST_LEVELS else None
@@ -68,12 +75,15 @@ def describe_data(data: Data) -> tuple[Cells, Source]:
     return cells | ({"read_as": [source.remarks.get(name, "") for name in names]} if source.paths else {}), source
 
 
-@np.errstate(all="ignore")
 def _describe(source: Source, names: tuple[str, ...]) -> Cells:
     tallies = {name: _Tally(np.iinfo(int).max if source.in_memory else EXACT_VALUES // len(names)) for name in names}
-    for block in source.pieces(1 << 18):
-        for name, tally in tallies.items():
-            tally.add(block.columns[name])
+
+    def each(work: Callable[..., Any], *columns: Sequence[Any]) -> Iterator[Any]:
+        quietly, pairs = np.errstate(all="ignore")(work), zip(*columns, strict=True)
+        return (map if source.in_memory and source.size < 50_000 else ordered_map)(lambda pair: quietly(*pair), pairs)
+
+    for block in source.pieces(1 << 17):
+        deque(each(_Tally.add, list(tallies.values()), [block.columns[name] for name in names]), 0)
     if (share := min(tally.share for tally in tallies.values())) < 1:
         warn(f"The quartiles are those of a random {share:.1%} of the rows, as all would not fit in memory.")
-    return from_rows([tally.row(name) for name, tally in tallies.items()])
+    return from_rows(list(each(_Tally.row, list(tallies.values()), names)))

@@ -133,7 +133,7 @@ def block_rows(model: Model, dense: bool = False) -> int:
         return 1 << 18
     is_dense = dense or model.solution.exact
     width = len(model.terms) if is_dense else len(model.design.plan.vectors) + 1
-    return int(np.clip((1 << 19) // width, 4096, 1 << 16))
+    return min(max((1 << 19) // width, 4096), 1 << (17 if model.design.plan.factors else 16))
 
 
 def scan(model: Model, work: Callable[[Rows], Result], rows: int = 0, verify: bool = True) -> Result:

@@ -12,7 +12,7 @@ from suora.data.files.file import File
 from suora.errors import DataError
 from suora.limits import LINE_BYTES
 
-WHOLE, HEAD, MIDDLE, TAIL = 1 << 17, 1 << 15, 1 << 22, 1 << 13
+WHOLE, HEAD, MIDDLE, TAIL = 1 << 16, 1 << 14, 1 << 22, 1 << 12
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "windows-1252")
 
 

@@ -68,7 +68,9 @@ class _TypedFeed(LazyFeed):
 def _json(file: File) -> pl.LazyFrame:
     """Lines of records, a list of records, or an object of columns."""
     if file.suffix in (".jsonl", ".ndjson") or re.match(rb"[^\[\n]*\{[^\n]*\}\s*\n\s*\{", file.start):
-        return pl.scan_ndjson(file.path, infer_schema_length=None)
+        # As text, the values are settled like those of any file, and no pass is needed to find their types.
+        names = pl.scan_ndjson(file.path, infer_schema_length=10_000).collect_schema()
+        return pl.scan_ndjson(file.path, schema=dict.fromkeys(names, pl.String))
     with file.open() as content:
         table = json.load(content)
     if isinstance(table, dict) and {"columns", "data"} <= table.keys():

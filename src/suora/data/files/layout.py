@@ -19,7 +19,7 @@ _UNIT = re.compile(
 )
 _UNMEASURED = re.compile(r"(?i)n\.?[dq]\.?|[<b]?\s?(?:dl|lo[dq]|ql)|trace|none|error|overflow|<.*|\d+[.,]\d+\w+")
 _RULE = re.compile(r"[-=_+:|\s]{3,}")
-SAMPLE = 60
+SAMPLE = 40
 
 
 class Row(NamedTuple):
@@ -80,7 +80,7 @@ class Body:
 
 def _typical(rows: Sequence[Row]) -> Sequence[Row]:
     """Rows that are surely data: those nearer the end than a long preamble reaches."""
-    last = rows[-4 * SAMPLE :]
+    last = rows[-2 * SAMPLE :]
     valued = [row for row in last if any(map(is_value, row.cells))] or list(last)
     valued = [row for row in valued if not row.is_comment] or valued
     return valued[len(valued) // 4 :][-SAMPLE:]
@@ -202,6 +202,8 @@ def _first_data(rows: Sequence[Row], body: Body) -> int:
     for k, row in enumerate(rows):
         if body.fits(row) and (body.has_hashed_labels or not row.is_comment):
             runs[-1].append(k)
+            if len(runs[-1]) > 20:
+                break
         elif runs[-1] and body.words(row) > body.values(row):
             runs.append([])
     runs = [run for run in runs if run]

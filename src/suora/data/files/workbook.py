@@ -6,23 +6,27 @@ import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 
 import fastexcel
 import numpy as np
 import polars as pl
 
+from suora.core.types import Index, Mask, Vector
 from suora.data.block import Block, Origin
 from suora.data.files.extras import observations
 from suora.data.files.file import File
 from suora.data.files.layout import Row, locate, mentions
 from suora.data.files.options import ReadOptions, missing_values
+from suora.data.files.totals import TOTAL
 from suora.data.stream import Feed
 from suora.data.values.marks import decimal_shown, is_value
+from suora.data.values.reading import Reading
 from suora.data.values.verdict import Context
 from suora.errors import DataError, listing, quoted, suggestion
 from suora.limits import WORKBOOK_BYTES, WORKBOOK_CELLS
 
-HEAD_ROWS = 1000
+PIECE = 500
 
 
 class WorkbookFeed(Feed):
@@ -37,17 +41,51 @@ class WorkbookFeed(Feed):
             self._text = sheet.to_polars()
             # Numbers are rounded on their way to text, so they are also taken as they are.
             self._numbers = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float").to_polars()
-        rows = _rows(self._text)
-        self._layout = layout = locate(rows[:HEAD_ROWS], self._origin, options.get("header_row"), hint)
-        kept, notes = observations(rows[layout.first_line - 1 :], layout, self._origin)
-        self.names, self._lines = layout.names, np.array([row.line for row in kept], np.intp)
+        head = _rows(self._text, 0, PIECE + (options.get("header_row") or 0))
+        self._layout = layout = locate(head, self._origin, options.get("header_row"), hint)
+        self.names, (self._lines, notes) = layout.names, self._observations()
         self.notes = [*layout.notes, *notes]
         if options.get("sheet") is None and (
             others := [quoted(name) for name in book.sheet_names if name != sheet.name]
         ):
             self.notes.insert(0, f"Read sheet {quoted(sheet.name)}; {file.name} also has {listing(others)}.")
-        shown = cache(lambda: decimal_shown(cell for row in kept[:300] for cell in self._untyped(row)))
+        shown = cache(
+            lambda: decimal_shown(cell for row in head[layout.first_line - 1 :] for cell in self._untyped(row))
+        )
         self.context = Context(options.get("decimal"), options.get("dayfirst"), None, shown, missing_values(options))
+
+    def _observations(self) -> tuple[Index, list[str]]:
+        """The first and last rows are looked at one by one, and between them only pieces that are not all data."""
+        first, height = self._layout.first_line - 1, self._text.height
+        edges = [first, *range(first + PIECE, height - PIECE, PIECE), height] if height > 4 * PIECE else [first, height]
+        is_odd, lines, notes = self._odd_rows() if len(edges) > 2 else np.ones(height, bool), [], []
+        for start, stop in pairwise(edges):
+            if start == first or stop == height or is_odd[start:stop].any():
+                sums = self._sums if len(edges) > 2 else None
+                kept, said = observations(
+                    _rows(self._text, start, stop), self._layout, self._origin, start == first, stop == height, sums
+                )
+                lines.append(np.array([row.line for row in kept], np.intp))
+                notes += said
+            else:
+                lines.append(np.arange(start + 1, stop + 1))
+        return np.concatenate(lines), [*notes[:3], *notes[3:][-2:]]
+
+    def _odd_rows(self) -> Mask:
+        lead = self._text.to_series(self._layout.body.filled[0])
+        odd = (
+            lead.is_null()
+            | lead.is_in([cell for cells in self._layout.headers for cell in cells])
+            | lead.str.starts_with("#")
+        )
+        for j in self._layout.body.filled:
+            if self._numbers.to_series(j).has_nulls():
+                odd |= self._text.to_series(j).str.contains(TOTAL.pattern).fill_null(False)
+        return odd.to_numpy()
+
+    def _sums(self, _: Reading) -> Vector:
+        below = self._numbers[self._layout.first_line - 1 :]
+        return np.array([below.to_series(j).sum() for j in self._layout.body.numeric], float)
 
     def _untyped(self, row: Row) -> list[str]:
         return [cell for cell, number in zip(row.cells, self._numbers.row(row.line - 1), strict=True) if number is None]
@@ -82,8 +120,10 @@ def _without_mark(number: str) -> str:
     return f"{whole}{fraction}e{int(exponent or 0) - len(fraction)}" if fraction else number
 
 
-def _rows(text: pl.DataFrame) -> list[Row]:
-    return list(map(Row, range(1, text.height + 1), text.select(pl.all().str.strip_chars().fill_null("")).rows()))
+def _rows(text: pl.DataFrame, start: int, stop: int) -> list[Row]:
+    return [
+        Row(line, [(cell or "").strip() for cell in row]) for line, row in enumerate(text[start:stop].rows(), start + 1)
+    ]
 
 
 def _choose(book: fastexcel.ExcelReader, wanted: str | int | None, name: str, hint: str) -> fastexcel.ExcelSheet:
@@ -98,7 +138,7 @@ def _choose(book: fastexcel.ExcelReader, wanted: str | int | None, name: str, hi
     for title in titles:
         sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
         if sheet.height and sheet.width and (sheet.visible == "visible" or wanted is not None):
-            head = _rows(sheet.to_polars().head(100)) if len(titles) > 1 else []
+            head = _rows(sheet.to_polars(), 0, 100) if len(titles) > 1 else []
             has_numbers = sum(any(map(is_value, row.cells)) and row.filled > 1 for row in head) > 2
             if has_numbers and (not hint or any(mentions(row, hint) > 1 for row in head)):
                 return sheet

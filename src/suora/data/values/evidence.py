@@ -76,6 +76,7 @@ class _Examination:
         self.text, self.rows, self.block = text, rows, block
         self.probe = text.gather_every(max(len(text) // PROBE, 1)).to_list()
         self.found = Evidence(len(text), len(text))
+        self._first = self._cell(0)
         self.values: dict[Reading, pl.Series] = {}
 
     def evidence(self, marks: int) -> Evidence:
@@ -93,14 +94,14 @@ class _Examination:
         if "number" in self.found.examples:
             self._note("short whole", self.text.str.contains(r"^\D*[1-9]\d\d\D*$"))
             self._note("trailing zero", self.text.str.contains(r"\.\d\d0\D*$"))
-        if (POINT in self.values or COMMA in self.values) and numbers.plain(self.text, ".").has_nulls():
+        if (POINT in self.values or COMMA in self.values) and self.text.str.contains(r"[^-+\d.,\seE]").any():
             self._note_units(self.values.get(POINT, self.values.get(COMMA, self.text)))
         return self.found
 
     def _try(self, reading: Reading) -> None:
         """A reading that a glance rules out is not worth the whole column."""
         if self._is_hopeless(reading):
-            self.found.misfits[reading] = Misfits(len(self.text), len(self.text), self._cell(0))
+            self.found.misfits[reading] = Misfits(len(self.text), len(self.text), self._first)
             return
         values, strays = reading.apply(self.text)
         if len(strays):
@@ -117,8 +118,11 @@ class _Examination:
             if POINT in self.values:
                 return not all(likely) or not all(len(cell.strip()) in (6, 7, 8) for cell in self.probe)
             return not any(likely)
-        if reading == COMMA and POINT in self.values:
-            return any(re.search(r"\.(?:\d\d?|\d{4,})(?!\d)", cell) for cell in self.probe)
+        # Where the other mark is plainly the decimal one, this reading can be neither right nor nearest.
+        other = re.compile(rf"{re.escape(',' if reading == POINT else '.')}(?:\d\d?|\d{{4,}})(?!\d)")
+        against = sum(other.search(cell) is not None for cell in self.probe)
+        if (against > 0.7 * len(self.probe) > 9 and reading == POINT) or (against and POINT in self.values):
+            return True
         return not any(character.isdigit() for cell in self.probe for character in cell)
 
     def _note_units(self, values: pl.Series) -> None:
