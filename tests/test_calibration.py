@@ -14,7 +14,7 @@ X = np.repeat([1.0, 2, 4, 6, 8, 10], 3)
 DATA = {"x": X, "y": (3 + 2 * X - 0.05 * X**2) * (1 + 0.02 * RANDOM.normal(size=18))}
 
 
-@pytest.mark.parametrize("weights", [None, "1/x"])
+@pytest.mark.parametrize("weights", [None, "1/(10 + x)"])
 @pytest.mark.parametrize(
     "formula", ["y ~ x", "y ~ x - 1", "y ~ poly(x, 2)", "y ~ log(x)", "log(y) ~ log(x)", "1/y ~ I(1/x)"]
 )

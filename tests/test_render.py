@@ -48,7 +48,11 @@ def test_each_step_of_the_worked_solution_computes(formula):
     steps = [part.text.split(" = ")[-2:] for part in worked.parts if type(part).__name__ == "Math"]
     spelling = str.maketrans({"−": "-", "·": "*", "²": "**2", "√": "sqrt", ",": ""})
     steps = [step for step in steps if len(step) == 2]
-    sums = [(left.translate(spelling), right) for left, right in steps if re.fullmatch(r"[-−\d.,e()√·²/+ ]+", left)]
+    sums = [
+        (left.translate(spelling), right)
+        for left, right in steps
+        if re.fullmatch(r"(?:[-−\d.,()√·²/+ ]|(?<=\d)e)+", left)
+    ]
     assert len(sums) >= 19
     for left, right in sums:
         assert eval(left, {"sqrt": np.sqrt}) == pytest.approx(float(right.replace(",", "")), rel=1e-6)

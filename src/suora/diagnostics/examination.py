@@ -94,10 +94,10 @@ class Examination:
         """A bend, a funnel or a long tail has extreme rows of its own. An outlier must stand far apart from those."""
         if not (self.bend.found or self.funnel.found or self.shape.found):
             return self.suspects
-        apart = (
-            np.abs(self.all.e[self.suspects]) / (1 - self.survey.measures["leverage"][self.suspects]) > 4 * self.typical
-        )
-        return self.suspects.compress(apart)
+        size = np.abs(self.all.e[self.suspects]) / (1 - self.survey.measures["leverage"][self.suspects])
+        order = np.argsort(-size)
+        gaps = np.flatnonzero(size[order] > 3.5 * np.append(size[order][1:], self.typical))
+        return self.suspects.take(order[: gaps.max(initial=-1) + 1])
 
     @cached_property
     def influential(self) -> Index:
@@ -110,14 +110,15 @@ class Examination:
         return rows[np.argsort(-leverage[rows])]
 
     def _usual_leverage(self) -> Vector:
-        """p/n, but the terms of a level are shared among its own rows alone."""
+        """p/n, but the terms of a level are shared among its own rows alone, and a heavy row is meant to count."""
         plan, factors, n = self.model.design.plan, self.survey.rows.columns.factors, self.survey.n
         usual = np.full(self.all.n, sum(not entry.factors for entry in plan.entries) + 1.0) / n
         for entry in plan.entries:
             if entry.factors:
                 cell = cells([factors[k] for k in entry.factors])[0]
                 usual += np.maximum(1 / np.bincount(cell)[cell] - 1 / self.all.n, 0)
-        return np.asarray(usual)
+        weights = self.survey.rows.columns.weights
+        return np.asarray(usual if weights is None else usual * np.maximum(weights / weights.mean(), 1))
 
     def coefficients_without(self, rows: Index) -> Vector | None:
         """In closed form; None if the other rows do not determine them."""

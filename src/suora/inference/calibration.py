@@ -57,7 +57,7 @@ def to_target(curve: Curve, y: Vector) -> Vector:
 
 
 def _solve(curve: Curve, target: Vector) -> tuple[Vector, Index]:
-    """The x in the fitted range, or else the nearest on a branch that reaches it; and how many there are in the range."""
+    """The x in the fitted range, or else the nearest on a branch that reaches it; and how many are in the range."""
     if curve.is_straight:
         centre = np.array([curve.centre])
         x = centre + (target - curve.at(centre)[0]) / curve.slope(centre)

@@ -19,7 +19,7 @@ def predict(model: Model, new: Any, level: float, scale: str, weights: Any, pand
         return _lazily(rows, data)
     source = data.select(rows.wanted)
     pandas = library == "pandas" or (pandas and library != "polars")
-    given = {name: new[name] for name in new.columns} if is_frame else source.whole and source.whole.columns
+    given = {name: new[name] for name in new.columns} if is_frame else source.whole.columns if source.whole else None
     if given is None:
         return to_table(stack(list(rows.tables(source)), chunked=not pandas), pandas)
     cells = beside(given, stack([cells for _, cells in rows.results(source)], chunked=not pandas))
