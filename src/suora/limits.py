@@ -7,6 +7,7 @@ DEGREE = 20
 TERMS = 2_000
 GROUP_CELLS = 100_000_000
 """Groups times the square of one more than the number of terms."""
+COLUMNS = 20_000
 LINE_BYTES = 1 << 20
 WORKBOOK_BYTES = 1 << 30
 WORKBOOK_CELLS = 50_000_000

@@ -25,13 +25,11 @@ from suora.data.values.reading import Reading
 from suora.data.values.verdict import Context
 from suora.errors import DataError, counted
 
-GZIP_RATIO = 5
-
 
 class DelimitedFeed(Feed):
     def __init__(self, file: File, options: ReadOptions, hint: str) -> None:
         self._file, self._origin, self.name = file, Origin(file.name), file.name
-        self.size = file.size * (GZIP_RATIO if file.is_gzipped else 1)
+        self.size = file.size
         self._encoding = options.get("encoding") or chunks.detect_encoding(file)
         lines = self._head(options.get("header_row") or 0)
         self._sep = options.get("sep") or dialect.detect_separator(lines, file.name)
@@ -52,7 +50,8 @@ class DelimitedFeed(Feed):
         for self._head_bytes in (chunks.HEAD, chunks.WHOLE, chunks.MIDDLE // 4):
             chunk = next(chunks.chunks(self._file, self._encoding, self._head_bytes), Chunk(b"", 1, 0, True))
             if b"\0" in chunk.data:
-                raise DataError(f"{self.name} is neither text nor in a format that can be read.")
+                line = chunk.data.count(b"\n", 0, chunk.data.index(b"\0")) + 1
+                raise DataError(f"{self.name} is neither text nor in a known format: line {line} has a zero byte.")
             lines = dialect.lines_of(chunk.data)
             data = [line for line in lines[header_row:] if sum(map(str.isdigit, line[:200])) > 1 and line[:1] != "#"]
             if chunk.is_last or len(data) > max(10, len(lines) // 2):

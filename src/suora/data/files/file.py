@@ -31,12 +31,16 @@ class File:
                     self._spool(pipe)
             with self.path.open("rb") as raw:
                 self.is_gzipped = raw.read(2) == b"\x1f\x8b"
+                self.size = self.path.stat().st_size
+                if self.is_gzipped:
+                    # The last four bytes hold the unpacked size, but only its last 32 bits.
+                    raw.seek(max(self.size - 4, 0))
+                    self.size = max(int.from_bytes(raw.read(4), "little"), 8 * self.size)
             with self.open() as content:
                 self.start = content.read(512)
         if not self.start.strip(b"\xef\xbb\xbf\xff\xfe \t\r\n") and len(self.start) < 512:
             raise DataError(f"{self.name} is empty.")
         self.suffix = Path(self.name.lower().removesuffix(".gz")).suffix
-        self.size = self.path.stat().st_size
 
     def _spool(self, pipe: IO[bytes]) -> None:
         self._scratch = Scratch()

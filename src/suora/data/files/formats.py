@@ -60,6 +60,8 @@ class _TypedFeed(LazyFeed):
         self.context = Context(options.get("decimal"), options.get("dayfirst"), na=missing_values(options))
         with file.reading(ValueError, TypeError, AttributeError, RecursionError):
             super().__init__(load(file), Origin(file.name, "row"))
+            if file.start.startswith(b"PAR1") and self.size > 1 << 16:
+                self.size = max(self.size, 16 * self.frame.select(pl.len()).collect().item())
 
     def stamp(self) -> object:
         return self._file.stamp()

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from suora.data.block import Origin
 from suora.data.values.marks import CURRENCY, is_missing, is_value, is_word
 from suora.errors import DataError, counted
+from suora.limits import COLUMNS
 
 _UNIT = re.compile(
     rf"[(\[].*[)\]]|\S{{0,8}}[/°%‰µμ²³^Ω]\S{{0,8}}|{CURRENCY}|(?i:units?|sec|min|hr?s?|days?|years?|deg\w*|pp[mbt]|rpm|cm|pcs)"
@@ -109,6 +110,8 @@ def locate(
     all_rows: Sequence[Row], origin: Origin, header_row: int | None, hint: str, may_name_rows: bool = False
 ) -> Layout:
     """`hint` is the text in which the user named some columns."""
+    if max((len(row.cells) for row in all_rows), default=0) > COLUMNS:
+        raise DataError(f"{origin.name} has over {COLUMNS:,} columns. Are its rows and columns swapped?")
     rows = [row for row in all_rows if row.filled and not row.is_rule]
     header = _choose_header(rows, hint) if header_row is None else next((r for r in rows if r.line == header_row), None)
     if header is None and header_row:
