@@ -87,3 +87,8 @@ def test_boxcox_maximises_the_likelihood(n):
     assert_allclose(
         [-best.fun - loglik(row[end]) for end in ("conf_low", "conf_high")], stats.chi2.ppf(0.95, 1) / 2, rtol=1e-5
     )
+
+
+def test_readings_may_bring_their_own_weights():
+    fit = suora.fit("y ~ x", DATA | {"w": np.tile([1, 2], 9)}, weights="w")
+    assert fit.invert({"y": [9], "w": [2]})["conf_low"][0] == fit.invert(9, weights=2)["conf_low"][0]

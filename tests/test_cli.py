@@ -14,6 +14,7 @@ import time
 import numpy as np
 import polars as pl
 import pytest
+import xlsxwriter
 from helpers import EXAMPLES, run
 
 import suora
@@ -177,3 +178,26 @@ def test_a_terminal_gets_colour_and_progress_unless_told_not_to(large):
     shown = on_terminal(code.format(0, str(large)), {})
     assert "Reading" in shown and "\x1b[1my = " in shown
     assert "\x1b" not in on_terminal(code.format(99, str(HEALTH)), {"NO_COLOR": "1"})
+
+
+def test_samples_on_another_sheet_must_be_named(tmp_path):
+    book = tmp_path / "run.xlsx"
+    with xlsxwriter.Workbook(book) as workbook:
+        for name in ("standards", "samples"):
+            pl.read_csv(EXAMPLES / f"{name}.csv").write_excel(workbook, name)
+    arguments = ("invert", book, "signal ~ conc", "--new", book, "--format", "json")
+    assert "--new-sheet" in run(*arguments).stderr
+    assert json.loads(run(*arguments, "--new-sheet", "samples").stdout)[0]["sample"] == "well"
+
+
+def test_typed_values_follow_the_flags_of_the_reader():
+    assert "--decimal" in run("predict", HEALTH, "--at", "9,500").stderr
+    text = pl.read_csv(HEALTH).write_csv(separator=";", decimal_comma=True)
+    (row,) = json.loads(run("predict", "-", "--at", "9,500", "--decimal", ",", "--format", "json", input=text).stdout)
+    assert row["steps"] == 9.5
+
+
+@pytest.mark.parametrize(("command", "name"), [("fit", "out.xlsx"), ("report", "out.pdf")])
+def test_an_extension_never_lies(tmp_path, command, name):
+    assert run(command, HEALTH, "-o", tmp_path / name).returncode == 1
+    assert os.listdir(tmp_path) == []

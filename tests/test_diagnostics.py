@@ -102,3 +102,11 @@ def test_rows_sorted_by_the_response_do_not_look_dependent():
     x, e = np.random.default_rng(5).normal(size=(2, 200))
     order = np.argsort(x + e)
     assert problems(suora.fit(x[order], (x + e)[order])) == []
+
+
+def test_a_straight_calibration_with_blanks_is_sent_to_weights():
+    random, x = np.random.default_rng(6), np.repeat([0, 0.5, 1, 5, 10, 50, 100], 3)
+    fits = [suora.fit(x, 20 + 1500 * x + (5 + 30 * x) * random.normal(size=21)) for _ in range(100)]
+    remedies = [str(check.remedy) for fit in fits for check in fit.check().problems]
+    assert sum("linearity" in problems(fit) for fit in fits) <= 8
+    assert not any("log(y)" in remedy for remedy in remedies) and sum("weights" in remedy for remedy in remedies) > 40

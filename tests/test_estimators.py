@@ -130,3 +130,29 @@ def test_failure_to_converge_is_an_error(monkeypatch):
     monkeypatch.setattr("suora.estimators.m_estimation.MAX_ITERATIONS", 2)
     with pytest.raises(suora.ModelError, match="converge"):
         suora.fit(*points(50, 8), method="huber")
+
+
+def test_mm_has_the_errors_of_lmrob():
+    fit = suora.fit(np.arange(1, 9), [1.1, 2.3, 2.8, 4.2, 4.9, 6.1, 7.3, 20], method="mm")
+    assert_allclose(fit.se, [0.1397, 0.0277], rtol=2e-3)
+
+
+@pytest.mark.parametrize("n", [200, 9000])
+@pytest.mark.parametrize("wild", [1e7, 9.97e36])
+@pytest.mark.parametrize("method", ["quantile", "huber", "mm", "theil-sen", "passing-bablok"])
+def test_how_wild_a_row_is_changes_nothing(method, wild, n):
+    def fit(size):
+        x, y = points(n, 9)
+        y[5] = size
+        x[5] = x[5] if method in ("quantile", "huber") else -2 * size
+        return suora.fit(x, y, method=method)
+
+    assert_allclose([fit(wild).coef, fit(wild).se], [fit(5000).coef, fit(5000).se], rtol=2e-2)
+    assert fit(wild).slope == pytest.approx(fit(5000).slope, rel=1e-3)
+
+
+@pytest.mark.parametrize("method", ["huber", "mm"])
+def test_mostly_zeros_have_no_scale(method):
+    x, y = points(500, 10)
+    with pytest.raises(suora.ModelError, match="half"):
+        suora.fit(x, y * (np.arange(500) % 5 == 0), method=method)

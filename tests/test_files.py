@@ -54,6 +54,16 @@ LAYOUTS = {
     "total first": "id,x,y\nAll,23.25,95\n" + body("s{k},{x},{y}"),
     "unlabelled total": "x,y\n" + body("{x},{y}") + "23.25,95\n",
     "mean and sd": "id,x,y\n" + body("s{k},{x},{y}") + "\nMean,3.875,15.83\nSD,2.1,4.8\n",
+    "subtotals": "id,x,y\n"
+    + body("s{k},{x},{y}").replace("s4", "New York Total,6.75,35.75\ns4")
+    + "Ohio Total,16.5,59.25\n",
+    "total and count": "id,x,y\n" + body("s{k},{x},{y}") + "Ukupno,23.25,95.1\nCount,6,6\n",
+    "a last row named Max": "id,x,y\n" + body("s{k},{x},{y}").replace("s6", "Max"),
+    "a last label with a colon": "id,x,y\n" + body("s{k},{x},{y}").replace("s6", "Mission: Impossible"),
+    "labels with hashes": "id,x,y\n" + body("#{k},{x},{y}"),
+    "an error in an unused cell": "id,x,y\n" + body("s{k},{x},{y}").replace("s3", "#¡DIV/0!"),
+    "several header rows": "logger,v1,a\nx,y,z\nseconds,volts,amperes\nSmp,Avg,Avg\n" + body("{x},{y},1"),
+    "footer with numbers": "x;y\n" + body("{x};{y}") + "\nLatest update:\n20240315 08:00\n",
     "repeated header": "x,y\n" + body("{x},{y}").replace("4,", "x,y\n4,"),
     "carriage returns": ("x,y\n" + body("{x},{y}")).replace("\n", "\r"),
     "lines in a cell": "x,y,note\n" + body('{x},{y},"one, two\nthree"'),
@@ -208,6 +218,24 @@ def test_a_bad_line_in_a_large_file_is_named(large, line):
         suora.fit("y ~ x", large(line))
 
 
+@pytest.mark.parametrize("extension", ["csv", "xlsx"])
+@pytest.mark.parametrize(("label", "at"), [("Whole country", 0), (None, 9000), ("Subtotal", 4000)])
+def test_a_total_in_a_large_file_is_no_observation(tmp_path, extension, label, at):
+    frame = pl.DataFrame(np.random.default_rng(0).uniform(1, 9, (9000, 2)).round(2), ["x", "y"]).select(
+        id=pl.lit("s"), x="x", y="y"
+    )
+    total = frame[: at or 9000].select(pl.lit(label, pl.String).alias("id"), pl.col("x", "y").sum().round(2))
+    both = pl.concat([frame[:at], total, frame[at:]])
+    (both.write_csv if extension == "csv" else both.write_excel)(tmp_path / f"data.{extension}")
+    assert suora.fit("y ~ x", tmp_path / f"data.{extension}").n == 9000
+
+
+def test_labelled_values_are_categories(tmp_path):
+    frame = pd.DataFrame(ROWS, columns=["x", "y"]).assign(g=[2, 1] * 3)
+    pyreadstat.write_sav(frame, str(tmp_path / "data.sav"), variable_value_labels={"g": {1: "yes", 2: "no"}})
+    assert suora.fit("y ~ g", tmp_path / "data.sav").terms == ("Intercept", "g[no]")
+
+
 def test_rows_keep_their_lines(large):
     assert "Line 40002 " in suora.fit("y ~ x", large("\n# odd\n5,9999,7")).check()["outliers"].message
 
@@ -278,3 +306,24 @@ def test_text_in_a_frame_is_cleaned_like_a_file():
 def test_labels_that_look_like_numbers_stay_apart(write):
     path = write("g,y\n" + "".join(f"{g},{k}\n" for k, g in enumerate(["7", "007", "7.0"] * 3)))
     assert len(suora.fit("y ~ C(g)", path).terms) == 3
+
+
+@pytest.mark.parametrize("n", [500, 20_000])
+@pytest.mark.parametrize("label", ["All Saints", "Total", "SD", "Max", "#ai"])
+def test_a_name_that_sounds_like_a_summary_loses_no_row(tmp_path, label, n):
+    random = np.random.default_rng(0)
+    names = np.where((random.random(n) < 0.05) & (np.arange(n) > n // 4) | (np.arange(n) == n - 1), label, "firm")
+    pl.DataFrame({"g": names, "x": random.integers(1, 6, n), "y": random.integers(-3, 6, n)}).write_csv(
+        tmp_path / "t.csv"
+    )
+    assert suora.fit("y ~ x", tmp_path / "t.csv").n == n
+
+
+def test_rows_after_a_gap_are_no_footer(write):
+    fit = suora.fit("y ~ x", write("g,x,y\n" + body("s{k},{x},{y}") + "\ns1,,\ns2,8,25\ns3,,\n"))
+    assert (fit.n, fit.n_dropped) == (7, 2)
+
+
+def test_files_of_two_dialects_are_not_read_as_one(write):
+    with pytest.raises(suora.DataError, match="decimal"):
+        suora.read([write("x,y\n1.5,2.5\n", "a.csv"), write("x;y\n1,500;2,500\n", "b.csv")])

@@ -122,3 +122,18 @@ def test_any_text_gives_a_fit_or_one_of_our_errors(start, pieces, end):
     with warnings.catch_warnings(), contextlib.suppress(suora.SuoraError):
         warnings.simplefilter("ignore", suora.SuoraWarning)
         assert suora.fit(" ".join([start, *pieces, end]), DATA).n == 80
+
+
+def test_a_time_without_a_zone_is_in_that_of_the_column():
+    frame = pd.DataFrame(
+        {"t": pd.date_range("2020-01-01", periods=6, freq="h", tz="Asia/Tokyo"), "y": [0, 1, 2.1, 3, 4, 5]}
+    )
+    fit = suora.fit("y ~ t", frame)
+    assert suora.fit("y ~ t", frame, where="t >= '2020-01-01 02:00'").n == 4
+    for text in ("2020-01-01 02:00", "2019-12-31T17:00Z"):
+        assert fit.predict([text])["fit"][0] == pytest.approx(fit.fitted[2])
+
+
+def test_intervals_are_levels():
+    frame = pd.DataFrame({"b": pd.cut(np.arange(6), 2), "y": [1, 3, 2, 5, 4, 7]})
+    assert suora.fit("y ~ b", frame).slope == pytest.approx(10 / 3)

@@ -144,3 +144,17 @@ def test_a_command_can_run_on_a_cluster(cluster, tmp_path):
     arguments = ("fit", tmp_path / "*.csv", "y ~ x + g", "--cluster", "unit", "--no-check")
     there = run(*arguments, "--scheduler", cluster.scheduler_address)
     assert (there.returncode, there.stdout) == (0, run(*arguments).stdout)
+
+
+@pytest.mark.filterwarnings("ignore::suora.SuoraWarning")
+def test_an_unfitted_group_predicts_nothing_and_stops_no_other():
+    fits = suora.fit("y ~ x", {"g": list("aaabbbb"), "x": [1, 1, 1, 1, 2, 3, 4], "y": [4, 5, 6, 1, 2, 3, 5]}, by="g")
+    assert np.isnan(fits.predict({"g": ["a"], "x": [1]})["fit"][0])
+    assert_allclose(fits.invert({"g": ["a", "b"], "y": [3, 3]})["estimate"], [np.nan, 35 / 13])
+
+
+def test_rows_that_changed_places_are_noticed(streamed):
+    fit = suora.fit("y ~ x", pl.scan_csv(streamed))
+    FRAME.reverse().write_csv(streamed)
+    with pytest.raises(suora.DataError, match="changed"):
+        fit.influence()

@@ -11,10 +11,20 @@ from typing import IO, Any
 
 from suora.errors import SuoraError
 
+_FORMATS = (".xlsx", ".xls", ".ods", ".docx", ".pdf", ".png", ".svg", ".html", ".parquet", ".gz")
+
 
 def require_apart(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
     if os.path.isfile(path) and any(os.path.exists(other) and os.path.samefile(path, other) for other in inputs):
         raise SuoraError(f"{path} is an input, and would be lost. Choose another name for the output.")
+
+
+def require_extension(path: str | os.PathLike[str], *allowed: str) -> None:
+    """Refuse a name that promises a format which is not being written."""
+    suffix = Path(path).suffix.lower()
+    if suffix in _FORMATS and suffix not in allowed:
+        can = "HTML" if allowed else "text, .json, .csv, .md or .tex"
+        raise SuoraError(f"This cannot be written as {suffix}, only as {can}.")
 
 
 @contextmanager

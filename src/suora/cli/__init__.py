@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
 import sys
 import warnings
@@ -11,6 +12,10 @@ from typing import Any
 
 from suora.cli import startup
 from suora.errors import SuoraError, SuoraWarning
+
+_OPTIONS = "where|weights|cluster|by|lags|vcov|method|q|ratio|x_error|y_error|low|high|blank_sd|common_rows"
+_KEYWORD = rf'(?<![-\w])({_OPTIONS})=(?:True|(?=(")))?'
+"""An option as a message names it for Python."""
 
 
 def main() -> None:
@@ -34,16 +39,17 @@ def main() -> None:
         _fail(f"{error.strerror or error}.")
 
 
-def _say(label: str, message: str) -> None:
+def say(label: str, message: str) -> None:
     from suora.render.text import harmless
 
+    message = re.sub(_KEYWORD, lambda match: "--" + match[1].replace("_", "-") + " " * bool(match[2]), message)
     print(f"{label}: " + "\n".join(map(harmless, message.split("\n"))), file=sys.stderr)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    _say("Warning", str(message))
+    say("Warning", str(message))
 
 
 def _fail(message: str) -> None:
-    _say("Error", message)
+    say("Error", message)
     sys.exit(1)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 from typer import Argument, BadParameter, Option
 
 from suora.cli.app import command
-from suora.cli.options import FormulaArgument, Level, Modelling, Reading, Writing
+from suora.cli.options import FormulaArgument, Level, Modelling, NewSheet, Reading, Writing
 
 if TYPE_CHECKING:
     from suora.model.model import Model
@@ -21,7 +21,7 @@ Of = StrEnum("Of", ["observation", "mean"])
 
 @command(
     "standards.csv 'signal ~ conc' --reading 0.42",
-    "standards.csv 'signal ~ conc' --weights '1/conc^2' --new samples.csv",
+    "standards.csv --weights '1/conc^2' --new samples.csv",
 )
 def invert(
     file: Standards,
@@ -31,6 +31,7 @@ def invert(
     formula: FormulaArgument = None,
     reading: Annotated[list[float] | None, Option(help="A reading of y. May be repeated.")] = None,
     new: Annotated[str | None, Option(metavar="FILE", help="A file of samples, with the response's column.")] = None,
+    new_sheet: NewSheet = None,
     sample: Annotated[
         str | None, Option(help="Its column whose equal values are replicates; by default 'sample'.")
     ] = None,
@@ -43,7 +44,7 @@ def invert(
     """Find the x behind readings of y, as in a calibration."""
     if bool(reading) == bool(new):
         raise BadParameter("Give either --reading VALUE or --new FILE.")
-    from suora.cli.loading import fit_any, open_beside
+    from suora.cli.loading import fit_any, open_new
     from suora.cli.results import heading
     from suora.cli.writing import Writer
     from suora.formula.tokens import match_column
@@ -52,7 +53,7 @@ def invert(
 
     writer = Writer(writing, file, new)
     fit = fit_any(file, formula, modelling, reader)
-    data = open_beside(new, reader) if new else None
+    data = open_new(new, new_sheet, file, reader) if new else None
     sample = sample or match_column("sample", data.names if data else ())
     factor = factor or match_column("dilution", data.names if data else ())
     dilution = float(factor) if factor and factor.replace(".", "", 1).isdecimal() else factor

@@ -34,7 +34,7 @@ def check(
     writing: Writing,
     formula: FormulaArgument = None,
     strict: Annotated[bool, Option("--strict", help="Exit with status 3 if there is a problem.")] = False,
-    tests: Annotated[bool, Option("--tests", help="Also list the classical tests.")] = False,
+    tests: Annotated[bool, Option("--tests", help="List the classical tests; in JSON or CSV, only those.")] = False,
 ) -> None:
     """Judge the assumptions, and say what to do about any that fails."""
     from suora.cli.loading import fit_one
@@ -78,7 +78,7 @@ def influence(
     )
 
 
-@command("health.csv 'bmi ~ steps' -o fit.png", "houses.csv 'price ~ area + rooms' --kind diagnostics -o panel.pdf")
+@command("health.csv 'bmi ~ steps' -o fit.png", "houses.csv 'price ~ area' --kind diagnostics -o panel.pdf")
 def plot(
     file: FileArgument,
     modelling: Modelling,
@@ -152,7 +152,9 @@ def explain(
         raise BadParameter("The worked solution comes as text, markdown or latex.", param_hint="--format")
     fit = fit_one(file, formula, modelling, reading)
     writer.document(
-        fit.explain(rows_at(at, fit) if at else None, level, alternative.value, null_values(null), digits, table).parts
+        fit.explain(
+            rows_at(at, fit, reading) if at else None, level, alternative.value, null_values(null), digits, table
+        ).parts
     )
 
 

@@ -5,17 +5,23 @@ from __future__ import annotations
 import atexit
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
+import polars as pl
 from typer import BadParameter
 
 from suora.api import load
+from suora.cli import say
 from suora.cli.options import Modelling, Reading, assignments, given
 from suora.cli.suggesting import spell
+from suora.data.block import Origin
 from suora.data.column import kind_of
 from suora.data.files.formats import open_files
 from suora.data.files.options import ReadOptions
+from suora.data.frames import LazyFeed
 from suora.data.source import Data, Wanted
+from suora.data.stream import StreamData
+from suora.data.values.verdict import Context
 from suora.errors import DataError, FormulaError, ModelError, SuoraError, listing, quoted
 from suora.formula.spec import find_column
 from suora.formula.syntax import quote
@@ -39,9 +45,20 @@ def open_file(file: str, reading: Reading, scheduler: str | None = None, hint: s
     return ClusterFiles(file, options)
 
 
-def open_beside(file: str, reading: Reading) -> Data:
-    """A second file. It is written like the first, but has its own layout."""
-    return open_file(file, Reading(decimal=reading.decimal, na=reading.na, dayfirst=reading.dayfirst))
+def open_new(new: str, sheet: str | None, file: str, reading: Reading) -> Data:
+    """The file of new rows. Beside data, it is written like them but has its own layout."""
+    if is_saved_model(file):
+        reading = replace(reading, sheet=sheet or reading.sheet)
+    else:
+        reading = Reading(decimal=reading.decimal, na=reading.na, dayfirst=reading.dayfirst, sheet=sheet)
+    data = open_files(new, cast("ReadOptions", given(reading)))
+    for note in data.feeds[0].notes:
+        if note.startswith("Read sheet"):
+            raise DataError(
+                f"{note} Say which holds the new rows with --new-sheet.".replace("Read sheet", "The first sheet is")
+            )
+        say("Note", note)
+    return data
 
 
 def fit_any(
@@ -115,7 +132,7 @@ def _only_pair(data: Data, keys: list[str]) -> tuple[list[str], str]:
     raise FormulaError(f"Say what to fit, with a formula or with -y NAME -x NAME. The columns are {columns}.")
 
 
-def rows_at(items: list[str] | None, fit: Fit | Fits) -> dict[str, Any]:
+def rows_at(items: list[str] | None, fit: Fit | Fits, reading: Reading) -> Data:
     """A variable given once holds for every row."""
     variables = fit._model.design.plan.spec.predictors
     values: dict[str, list[str]] = {}
@@ -126,4 +143,8 @@ def rows_at(items: list[str] | None, fit: Fit | Fits) -> dict[str, Any]:
     count = max(map(len, values.values()))
     if any(len(own) not in (1, count) for own in values.values()):
         raise ModelError("Give each variable once, or as often as the others.")
-    return {name: own * (count // len(own)) for name, own in values.items()}
+    feed = LazyFeed(
+        pl.LazyFrame({name: own * (count // len(own)) for name, own in values.items()}), Origin("--at", "value")
+    )
+    feed.size, feed.context = 0, Context(reading.decimal, reading.dayfirst)
+    return StreamData([feed])

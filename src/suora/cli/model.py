@@ -13,6 +13,7 @@ from suora.cli.options import (
     FormulaArgument,
     Level,
     Modelling,
+    NewSheet,
     Null,
     Reading,
     Sides,
@@ -70,6 +71,7 @@ def predict(
     formula: FormulaArgument = None,
     at: At = None,
     new: Annotated[str | None, Option(metavar="FILE", help="A file of rows to predict.")] = None,
+    new_sheet: NewSheet = None,
     level: Level = 0.95,
     scale: Annotated[Scale, Option(help="Whether a transform of the response is undone.")] = Scale.original,
     new_weights: Annotated[str | None, Option(help="The weights of the new rows, if not those of the fit.")] = None,
@@ -77,14 +79,13 @@ def predict(
     """Predict, with intervals for the mean and for a new observation."""
     if bool(at) == bool(new):
         raise BadParameter("Give either --at NAME=VALUE or --new FILE.")
-    from suora.cli.loading import fit_any, open_beside, rows_at
+    from suora.cli.loading import fit_any, open_new, rows_at
     from suora.cli.results import write_predictions
     from suora.cli.writing import Writer
-    from suora.data.inputs import open_data
 
     writer = Writer(writing, file, new)
     result = fit_any(file, formula, modelling, reading)
-    data = open_beside(new, reading) if new else open_data(rows_at(at, result))
+    data = open_new(new, new_sheet, file, reading) if new else rows_at(at, result, reading)
     write_predictions(writer, result, data, level, scale.value, new_weights)
 
 
@@ -117,7 +118,7 @@ def describe(
 
 @command(
     "cars.csv 'mpg ~ mph' 'mpg ~ mph + mph^2' 'mpg ~ log(mph)'",
-    "houses.csv 'price ~ area' 'price ~ area + rooms' --table -o t.tex",
+    "houses.csv 'price ~ area' 'price ~ rooms' --table -o table.tex",
 )
 def compare(
     file: FileArgument,

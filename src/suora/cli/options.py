@@ -11,6 +11,7 @@ Alternative = StrEnum("Alternative", {"two_sided": "two-sided", "less": "less", 
 
 FileArgument = Annotated[str, Argument(metavar="FILE", help="A data file, a quoted pattern, or - for standard input.")]
 FormulaArgument = Annotated[str | None, Argument(metavar="[FORMULA]", help="Such as 'y ~ x + group'.")]
+NewSheet = Annotated[str | None, Option(help="The sheet of the --new workbook.")]
 Level = Annotated[float, Option(help="The confidence level.")]
 Sides = Annotated[Alternative, Option("--alternative", help="The alternative of the t tests.")]
 Null = Annotated[list[str] | None, Option(metavar="TERM=VALUE", help="Test a term against this value, not 0.")]

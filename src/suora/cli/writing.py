@@ -10,7 +10,7 @@ from pathlib import Path
 from suora.cli.options import Writing
 from suora.data.files.file import expand
 from suora.data.tables import Cells
-from suora.output import replacing, require_apart
+from suora.output import replacing, require_apart, require_extension
 from suora.render import export, latex, markdown
 from suora.render.document import Part
 from suora.render.grids import grid_of
@@ -24,6 +24,8 @@ class Writer:
     def __init__(self, writing: Writing, *inputs: str | None) -> None:
         self.path = None if writing.output == "-" else writing.output
         self.format = str(writing.format or _EXTENSIONS.get(Path(self.path or "").suffix.lower(), "text"))
+        if self.path:
+            require_extension(self.path)
         self._inputs = expand([path for path in inputs if path])
         self.guard(self.path)
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from itertools import chain
 from operator import add
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,8 @@ from suora.data.values.verdict import Context
 from suora.errors import DataError
 
 FAN_IN = 8
+Outcome = tuple[list[int], Any, list[str]]
+"""The size of each partition, their merged summary, and their notes."""
 
 
 class Partitioned(Source):
@@ -50,7 +53,8 @@ class Partitioned(Source):
         while len(tasks) > 1:
             tasks = [_delayed(_merge)(*tasks[i : i + FAN_IN]) for i in range(0, len(tasks), FAN_IN)]
         result: Result
-        sizes, result = tasks[0].compute()
+        sizes, result, notes = tasks[0].compute()
+        self.notes = notes or self.notes
         self._starts, self.size = np.cumsum([0, *sizes[:-1]]).tolist(), sum(sizes)
         return result
 
@@ -69,7 +73,7 @@ class _Job:
     def __init__(self, opener: Callable[[Any], Source], work: Callable[[Block], Any], rows: int) -> None:
         self.opener, self.work, self.rows = opener, work, rows
 
-    def run(self, partition: Any, number: int, start: int | None) -> tuple[list[int], Any]:
+    def run(self, partition: Any, number: int, start: int | None) -> Outcome:
         def placed(block: Block) -> Any:
             if start is None:
                 return self.work(replace(block, origin=block.origin or Origin(f"partition {number}", "row")))
@@ -77,11 +81,12 @@ class _Job:
 
         source = self.opener(partition)
         summary = source.reduce(placed, self.rows)
-        return [source.size], summary
+        return [source.size], summary, list(source.notes)
 
 
-def _merge(*parts: tuple[list[int], Any]) -> tuple[list[int], Any]:
-    return [size for sizes, _ in parts for size in sizes], reduce(add, (summary for _, summary in parts))
+def _merge(*parts: Outcome) -> Outcome:
+    sizes, summaries, notes = zip(*parts, strict=True)
+    return list(chain(*sizes)), reduce(add, summaries), list(dict.fromkeys(chain(*notes)))
 
 
 class DaskData(Data):

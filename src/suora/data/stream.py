@@ -54,6 +54,12 @@ class StreamData(Data):
     def stream(self, wanted: Wanted) -> StreamSource:
         names = self.names if wanted.carry else wanted.used
         for feed in self.feeds[1:]:
+            separators = {self.feeds[0].context.separator, feed.context.separator}
+            if len(separators) > 1 and ";" in separators and feed.context.decimal is None:
+                raise DataError(
+                    f"{feed.name} has other separators than {self.feeds[0].name}, and so perhaps another decimal mark. "
+                    "Read the files one by one, or name the mark that they share with --decimal."
+                )
             if lacking := [name for name in names if name not in feed.names]:
                 raise DataError(f"{feed.name} has no column {quoted(lacking[0])}, unlike {self.feeds[0].name}.")
         return StreamSource(self.feeds, tuple(dict.fromkeys(names)), wanted)

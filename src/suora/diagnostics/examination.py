@@ -13,7 +13,7 @@ from suora.core.types import Index, Vector
 from suora.diagnostics import patterns
 from suora.diagnostics.patterns import ALPHA, FITTED, Axis, Pattern, Setting
 from suora.diagnostics.residuals import Residuals
-from suora.diagnostics.survey import RUN, Survey, survey_of
+from suora.diagnostics.survey import Survey, survey_of
 from suora.formula import evaluate
 from suora.formula.syntax import Node
 from suora.model.model import Model
@@ -66,6 +66,14 @@ class Examination:
         rows = self.survey.rows
         is_by_response = Run.of(rows.matrix.response).is_sorted and not Run.of(rows.trend).is_sorted
         return is_by_response and time_variable(self.model) is None
+
+    @property
+    def lacks_neighbours(self) -> bool:
+        """A sample of rows that are not in the order of time holds few that are neighbours in it."""
+        time = time_variable(self.model)
+        return (
+            time is not None and not self.survey.is_complete and not Run.of(self.survey.rows.variable(time)).is_sorted
+        )
 
     def critical(self, df_resid: int) -> float:
         """Bonferroni's bound on a studentised residual, with room for the slight excess of all real tails."""
@@ -155,4 +163,4 @@ def _setting(model: Model, survey: Survey) -> Setting:
     moments = rows.positions if time is None else rows.variable(time)
     is_in_runs = not survey.is_complete and Run.of(moments.astype(float)).is_sorted
     order = np.argsort(np.argsort(moments, kind="stable"))
-    return Setting(rows.weighted(np.ones(len(order))), axes, factors, order, rows.positions // RUN * is_in_runs)
+    return Setting(rows.weighted(np.ones(len(order))), axes, factors, order, rows.positions // survey.run * is_in_runs)

@@ -89,8 +89,12 @@ def bend(residuals: Residuals, setting: Setting) -> tuple[Pattern, Residuals]:
     name = min(additions, key=lambda name: (additions[name].p_value(), -additions[name].share))
     best = additions[name]
     curve, rest = best.explained, residuals.e - best.explained
-    unequal = np.mean(curve**2 * np.nan_to_num(best.after.std) ** 2) / np.mean(curve**2) if residuals.df > 20 else 1
-    p_value = min(best.p_value(setting.inflation(rest, curve) * np.fmax(unequal, 1)) * len(additions), 1)
+    # If the noise is larger where the curve is, the curve rests on those rows' scatter, and on few of them.
+    noise = curve**2 * np.nan_to_num(best.after.std) ** 2
+    unequal = np.fmax(noise.mean() / np.mean(curve**2), 1)
+    df = np.fmin(best.after.df, (3 if unequal < 1.5 else 1.5) * noise.sum() ** 2 / (noise @ noise))
+    f = best.f / (setting.inflation(rest, curve) * unequal)
+    p_value = min(float(f_p_value(f, len(best.basis), df)) * len(additions), 1)
     found = p_value < ALPHA and best.share >= LEAST_SHARE
     return Pattern(p_value, best.share, found, name), best.after if found else residuals
 

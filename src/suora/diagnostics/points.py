@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -41,7 +41,7 @@ def _plotted(model: Model) -> Survey:
     is_far = ~(np.abs(found["std_residual"]) < -special.ndtri(0.1 / survey.n))
     is_remote = found["leverage"] > 3 * found["leverage"][survey.sampled].max()
     shown = survey.rows.used.take(np.flatnonzero(survey.sampled | is_far | is_remote))
-    return Survey(survey.n, survey.rows.evaluator.rows(shown), survey.scale)
+    return replace(survey, rows=survey.rows.evaluator.rows(shown))
 
 
 @dataclass

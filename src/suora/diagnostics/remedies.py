@@ -14,6 +14,7 @@ from suora.formula.plan import Plan
 from suora.formula.selection import Selection
 from suora.formula.spec import Spec
 from suora.formula.syntax import Formula, Node, call, name, number, power
+from suora.inference.statistics import loglik
 from suora.model.serial import time_variable
 
 Remedy: TypeAlias = dict[str, Any]
@@ -110,9 +111,17 @@ def _eveners(found: Examination) -> Iterator[Trial]:
         and found.model.design.selection.weights is None
         and "date" not in {found.model.design.plan.kinds[n] for n in x.variables}
     ):
-        yield from ((formula, Node("/", None, (number(1), power(x, exponent)))) for exponent in (2, 1))
+        yield from ((formula, Node("/", None, (number(1), power(_off_zero(found, x), k)))) for k in (2, 1))
     yield from ((new, weights) for one in _responses(formula)[:1] for new in _transformed(found, one, "log", None))
     yield from ((new, weights) for new in _responses(formula)[1:])
+
+
+def _off_zero(found: Examination, x: Node) -> Node:
+    """Blanks cannot be weighted by 1/x, so they get about the weight of the lowest standard."""
+    values = found.survey.rows.variable(x.value) if x.op == "name" else None
+    if values is None or values.min() != 0:
+        return x
+    return Node("+", None, (x, number(float(f"{values[values > 0].min() / 2:.1g}"))))
 
 
 class _Trials:
@@ -147,4 +156,6 @@ class _Trials:
             not survey.is_complete
         ):
             return None
-        return Examination(model)
+        # Residuals can look well behaved merely because the transform has made them huge.
+        is_worse = loglik(model) / model.solution.n < loglik(self.found.model) / survey.n - 0.1
+        return None if is_worse else Examination(model)

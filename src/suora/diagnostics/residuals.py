@@ -12,6 +12,7 @@ from suora.core.distributions import f_p_value
 from suora.core.products import cross
 from suora.core.types import Index, Mask, Matrix, Vector
 from suora.diagnostics.influence import standardised, studentised
+from suora.model.rows import ALONE
 
 
 def orthonormal(vectors: Matrix, floor: float = 1e-10) -> Matrix:
@@ -51,7 +52,7 @@ class Residuals:
     @cached_property
     def leverage(self) -> Vector:
         leverage = np.einsum("jm,jm->m", self.basis, self.basis)
-        return np.where(leverage > 1 - 1e-9, 1.0, leverage)
+        return np.where(leverage > 1 - ALONE, 1.0, leverage)
 
     @cached_property
     def std(self) -> Vector:
@@ -87,8 +88,8 @@ class Addition:
         df, df_resid = len(self.basis), self.before.df - len(self.basis)
         return self.share / max(1 - self.share, 1e-300) * df_resid / df if df and df_resid > 0 else np.nan
 
-    def p_value(self, inflation: float = 1) -> float:
-        return float(f_p_value(self.f / inflation, len(self.basis), self.before.df - len(self.basis)))
+    def p_value(self) -> float:
+        return float(f_p_value(self.f, len(self.basis), self.before.df - len(self.basis)))
 
     @property
     def after(self) -> Residuals:

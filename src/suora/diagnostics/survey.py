@@ -18,9 +18,9 @@ RUN = 8
 """Rows are sampled in runs, so that neighbours can still be compared."""
 
 
-def is_sampled(positions: Index, n: int) -> Mask:
+def is_sampled(positions: Index, n: int, run: int = RUN) -> Mask:
     """By a hash of the position, so that the sample is the same for any source and any blocks."""
-    mixed = (positions // RUN).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (positions // run).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
     return np.asarray(mixed <= np.uint64(min(SAMPLE / n, 1) * (2**64 - 2048)))
 
@@ -31,10 +31,12 @@ class Survey:
     rows: Rows
     """In the order of the table."""
     scale: Scale
+    run: int
+    """So many positions of the table hold about RUN of the rows used."""
 
     @cached_property
     def sampled(self) -> Mask:
-        return is_sampled(self.rows.positions, self.n)
+        return is_sampled(self.rows.positions, self.n, self.run)
 
     @cached_property
     def measures(self) -> dict[str, Matrix]:
@@ -51,9 +53,10 @@ def survey_of(model: Model) -> Survey:
 
 def _survey(model: Model) -> Survey:
     n, scale = model.solution.n, Scale.of(model.cache.get("least squares", model))
-    found = scan(model, partial(_Found.of, n=n))
+    run = RUN * min(round(model.require_rows().size / n), 100)
+    found = scan(model, partial(_Found.of, n=n, run=run))
     block = concatenate([*found.sample, *found.best().unusual])
-    return Survey(n, Evaluator(model).rows(block.take(np.unique(block.positions, return_index=True)[1])), scale)
+    return Survey(n, Evaluator(model).rows(block.take(np.unique(block.positions, return_index=True)[1])), scale, run)
 
 
 @dataclass
@@ -64,7 +67,7 @@ class _Found:
     """Of the unusual rows: the size of the residual, the leverage, and their product."""
 
     @classmethod
-    def of(cls, rows: Rows, n: int) -> _Found:
+    def of(cls, rows: Rows, n: int, run: int) -> _Found:
         def taken(which: Index) -> Block:
             return rows.block.take(which if rows.columns.kept is None else rows.columns.kept[which])
 
@@ -74,7 +77,7 @@ class _Found:
         size = rows.weighted(rows.residual) ** 2 / (1 + 1e-9 - leverage)
         scores = np.array([size, leverage, size * leverage / (1 + 1e-9 - leverage)])
         top = _top(scores)
-        return cls([taken(np.flatnonzero(is_sampled(rows.positions, n)))], [taken(top)], scores[:, top])
+        return cls([taken(np.flatnonzero(is_sampled(rows.positions, n, run)))], [taken(top)], scores[:, top])
 
     def __add__(self, other: _Found) -> _Found:
         both = _Found(self.sample + other.sample, self.unusual + other.unusual, np.hstack([self.scores, other.scores]))

@@ -15,6 +15,7 @@ from suora.diagnostics.collinearity import inflation
 from suora.diagnostics.examination import Examination
 from suora.diagnostics.patterns import Pattern
 from suora.diagnostics.remedies import Cure, Remedy
+from suora.diagnostics.survey import UNUSUAL
 from suora.diagnostics.tests import bonferroni
 from suora.errors import listing
 from suora.formula.syntax import Formula
@@ -161,6 +162,8 @@ class _Judge:
             return Check(
                 "independence", "not applicable", "The rows are sorted by the response, which hides their real order."
             )
+        if not serial.found and self.found.lacks_neighbours:
+            return Check("independence", "not applicable", f"So many rows must be sorted by {order} for this check.")
         if not serial.found:
             slight = f"Neighbouring residuals correlate only {serial.size:.2f}"
             return self._clear("independence", serial, f"The residuals are unrelated in the order of {order}", slight)
@@ -212,6 +215,8 @@ class _Judge:
             )
         size = f"{'up to ' * (len(rows) > 1)}{figure(sizes[rows].max(), 2)}" if largest < 1e6 else "over a million"
         seen = f"{self._places(rows)} {'lies' if len(rows) == 1 else 'lie'} {size} standard deviations from the fit"
+        if not found.survey.is_complete and len(rows) >= UNUSUAL:
+            seen = f"There are more outliers than can be listed. {seen}"
         advice = "Check for a mistake; leave a row out only if it is one."
         return self._problem("outliers", seen, self._effect(rows), lambda: (advice, self._robust_line("mm")), rows)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from importlib import import_module
+from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from suora.data.source import Source
 from suora.errors import DataError, ModelError, SuoraError, counted, listing, quoted, require_choice
 from suora.estimators import sandwich
 from suora.estimators.least_squares import least_squares
+from suora.estimators.start import starting_point
 from suora.formula.design import ALL_ROWS, Design
 from suora.model.aliasing import describe_aliases
 from suora.model.model import Model
@@ -76,21 +78,27 @@ def fit_model(design: Design, source: Source, choice: Choice = PLAIN) -> tuple[M
         _require_matching(design, source)
     is_usual = model.solution.rank == len(model.terms) < model.solution.n if design.groups is None else True
     warnings = [] if is_usual and not design.levels else _degeneracies(model)
-    if source.notes or warnings or design.groups is not None or model.solution.n != source.size or model.solution.exact:
-        model.notes = (*source.notes, *_row_notes(model, source), *warnings, *_perfection(model))
+    if (
+        design.levels
+        or source.notes
+        or warnings
+        or design.groups is not None
+        or model.solution.n != source.size
+        or model.solution.exact
+    ):
+        model.notes = (*source.notes, *_row_notes(model, source), *warnings, *_perfection(model), *_odd_levels(design))
     if choice is PLAIN:
         return model, warnings
     model = refined(model, choice)
-    return model, warnings + [note for note in model.notes if note.endswith("too small.")]
+    return model, warnings + [note for note in model.notes if note.endswith(sandwich.LONE_ROWS)]
 
 
 def refined(model: Model, choice: Choice) -> Model:
     if choice.method != "ols":
-        options = {name: value for name, value in choice.given().items() if name in ("q", "ratio")}
+        estimate = import_module(f"suora.estimators.{choice.method.replace('-', '_')}").estimate
+        options = {name: value for name, value in choice.given().items() if name in signature(estimate).parameters}
         with serial_blas():
-            estimated: Model = import_module(f"suora.estimators.{choice.method.replace('-', '_')}").estimate(
-                model, **options
-            )
+            estimated: Model = estimate(starting_point(model, choice.method), **options)
         return estimated
     if (cluster := model.design.plan.spec.cluster) is not None:
         model.errors = sandwich.clustered(model, cluster)
@@ -134,12 +142,26 @@ def _row_notes(model: Model, source: Source) -> list[str]:
     design, missing = model.design, int(np.sum(model.missing))
     notes = [f"Dropped {counted(missing, 'row')} with a missing value."] if missing else []
     where, selection = design.plan.spec.where, design.selection
-    reasons = [f"not {where.label}"] if where and not where.args else [f"outside {where.label}"] if where else []
+    reasons = [f"not meeting {quoted(where.label)}"] if where else []
     reasons += ["excluded"] * (selection.exclude is not None or selection.exclude_lines is not None)
     reasons += ["in other groups"] * bool(selection.key) + ["of weight zero"] * design.is_weighted
     if left_out := source.size - missing - int(np.sum(model.solution.n)):
         notes.append(f"Left out {counted(left_out, 'row')}: {listing(reasons, last='or')}.")
     return notes
+
+
+def _odd_levels(design: Design) -> list[str]:
+    each = zip(design.plan.factors, design.levels or (), strict=True)
+    odd = [
+        (factor.label, mark)
+        for factor, own in each
+        for mark in ("NA", "N/A", "n/a", "NaN", "null", "#N/A")
+        if mark in own
+    ]
+    return [
+        f'"{mark}" is a level of {quoted(name)}. If it means missing, read the file with --na {mark}.'
+        for name, mark in odd
+    ]
 
 
 def _perfection(model: Model) -> list[str]:

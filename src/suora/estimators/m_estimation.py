@@ -33,11 +33,11 @@ def reweighted(
     tolerance: float = TOLERANCE,
 ) -> tuple[Vector, float]:
     """Iterate until the fitted values stand still. `weigh` gives the weights of residuals and their scale."""
-    noise = 100 * EPSILON * median(np.abs(y))
+    noise = 100 * EPSILON * (median(np.abs(y)) or float(np.abs(y).mean()))
     for _ in range(MAX_ITERATIONS):
         residual = y - coef @ x
         weights, scale = weigh(residual)
-        if scale <= noise:
+        if scale <= 100 * noise:
             raise ModelError(
                 f'Over half the rows lie exactly on one line, so method="{name}" has no scale to judge the others by. '
                 'Use method="quantile".'

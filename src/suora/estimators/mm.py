@@ -63,7 +63,7 @@ def _search(x: Matrix, y: Vector, least_squares: Vector, random: np.random.Gener
     rank, n = x.shape
     count = int(np.clip(2e8 // (n * rank**2), 20, STARTS))
     # A few rows fix each start. The others weigh next to nothing, and only settle what those leave open.
-    weights = np.full((count, n), 1e-9)
+    weights = np.tile(_floor(x), (count, 1))
     np.put_along_axis(weights, random.random((count, n)).argpartition(rank - 1, axis=1)[:, :rank], 1, axis=1)
     weights[0] = 1
     coef = least_squares + _steps(x, np.tile(y - least_squares @ x, (count, 1)), weights)
@@ -76,11 +76,17 @@ def _search(x: Matrix, y: Vector, least_squares: Vector, random: np.random.Gener
     return list(coef[is_new])
 
 
+def _floor(x: Matrix) -> Vector:
+    """A weight that is next to nothing, even for a row far out in x."""
+    size = np.einsum("jm,jm->m", x, x)
+    return np.asarray(1e-9 / np.maximum(size / (np.median(size) or 1), 1))
+
+
 def _improved(x: Matrix, y: Vector, coef: Matrix, scale: Matrix, steps: int) -> tuple[Matrix, Matrix]:
-    residual, df = y - coef @ x, len(y) - len(x)
+    residual, df, floor = y - coef @ x, len(y) - len(x), _floor(x)
     for _ in range(steps):
         scale = _rescaled(residual, scale, df)
-        coef = coef + _steps(x, residual, _inside(residual, C_START * scale) ** 2 + 1e-9)
+        coef = coef + _steps(x, residual, _inside(residual, C_START * scale) ** 2 + floor)
         residual = y - coef @ x
     for _ in range(4):
         scale = _rescaled(residual, scale, df)

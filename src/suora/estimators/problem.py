@@ -9,7 +9,6 @@ import numpy as np
 from suora.core.products import cross
 from suora.core.solve import coefficients, unshift
 from suora.core.types import Matrix, Vector
-from suora.data.memory import snapshot
 from suora.errors import ModelError
 from suora.estimators.sandwich import root_of
 from suora.model.model import Errors, Method, Model
@@ -106,14 +105,18 @@ class Line:
 
 
 def _with_coefficients(model: Model, coef: Vector, errors: Errors, method: Method) -> Model:
-    """Only least squares can tell that its data have changed, so these estimators keep rows that cannot."""
     factor, inverse = model.solution.factor.copy(), model.solution.inverse.copy()
     inverse[:-1, -1], factor[:-1, -1] = coef, factor[:-1, :-1] @ coef
     unshifted = unshift(inverse, model.solution.shift, model.design.layout.coding)
     solution = replace(model.solution, factor=factor, inverse=inverse, unshifted=unshifted, sse=np.nan)
-    source = model.require_rows()
-    model.source = source if source.is_frozen else snapshot(source)
     method = method._replace(variation=float(model.effects[1:] @ model.effects[1:] + model.solution.sse))
     return Model(
-        model.design, solution, model.source, model.missing, errors, method, model.notes, {"least squares": model}
+        model.design,
+        solution,
+        model.source,
+        model.missing,
+        errors,
+        method,
+        model.notes,
+        {"least squares": model.cache["least squares"]},
     )

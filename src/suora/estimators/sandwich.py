@@ -19,7 +19,7 @@ from suora.core.types import Matrix, Vector
 from suora.data.column import as_series
 from suora.errors import ModelError, SuoraError, counted, quoted
 from suora.model.model import Errors, Model, ratio
-from suora.model.rows import Rows, block_rows, gather, scan
+from suora.model.rows import ALONE, Rows, block_rows, gather, scan
 from suora.model.serial import Run, time_variable
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 KINDS = ("classical", "HC0", "HC1", "HC2", "HC3", "HAC")
 FEW_CLUSTERS = 20
+LONE_ROWS = "had leverage 1 and so no residual. The errors of terms that rest on such a row alone are too small."
 
 
 def root_of(meat: Matrix) -> Matrix:
@@ -57,10 +58,7 @@ def heteroscedastic(model: Model, kind: str) -> Errors:
     power = {"HC2": 0.5, "HC3": 1.0}.get(kind, 0.0)
     total = scan(model, partial(_squares, power=power), verify=False)
     if total.alone:
-        model.notes += (
-            f"{counted(total.alone, 'row')} had leverage 1 and so no residual; "
-            "the errors of the terms that rest on such a row alone are too small.",
-        )
+        model.notes += (f"{counted(total.alone, 'row')} {LONE_ROWS}",)
     meat, root = total.meat, model.solution.inverse[:-1, :-1]
     if isinstance(meat, Moments):
         meat = root.T @ gram(meat.tables, model.design.layout.coding)[:-1, :-1] @ root
@@ -83,8 +81,8 @@ def _squares(rows: Rows, power: float) -> _Squares:
     e, rest = rows.weighted(rows.residual), np.ones(1)
     if power or np.abs(e).min(initial=np.inf) < 1e-10 * np.abs(rows.trend).max(initial=0):
         rest = 1 - (rows.leverage if basis is None else np.einsum("jm,jm->m", basis, basis))
-        e = np.where(rest < 1e-10, 0, e / rest**power)
-    alone = int(np.count_nonzero(rest < 1e-10))
+        e = np.where(rest < ALONE, 0, e / rest**power)
+    alone = int(np.count_nonzero(rest < ALONE))
     if basis is None:
         columns, parts = replace(rows.columns, weights=e), rows.evaluator.coding.parts
         return _Squares(summarise(columns, parts, rows.evaluator.shift, rows.matrix.z * rows.weighted(e)), alone)

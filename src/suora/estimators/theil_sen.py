@@ -35,7 +35,7 @@ def median_line(line: Line, slope: float, slope_bounds: Vector, method: Method, 
     reach = min(Z * 0.5 / np.sqrt(n), 0.5)
     level_se = np.diff(np.quantile(residual, [0.5 - reach, 0.5 + reach], method="hazen"))[0] / (2 * Z)
     with np.errstate(invalid="ignore"):
-        root = np.array([[level_se, -line.x.mean() * slope_se], [0, slope_se]])
+        root = np.array([[level_se, -np.median(line.x) * slope_se], [0, slope_se]])
     root[~np.isfinite(root)] = np.nan
     return line.answer(float(np.median(residual)), slope, root, method, label)
 

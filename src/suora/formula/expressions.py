@@ -33,6 +33,10 @@ def expression(tokens: Tokens, least: int = 1) -> Node:
             if least <= PRECEDENCE["=="] and tokens.accept("in"):
                 left = _one_of(tokens, left)
                 continue
+            if least <= PRECEDENCE["=="] and tokens.ahead("not") and tokens.ahead("in", by=1):
+                tokens.position += 2
+                left = Node("not", None, (_one_of(tokens, left),))
+                continue
             op = "==" if tokens.ahead("=") else tokens.next.text
             if not tokens.ahead("=", *_BINARY) or PRECEDENCE[op] < least:
                 return left

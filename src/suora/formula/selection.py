@@ -53,7 +53,7 @@ class Selection(NamedTuple):
 
 def weights_from(node: Node, block: Block, learnt: evaluate.Learnt) -> Vector:
     weights = evaluate.numbers(node, block, learnt).astype(float, copy=False)
-    require_defined(weights, node, block)
+    require_defined(weights, node, block, "For a standard at 0, use weights such as 1/(x + 0.1)^2")
     return require_weights(weights, quoted(node.label), block)
 
 
@@ -92,12 +92,14 @@ def _require_finite(block: Block, name: str) -> None:
             raise DataError(f"Column {quoted(name)} is infinite on {place}. Correct the value, or leave that row out.")
 
 
-def require_defined(values: Numbers, node: Node, block: Block) -> None:
+def require_defined(
+    values: Numbers, node: Node, block: Block, advice: str = "Correct it, use another transform"
+) -> None:
     defined = np.isfinite(values)
     if not defined.all():
         row = int(defined.argmin())
         inputs = [f"{quoted(name)} is {as_series(block.columns[name])[row]}" for name in node.variables]
         raise DataError(
             f"{node.label} is undefined on {block.place(row)}{', where ' * bool(inputs)}{listing(inputs)}. "
-            "Correct the value, choose another transform, or leave such rows out with where=."
+            f"{advice}, or leave such rows out with where=."
         )

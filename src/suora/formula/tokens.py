@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from suora.errors import FormulaError, quoted, suggestion
+from suora.errors import FormulaError, listing, quoted, suggestion
 from suora.formula.syntax import KEYWORDS, quote
 from suora.limits import FORMULA_LENGTH, NESTING
 
@@ -80,7 +80,8 @@ class Tokens:
 
     def _unquoted(self) -> str:
         odd = (c for c in self.columns if c.strip() and quote(c) != c and c in self.text and quote(c) not in self.text)
-        return next((f"Put such a name in backticks: {quote(column)}." for column in odd), "")
+        names = listing([quote(column) for column in odd])
+        return names and f"Put such names in backticks: {names}."
 
     def unexpected(self, wanted: str) -> FormulaError:
         found = "the end" if self.next.kind == "end" else quoted(self.next.text)

@@ -46,5 +46,5 @@ def _require_sense(curve: Curve, alpha: float, k: float, blank_sd: float | None)
     if blank_sd is None and (model.design.is_weighted or curve.no_scatter):
         raise ModelError(
             "The σ of this fit is not that of a blank, since the spread changes with x. "
-            "Pass blank_sd, the standard deviation of readings of blanks."
+            "Pass blank_sd=, the standard deviation of readings of blanks."
         )

@@ -13,7 +13,7 @@ from suora.data.block import Block, concatenate
 from suora.data.column import as_numbers, as_series, kind_of
 from suora.data.source import Data, Wanted
 from suora.data.tables import Cells, beside
-from suora.errors import DataError, ModelError, quoted
+from suora.errors import DataError, ModelError, counted, quoted
 from suora.formula.spec import find_column
 from suora.inference.calibration import Inversion, invert, to_target
 from suora.inference.curve import Curve
@@ -62,7 +62,8 @@ def invert_readings(
     found = invert(curve, y, level, counts, interval, target)
     cells = {"y": y, **extra, **found.cells, **(_below_limit(curve, found.cells["estimate"], blank_sd) if flag else {})}
     cells |= {name: cells[name] * factors for name in ("estimate", "std_error", "conf_low", "conf_high")}
-    return Inversion(beside(given, cells), found.warnings)
+    absent = [f"{counted(int(np.isnan(y).sum()), 'sample')} had no reading."] * bool(flag and np.isnan(y).any())
+    return Inversion(beside(given, cells), found.warnings + absent)
 
 
 def _numbers(block: Block, name: str) -> Vector:
@@ -100,7 +101,8 @@ def _below_limit(curve: Curve, estimate: Vector, blank_sd: float | None) -> Cell
     if time_variable(curve.model) or curve.given:
         return {}
     try:
-        return {"below_loq": estimate < detection_limits(curve, 0.05, 3, blank_sd)["quantification_limit"]}
+        limit = detection_limits(curve, 0.05, 3, blank_sd)["quantification_limit"]
+        return {"below_loq": pl.Series(estimate).fill_nan(None) < limit}
     except ModelError:
         return {}
 

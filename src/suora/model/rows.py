@@ -21,6 +21,8 @@ from suora.limits import VALUES_IN_MEMORY
 from suora.model.model import Model
 
 Result = TypeVar("Result")
+ALONE = 1e-10
+"""A leverage this near to 1 is 1: the row has a term to itself."""
 
 
 class Evaluator:
@@ -96,7 +98,7 @@ class Rows:
     @property
     def leverage(self) -> Vector:
         leverage = self.distance if self.columns.weights is None else self.distance * self.columns.weights
-        return np.where(leverage > 1 - 1e-10, 1.0, leverage)
+        return np.where(leverage > 1 - ALONE, 1.0, leverage)
 
     def basis(self) -> Matrix:
         """The rows' part of an orthonormal basis of the weighted design."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,6 +20,7 @@ from suora.formula.functions import LEARNT
 from suora.inference.curve import sole_variable
 from suora.inference.prediction import Predictor
 from suora.model.model import Model
+from suora.output import replacing, require_extension
 from suora.render import summary
 from suora.render.document import Part, Text
 from suora.render.grids import grid_of
@@ -45,6 +47,12 @@ def page(
     return template.render(
         context, title=title, lead=lead, picture=picture, sections=written, command=command, version=__version__
     )
+
+
+def write(content: str, path: str | os.PathLike[str], model: Model) -> None:
+    require_extension(path, ".html")
+    with replacing(path, model.source) as file:
+        file.write(content.encode())
 
 
 def report(model: Model, checks: Sequence[Check], command: str, level: float, title: str | None) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from suora.formula.functions import DAYS_PER_YEAR, LOG_BASES
 from suora.formula.syntax import Node
 from suora.inference.coefficients import intervals, root_squares
-from suora.model.model import Model
+from suora.model.model import Model, ratio
 from suora.wording import figure, percent
 
 MOST_TERMS, MOST_SENTENCES = 12, 5
@@ -29,13 +29,18 @@ def equation(model: Model, most: int = MOST_TERMS) -> str:
 
 def findings(model: Model, level: float) -> list[str]:
     """For the terms that can be read on their own: those whose variables are in no other."""
-    sentences = list(_sentences(model, level))[:MOST_SENTENCES]
+    found = dict(_sentences(model, level))
+    strength = np.nan_to_num(np.abs(ratio(model.coef, model.se)))
+    clearest = sorted(found, key=lambda column: -strength[column])[:MOST_SENTENCES]
+    sentences = [found[column] for column in sorted(clearest)] + ["The table has the rest."] * (
+        len(found) > MOST_SENTENCES
+    )
     if sentences and len(model.design.plan.entries) > 1:
         sentences[0] = f"With the other terms held fixed, {sentences[0][0].lower()}{sentences[0][1:]}"
     return sentences
 
 
-def _sentences(model: Model, level: float) -> Iterator[str]:
+def _sentences(model: Model, level: float) -> Iterator[tuple[int, str]]:
     plan, layout = model.design.plan, model.design.layout
     low, high = intervals(model, level)
     numeric = [
@@ -50,9 +55,9 @@ def _sentences(model: Model, level: float) -> Iterator[str]:
             values = np.array([model.coef[j], low[j], high[j]])
             if entry.factors:
                 baseline = (model.design.levels or ())[entry.factors[0]][0]
-                yield _sentence(model, f"Compared with {baseline}, {model.terms[j]}", values, level)
+                yield int(j), _sentence(model, f"Compared with {baseline}, {model.terms[j]}", values, level)
             else:
-                yield _numeric(model, node, int(j), values, level)
+                yield int(j), _numeric(model, node, int(j), values, level)
 
 
 def _numeric(model: Model, node: Node, column: int, values: np.ndarray, level: float) -> str:
@@ -85,14 +90,14 @@ def _change(model: Model, value: float, like: float | None = None) -> tuple[str,
         if value and like and math.isfinite(value)
         else 0
     )
-    size = figure(abs(value), int(np.clip(3 + extra, 2, 10))) + "%" * bool(base)
+    size = figure(abs(value), int(np.clip(3 + extra, 1, 10))) + "%" * bool(base)
     return f"{size} {'less' if value < 0 else 'more'}", size
 
 
 def _sentence(model: Model, subject: str, values: np.ndarray, level: float, rate: str = "") -> str:
     estimate, low, high = values
     response = model.response.node.args[0].label if model.response.log_base else model.response.node.label
-    like = min(abs(estimate), 10 * (high - low)) if high > low else estimate
+    like = np.clip(abs(estimate), (high - low) / 3, 10 * (high - low)) if high > low else estimate
     claim = f"{subject} goes with {_change(model, estimate, like)[0]} {response}{rate}"
     if not high > low:
         return f"{claim}."

@@ -31,7 +31,9 @@ def summary(model: Model, level: float, alternative: str, null: Mapping[str, flo
     parts.append(Text(overview(model)))
     if sentences := findings(model, level):
         parts.append(Text(" ".join(sentences)))
-    return parts + notes([*_tests_note(alternative, null), *method_notes(model), *model.notes])
+    is_wald = model.errors is not None and not model.method
+    wald = [f"F is a Wald test under those errors, with {model.df:,} denominator df."] if is_wald else []
+    return parts + notes([*_tests_note(alternative, null), *method_notes(model), *wald, *model.notes])
 
 
 def notes(sentences: Sequence[str]) -> list[Part]:

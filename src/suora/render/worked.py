@@ -64,7 +64,7 @@ class Worked:
             (MEAN_X, "x", mean_x, sd_x, spread.squares[1]),
             ("ȳ", "y", mean_y, sd_y, spread.squares[0]),
         ):
-            yield Math(f"{mean_sign} = Σ{letter} / n = {f(mean * self.n)} / {self.n} = {f(mean)}")
+            yield Math(f"{mean_sign} = Σ{letter} / n = {brief(mean * self.n, self.digits + 4)} / {self.n} = {f(mean)}")
             yield Math(
                 f"s_{letter} = √(Σ({letter} − {mean_sign})² / (n − 1)) = √({f(squares)} / {self.n - 1}) = {f(sd)}"
             )
@@ -197,7 +197,7 @@ class Worked:
         yield Math(
             f"{formula} = {f(centre)} ± {figure(self.t_star, max(self.digits, 4))} · {f(se)} = {f(low)} to {f(high)}"
         )
-        if self.table:
+        if self.table and table_row(self.df, self.level)[0] != self.df:
             t = table_row(self.df, self.level)[1]
             yield Math(f"table: {f(centre)} ± {t:.3f} · {f(se)} = {f(centre - t * se)} to {f(centre + t * se)}")
 
@@ -206,6 +206,7 @@ class Worked:
         yield Heading(f"{percent(self.level)} confidence intervals")
         row, t = table_row(self.df, self.level)
         printed = f" In a printed table, the last row not above {self.df:,} is {row}, with t* = {t:.3f}." * self.table
+        printed = " A printed table has this row." if printed and row == self.df else printed
         yield Text(f"With {self.df:,} degrees of freedom, t* = {figure(self.t_star, max(self.digits, 4))}.{printed}")
         for j, mark in dict([*self._tested(), (0, "₀")]).items():
             yield from self._interval(
@@ -227,7 +228,7 @@ class Worked:
             mean, squares = statistics.spread_of(model).mean[1], root_squares(model)[1] ** 2
             symbols, numbers = (
                 f"1/n + (x − {MEAN_X})² / S_xx",
-                f"1/{self.n} + ({brief(row['x'])} − {put(mean)})² / {f(squares)}",
+                f"1/{self.n} + ({brief(row['x'], self.digits + 2)} − {put(mean)})² / {f(squares)}",
             )
             yield Math(
                 f"ŷ = b₀ + b₁ · x = {f(model.coef[0])} + {put(model.coef[1])} · {put(row['x'])} = {f(row['fit'])}"

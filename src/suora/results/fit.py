@@ -440,13 +440,11 @@ class Fit:
 
         >>> health.report(folder / "report.html")
         """
-        from suora.output import replacing
-        from suora.render.report import report
+        from suora.render.report import report, write
 
         checks = list(self.check())
         page = report(self._model, checks, self._request.as_command() if self._request else self.formula, level, title)
-        with replacing(path, self._model.source) as file:
-            file.write(page.encode())
+        write(page, path, self._model)
 
     def save(self, path: Path) -> None:
         """Write the model, without its rows, as JSON for `suora.load`.

@@ -23,7 +23,6 @@ from suora.estimators.grouped import fit_groups, group_design
 from suora.formula.levels import key_columns
 from suora.formula.spec import find_column
 from suora.inference import groups
-from suora.output import replacing
 from suora.render.document import Document, Part, Text
 from suora.results.fit import Fit, Path
 from suora.results.request import Request
@@ -153,7 +152,7 @@ class Fits:
         >>> districts.report(folder / "districts.html")
         """
         from suora.render.document import Heading
-        from suora.render.report import image, page
+        from suora.render.report import image, page, write
         from suora.render.summary import brief_verdicts
 
         verdicts: list[Part] = []
@@ -166,8 +165,7 @@ class Fits:
         }
         title = title or f"{self._model.design.plan.spec.formula.code}, by {listing(self._by)}"
         content = page(title, self._slopes(), image(self.plot(level)), sections, self._request.as_command())
-        with replacing(path, self._model.source) as file:
-            file.write(content.encode())
+        write(content, path, self._model)
 
     def __len__(self) -> int:
         return len(self._labels)

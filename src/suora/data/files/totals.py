@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,12 +20,17 @@ TOTAL = re.compile(
     r"(?i)\b(?:(?:sub|sous-)?tota+l[est]?|sum|summ[ae]|\w*gesamt\w*|ergebnis|yhteensä|i alt|razem|celkem|ensemble)\b"
     r"|^(?:over)?all\b|合計|合计|итого"
 )
-TOTAL_BYTES = (b"otal", b"OTAL", b"umme", b"rgebnis", b"hteens")
+TOTAL_BYTES = (b"otal", b"OTAL", b"umme", b"rgebnis", b"hteens", "合".encode())
 """Enough of those words to send a chunk of a large file to be read row by row."""
 STATISTIC = re.compile(
     r"(?i)(?:mean|average|avg|keskiarvo|mittelwert|moyenne|平均|median"
     r"|s\.?d|st(?:an)?d\w*\.? ?(?:dev\w*)?|min(?:imum)?|max(?:imum)?)[.:]?"
 )
+_STATISTICS: dict[str, Sequence[Callable[..., Any]]] = dict.fromkeys(
+    ("sd", "s.", "st"), (partial(np.std, ddof=1), np.std)
+)
+_STATISTICS |= {"mi": (np.min, np.mean), "ma": (np.max,)}
+"""By the first letters of their labels; any other is a mean or a median."""
 CLOSING_ROWS = 8
 Sums = Callable[[Reading], Vector]
 """The sum of each numeric column over the whole file."""
@@ -76,9 +83,7 @@ class _Search:
     def run(self, is_first: bool, is_last: bool, sums: Callable[[], Vector] | None) -> list[int]:
         size = len(self.rows)
         closing = range(max(size - CLOSING_ROWS, 3), size) if is_last else range(0)
-        found = {
-            int(k) for k in np.flatnonzero(~self.ordinary)[:2000] if self._bears_out_label(int(k), sums is not None)
-        }
+        found = self._labelled_summaries(sums is not None)
         for k in [0] * is_first + list(closing)[-3:]:
             others = self.ordinary & (np.arange(size) < k if k else np.arange(size) > 0)
             if self.ordinary[k] and (self._is_whole_total(k, others, sums) if sums else self._is_unlabelled(k, others)):
@@ -91,8 +96,20 @@ class _Search:
         ]
         return sorted(found | set(range(last[0], size) if last else ()))
 
-    def _label(self, k: int) -> str:
-        return next((cell for cell in self.rows[k].cells if is_word(cell)), "")
+    def _labelled_summaries(self, is_part: bool) -> set[int]:
+        """A label that most of its rows do not bear out is a name like any other, whatever a few do by chance."""
+        alike: dict[str, list[int]] = {}
+        for k in np.flatnonzero(~self.ordinary).tolist():
+            alike.setdefault(self._label(k, TOTAL.search if self.totals[k] else STATISTIC.fullmatch), []).append(k)
+        found: set[int] = set()
+        for rows in alike.values():
+            borne = [k for k in rows[:20] if self._bears_out_label(k, is_part, len(rows) == 1)]
+            if 3 * len(borne) > 2 * len(rows[:20]):
+                found.update(borne, (k for k in rows[20:] if self._bears_out_label(k, is_part, False)))
+        return found
+
+    def _label(self, k: int, test: Callable[[str], object] = is_word) -> str:
+        return next(filter(test, self.rows[k].cells), "")
 
     def _has_usual_label(self, k: int) -> bool:
         return not re.fullmatch(
@@ -105,44 +122,38 @@ class _Search:
         room = np.minimum(_half_unit(row) * np.sqrt(len(rest) + 1), slack * np.abs(row)) + 1e-9 * np.abs(row)
         return np.asarray((np.abs(np.nansum(rest, axis=0) - row) <= room) & (row != 0) & np.isfinite(rest).any(axis=0))
 
-    def _is_statistic(self, k: int, others: Mask, statistics: Sequence[Callable[[Vector], float]]) -> bool:
-        row = self.values[k]
-        columns = [
-            (value, room, rest[np.isfinite(rest)])
-            for value, room, rest in zip(row, _half_unit(row), self.values[others].T, strict=True)
-        ]
-        usable = [column for column in columns if np.isfinite(column[0]) and len(column[2]) > 1]
-        return any(
-            3 * sum(abs(of(rest) - value) <= room for value, room, rest in usable) > 2 * len(usable)
-            for of in statistics
-        )
+    def _is_statistic(
+        self, k: int, others: Mask, statistics: Sequence[Callable[..., Any]], roughly: bool = False
+    ) -> bool:
+        """`roughly`, if the others are only some of the rows that it would be the statistic of."""
+        usable = []
+        for value, room, column in zip(self.values[k], _half_unit(self.values[k]), self.values[others].T, strict=True):
+            if np.isfinite(value) and len(rest := column[np.isfinite(column)]) > 1:
+                usable.append((value, room + roughly * 4 * rest.std() / np.sqrt(len(rest)), rest))
+        agreeing = (sum(abs(of(rest) - value) <= room for value, room, rest in usable) for of in statistics)
+        return 3 * max(agreeing) > 2 * len(usable)
 
-    def _bears_out_label(self, k: int, is_part: bool) -> bool:
+    def _bears_out_label(self, k: int, is_part: bool, is_only: bool) -> bool:
         """Against all ordinary rows, or the run of them just above or below."""
-        run = np.cumsum(~self.ordinary)
+        run, row = np.cumsum(~self.ordinary), self.values[k]
         above, below = (
             self.ordinary & (run == number) for number in (run[:k][self.ordinary[:k]].max(initial=-1), run[k])
         )
+        is_closing = is_only and not self.ordinary[k:].any()
         if not self.totals[k]:
-            label = self._label(k).lower()
-            of = (
-                [np.min]
-                if label[:3] == "min"
-                else [np.max]
-                if label[:3] == "max"
-                else [np.mean, np.median, lambda v: v.std(ddof=1), np.std]
-            )
-            is_closing = is_part and not self.ordinary[k:].any() and len(of) > 1
-            return is_closing or any(self._is_statistic(k, others, of) for others in (self.ordinary, above))  # type: ignore[arg-type]
-        for others in (self.ordinary, above, below):
-            rest = self.values[others]
-            # With rows unseen or cells suppressed, a total can only be known to exceed what is there.
-            exceeds = (np.abs(self.values[k]) > np.abs(np.nansum(rest, axis=0))) & (
-                is_part | np.isnan(rest).any(axis=0)
-            )
-            if self._sums_up(k, others, 0.01).any() or (len(rest) > 1 and 2 * exceeds.sum() >= len(exceeds)):
-                return True
-        return (is_part and not self.ordinary[k:].any()) or self._is_statistic(k, self.ordinary, [np.mean])
+            of = _STATISTICS.get(self._label(k, STATISTIC.fullmatch).lower()[:2], (np.mean, np.median))
+            return self._is_statistic(k, self.ordinary, of, is_part and is_closing) or self._is_statistic(k, above, of)
+        if any(
+            self._sums_up(k, near, 0.01).sum() >= min(2, np.isfinite(row).sum()) > 0
+            for near in (self.ordinary, above, below)
+        ):
+            return True
+        rest = self.values[self.ordinary]
+        # With rows unseen or cells suppressed, a total can only be known to exceed what is there.
+        bound = 5 * np.nanmax(np.abs(rest), axis=0, initial=0) if is_part else np.abs(np.nansum(rest, axis=0))
+        exceeds = (np.abs(row) > bound) & (is_part | (is_only & np.isnan(rest).any(axis=0)))
+        agrees = self._sums_up(k, self.ordinary, 0.01).any() or self._is_statistic(k, self.ordinary, [np.mean])
+        return bool(2 * exceeds.sum() >= len(row) or (is_only and agrees))
 
     def _is_unlabelled(self, k: int, others: Mask) -> bool:
         """Under any label or none, a first or last row that holds the sums, or a row set apart that holds the means."""

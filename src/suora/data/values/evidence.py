@@ -90,6 +90,7 @@ class _Examination:
                 self._note(first.kind, self.values[first] != self.values[second])
         if DAY_FIRST in self.values:
             self._note("padded", self.text.str.contains(r"^\s*(?:0\d\.|\d{8}\s*$)"))
+            self._note("months", self.values[DAY_FIRST].dt.month() != self.values[DAY_FIRST].dt.month()[0])
             self._note("zoned", self.text.str.contains(dates.ZONED))
         if "number" in self.found.examples:
             self._note("short whole", self.text.str.contains(r"^\D*[1-9]\d\d\D*$"))

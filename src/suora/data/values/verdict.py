@@ -33,6 +33,13 @@ def settle(name: str, evidence: Evidence, context: Context) -> Reading:
     numbers, dates = ([reading for reading in fitting if reading.kind == kind] for kind in ("number", "date"))
     if dates and evidence.filled and (not numbers or "padded" in evidence.examples or context.shown() == ","):
         return _date(name, dates, evidence)
+    if dates and numbers and (cell := evidence.examples.get("months")) and context.decimal is None:
+        if context.dayfirst is not None:
+            return dates[0]
+        raise DataError(
+            f"Column {quoted(name)} has {quoted(cell.text)} on {cell.place}, which may be a month or a number. "
+            'Pass --dayfirst for months or --decimal "." for numbers (in Python, dayfirst= or decimal=).'
+        )
     if numbers:
         _require_one_unit(name, evidence)
         return _number(name, numbers, evidence, context)
