@@ -90,7 +90,7 @@ def _statistical(file: File) -> pl.LazyFrame:
     """A variable whose every value has a label is a category, unless it is declared ordinal or a scale."""
     if importlib.util.find_spec("pyreadstat") is None:
         raise DataError(
-            f'{file.name} needs the reader for SPSS, Stata and SAS. Install it: pip install "pyreadstat>=1.3"'
+            f'{file.name} needs the reader for SPSS, Stata and SAS. Install it: pip install "pyreadstat>=1.3.4"'
         )
     import pyreadstat
 
