@@ -86,10 +86,11 @@ def fit(
 
     With a path, the keywords of `read` apply too.
 
-    >>> suora.fit("bmi ~ steps", "examples/health.csv").terms
-    ('Intercept', 'steps')
-    >>> round(suora.fit([1, 2, 3], [2, 4, 5]).slope, 9)
-    1.5
+    Examples:
+        >>> suora.fit("bmi ~ steps", "examples/health.csv").terms
+        ('Intercept', 'steps')
+        >>> round(suora.fit([1, 2, 3], [2, 4, 5]).slope, 9)
+        1.5
     """
     given: dict[str, Any] = {}
     reading: Any = {}
@@ -145,9 +146,10 @@ def _written(response: str, names: tuple[str, ...], intercept: bool) -> str:
 def load(path: str | os.PathLike[str]) -> Fit:
     """Open a model that `Fit.save` wrote. It predicts and inverts as the fit did.
 
-    >>> health.save(folder / "model.json")
-    >>> suora.load(folder / "model.json").slope == health.slope
-    True
+    Examples:
+        >>> health.save(folder / "model.json")
+        >>> suora.load(folder / "model.json").slope == health.slope
+        True
     """
     from suora.model import storage
 
@@ -165,8 +167,9 @@ def read(path: Any, **options: Unpack[ReadOptions]) -> pl.DataFrame:
     | `na` | further marks for a missing value |
     | `dayfirst` | whether 01/02/2024 is the first of February |
 
-    >>> suora.read("examples/health.csv").columns
-    ['steps', 'bmi']
+    Examples:
+        >>> suora.read("examples/health.csv").columns
+        ['steps', 'bmi']
     """
     from suora.data.block import concatenate
     from suora.data.files.formats import open_files
@@ -181,8 +184,9 @@ def read(path: Any, **options: Unpack[ReadOptions]) -> pl.DataFrame:
 def describe(data: Any, **options: Unpack[ReadOptions]) -> Table:
     """The count, mean, spread and quartiles of each column. For a date these are days since 1970-01-01.
 
-    >>> suora.describe("examples/health.csv")["n"].to_list()
-    [100, 100]
+    Examples:
+        >>> suora.describe("examples/health.csv")["n"].to_list()
+        [100, 100]
     """
     from suora.inference.description import describe_data
 
@@ -193,8 +197,9 @@ def describe(data: Any, **options: Unpack[ReadOptions]) -> Table:
 def from_summary(*, n: int, mean_x: float, mean_y: float, sd_x: float, sd_y: float, r: float) -> Fit:
     """A line from the six numbers of an exercise, with all of its inference.
 
-    >>> round(suora.from_summary(n=30, mean_x=5, mean_y=20, sd_x=2, sd_y=4, r=0.5).slope, 9)
-    1.0
+    Examples:
+        >>> round(suora.from_summary(n=30, mean_x=5, mean_y=20, sd_x=2, sd_y=4, r=0.5).slope, 9)
+        1.0
     """
     from suora.inference.summary_statistics import line_from
 
@@ -206,8 +211,9 @@ def compare(*fits: Fit, names: Sequence[str] | None = None, common_rows: bool = 
 
     With `common_rows`, all are first fitted again to the rows that every one of them uses.
 
-    >>> suora.compare(health, health.refit("bmi ~ steps + steps^2")).columns[:3]
-    ['model', 'n', 'df_resid']
+    Examples:
+        >>> suora.compare(health, health.refit("bmi ~ steps + steps^2")).columns[:3]
+        ['model', 'n', 'df_resid']
     """
     from suora.inference import comparison
 
@@ -235,8 +241,9 @@ def table(
 ) -> Document:
     """The regression table of a paper. `labels` renames terms; `stars` may list its own thresholds.
 
-    >>> "Observations" in suora.table(health, labels={"steps": "Steps (1000s)"}).to_latex()
-    True
+    Examples:
+        >>> "Observations" in suora.table(health, labels={"steps": "Steps (1000s)"}).to_latex()
+        True
     """
     from suora.render.document import Document
     from suora.render.paper import STARS, paper_table

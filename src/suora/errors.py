@@ -10,43 +10,48 @@ from collections.abc import Iterable, Sequence
 class SuoraError(ValueError):
     """Anything that suora refuses. The message says what is wrong, where, and what to do.
 
-    >>> try:
-    ...     suora.fit([1, 2, 3], [2, 4, 5]).coefficients(level=95)
-    ... except suora.SuoraError as error:
-    ...     print(error)
-    level must be at least 0.5 and below 1, such as 0.95, but it is 95.
+    Examples:
+        >>> try:
+        ...     suora.fit([1, 2, 3], [2, 4, 5]).coefficients(level=95)
+        ... except suora.SuoraError as error:
+        ...     print(error)
+        level must be at least 0.5 and below 1, such as 0.95, but it is 95.
     """
 
 
 class FormulaError(SuoraError):
     """A formula or an expression cannot be understood.
 
-    >>> issubclass(suora.FormulaError, suora.SuoraError)
-    True
+    Examples:
+        >>> issubclass(suora.FormulaError, suora.SuoraError)
+        True
     """
 
 
 class DataError(SuoraError):
     """The data cannot be read, or hold a value that cannot be used.
 
-    >>> issubclass(suora.DataError, suora.SuoraError)
-    True
+    Examples:
+        >>> issubclass(suora.DataError, suora.SuoraError)
+        True
     """
 
 
 class ModelError(SuoraError):
     """The model cannot be fitted, or cannot give what was asked of it.
 
-    >>> issubclass(suora.ModelError, suora.SuoraError)
-    True
+    Examples:
+        >>> issubclass(suora.ModelError, suora.SuoraError)
+        True
     """
 
 
 class SuoraWarning(UserWarning):
     """Something that changes how a result must be read, such as an extrapolation.
 
-    >>> import warnings
-    >>> warnings.simplefilter("error", suora.SuoraWarning)
+    Examples:
+        >>> import warnings
+        >>> warnings.simplefilter("error", suora.SuoraWarning)
     """
 
 

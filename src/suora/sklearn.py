@@ -20,10 +20,11 @@ class Regression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     Sample weights are precision weights. An aliased column, such as the last of a one-hot
     encoding, has 0 in `coef_` and NaN in `fit_.coef`.
 
-    >>> from suora.sklearn import Regression
-    >>> model = Regression().fit([[1], [2], [3], [4]], [2, 4, 5, 8])
-    >>> model.predict_interval([[2.5]]).shape
-    (1, 2)
+    Examples:
+        >>> from suora.sklearn import Regression
+        >>> model = Regression().fit([[1], [2], [3], [4]], [2, 4, 5, 8])
+        >>> model.predict_interval([[2.5]]).shape
+        (1, 2)
     """
 
     def __init__(

@@ -15,8 +15,9 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from suora.core.columns import Coding
+from suora.core.reordering import last_of_each, rotation, sparse_first
 from suora.core.twofold import Twofold, to_decimal
-from suora.core.types import Mask, Matrix, PerGroup, Vector
+from suora.core.types import Index, Mask, Matrix, PerGroup, Vector
 
 DIGITS = 60
 NOISE = 1e-30
@@ -98,7 +99,10 @@ def solve_exact(gram: Twofold, n: PerGroup, shift: Matrix, coding: Coding, round
         of_terms = exact_shift.copy()
         of_terms[coding.response] = 0
         raw = shift_columns(shift_columns(gram.decimals(), -of_terms, coding).swapaxes(0, 1), -of_terms, coding)
-        factor, inverse, sse, aliased, rank = _eliminate(raw, to_decimal(NOISE * _diagonal(gram.high)), rounding)
+        floor, order = to_decimal(NOISE * _diagonal(gram.high)), sparse_first(coding) if raw.ndim == 2 else None
+        factor, inverse, sse, aliased, rank = (
+            _eliminate(raw, floor, rounding) if order is None else _reordered(raw, floor, rounding, order)
+        )
         noise = NOISE * np.sqrt(gram.high[-1, -1])
         factor[:-1, -1] = np.where(np.abs(factor[:-1, -1].astype(float)) > noise, factor[:-1, -1], 0)
         inverse[:-1, -1] = (inverse[:-1, :-1] * factor[None, :-1, -1]).sum(axis=1)
@@ -108,7 +112,27 @@ def solve_exact(gram: Twofold, n: PerGroup, shift: Matrix, coding: Coding, round
             unshift(inverse, exact_shift - of_terms, coding),
         )
         factor, inverse, unshifted = (matrix.astype(float) for matrix in matrices)
+    if order is not None:
+        turn = rotation(factor, aliased)
+        factor, inverse, unshifted = np.triu(turn.T @ factor), inverse @ turn, unshifted @ turn
     return Solution(n, np.asarray(sse, float)[()], shift, factor, inverse, unshifted, aliased, rank, True)
+
+
+def _reordered(gram: Any, floor: Any, rounding: Vector, order: Index) -> tuple[Any, Any, PerGroup, Mask, PerGroup]:
+    def in_order(order: Index) -> tuple[Any, Any, PerGroup, Mask, PerGroup]:
+        factor, inverse, sse, aliased, rank = _eliminate(gram[np.ix_(order, order)], floor[order], rounding[order])
+        back = np.argsort(order)
+        return factor[np.ix_(back, back)], inverse[np.ix_(back, back)], sse, aliased[back[:-1]], rank
+
+    factor, inverse, _, aliased, _ = found = in_order(order)
+    if not aliased.any():
+        return found
+    relations = -inverse[:-1, :-1].astype(float) @ factor[:-1, :-1][:, aliased].astype(float)
+    relations[aliased] += np.eye(aliased.sum())
+    lateness = np.append(last_of_each(relations, np.sqrt(np.abs(_diagonal(gram)[:-1].astype(float)))), 2)
+    return (
+        found if np.array_equal(lateness[:-1], aliased) else in_order(order[np.argsort(lateness[order], kind="stable")])
+    )
 
 
 def _diagonal(matrix: Any) -> Any:

@@ -54,7 +54,8 @@ class Twofold:
         return Twofold(self.high[index], self.low[index])
 
     def decimals(self) -> NDArray[np.object_]:
-        exact: NDArray[np.object_] = to_decimal(self.high) + to_decimal(self.low)
+        exact, filled = np.full(self.high.shape, Decimal(0)), self.high != 0
+        exact[filled] = to_decimal(self.high[filled]) + to_decimal(self.low[filled])
         return exact
 
 

@@ -42,8 +42,9 @@ ALLOWED_FOR = {
 class Check:
     """One verdict with its evidence.
 
-    >>> suora.fit("bmi ~ steps", "examples/health.csv").check()["linearity"].verdict
-    'ok'
+    Examples:
+        >>> suora.fit("bmi ~ steps", "examples/health.csv").check()["linearity"].verdict
+        'ok'
     """
 
     name: str

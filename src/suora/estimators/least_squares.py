@@ -96,7 +96,7 @@ def _intercept_loss(solution: Solution, coding: Coding) -> PerGroup:
     """In ȳ - b·x̄, relative to the intercept or its error, whichever is larger."""
     row = solution.unshifted[0]
     se = np.sqrt(solution.sse / solution.n * (row[:-1] ** 2).sum(axis=0))
-    return np.nan_to_num(2 * np.abs(solution.shift[coding.response]) / np.maximum(np.abs(row[-1]), se))
+    return np.fmax(2 * abs(solution.shift[coding.response]) / np.maximum(abs(row[-1]), se), 0)
 
 
 def _add_trend(solution: Solution, trend: Matrix, coding: Coding) -> None:
@@ -109,6 +109,8 @@ def _add_trend(solution: Solution, trend: Matrix, coding: Coding) -> None:
 def _improvement(attempt: Attempt, coding: Coding, limit: float) -> tuple[Matrix, Matrix, Any]:
     """The means as a better shift, the trend to take from the response, and whether those may be enough."""
     solution, products = attempt.solution, attempt.gram
+    if products.ndim == 2 and attempt.conditioning <= 30 and attempt.cancellation <= limit**2:
+        return solution.shift, solution.inverse[:-1, -1], True
     shift, is_off_centre = solution.shift.copy(), np.False_
     if coding.intercept:
         plain = np.flatnonzero((coding.part == 0) & (coding.vector > 0))

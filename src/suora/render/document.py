@@ -46,9 +46,10 @@ MARKS = {"ok": "✓", "problem": "✗", "not applicable": "–"}
 class Document:
     """Text that also comes as Markdown, LaTeX and HTML, and shows itself in a notebook.
 
-    >>> summary = suora.fit("bmi ~ steps", "examples/health.csv").summary()
-    >>> "tabular" in summary.to_latex()
-    True
+    Examples:
+        >>> summary = suora.fit("bmi ~ steps", "examples/health.csv").summary()
+        >>> "tabular" in summary.to_latex()
+        True
     """
 
     def __init__(self, parts: Sequence[Part]) -> None:

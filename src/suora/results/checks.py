@@ -13,11 +13,12 @@ from suora.render.summary import full_verdicts
 class Checks(Document):
     """Seven verdicts, looked up by name. It prints them in full.
 
-    >>> checks = suora.fit("mpg ~ mph", "examples/cars.csv").check()
-    >>> [check.name for check in checks.problems]
-    ['linearity']
-    >>> checks["linearity"].advice
-    "Try: fit.refit('mpg ~ log(mph)')"
+    Examples:
+        >>> checks = suora.fit("mpg ~ mph", "examples/cars.csv").check()
+        >>> [check.name for check in checks.problems]
+        ['linearity']
+        >>> checks["linearity"].advice
+        "Try: fit.refit('mpg ~ log(mph)')"
     """
 
     def __init__(self, checks: Sequence[Check]) -> None:

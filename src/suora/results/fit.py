@@ -44,11 +44,12 @@ def fit_request(request: Request) -> Fit:
 class Fit:
     """The result of `suora.fit`. It cannot be changed, and prints as a summary.
 
-    >>> fit = suora.fit("bmi ~ steps", "examples/health.csv")
-    >>> fit.terms, fit.n
-    (('Intercept', 'steps'), 100)
-    >>> bool(fit.p[1] < 0.001)
-    True
+    Examples:
+        >>> fit = suora.fit("bmi ~ steps", "examples/health.csv")
+        >>> fit.terms, fit.n
+        (('Intercept', 'steps'), 100)
+        >>> bool(fit.p[1] < 0.001)
+        True
     """
 
     __slots__ = ("_model", "_pandas", "_request")
@@ -200,32 +201,36 @@ class Fit:
     ) -> Table:
         """Estimates, t tests and intervals. `null` maps a term to its value under the hypothesis.
 
-        >>> health.coefficients(alternative="less", null={"steps": -0.1}).columns[:5]
-        ['term', 'estimate', 'std_error', 'statistic', 'p_value']
+        Examples:
+            >>> health.coefficients(alternative="less", null={"steps": -0.1}).columns[:5]
+            ['term', 'estimate', 'std_error', 'statistic', 'p_value']
         """
         return self._table(coefficient_table(self._model, level, alternative, null))
 
     def statistics(self) -> Table:
         """One row with the numbers that describe the whole model.
 
-        >>> health.statistics()["df_resid"].item()
-        98
+        Examples:
+            >>> health.statistics()["df_resid"].item()
+            98
         """
         return self._table(one_row(statistics.statistics(self._model)))
 
     def descriptives(self) -> Table:
         """Mean, spread and range of the response and each term, and how each relates to the response.
 
-        >>> health.descriptives()["variable"].to_list()
-        ['bmi', 'steps']
+        Examples:
+            >>> health.descriptives()["variable"].to_list()
+            ['bmi', 'steps']
         """
         return self._table(statistics.descriptives(self._model))
 
     def anova(self, kind: Literal["overall", "sequential", "marginal"] = "overall") -> Table:
         """The analysis of variance: of the model, of each term in turn, or of each after the others (type II).
 
-        >>> health.anova()["source"].to_list()
-        ['Model', 'Residual', 'Total']
+        Examples:
+            >>> health.anova()["source"].to_list()
+            ['Model', 'Residual', 'Total']
         """
         from suora.inference.anova import anova
 
@@ -234,8 +239,9 @@ class Fit:
     def hypothesis(self, *constraints: str, level: float = 0.95) -> Table:
         """The F test of linear constraints. With one, the estimate is that of its terms, all moved to the left.
 
-        >>> health.hypothesis("Intercept + 9*steps = 25")["df"].item()
-        1
+        Examples:
+            >>> health.hypothesis("Intercept + 9*steps = 25")["df"].item()
+            1
         """
         from suora.inference.hypothesis import hypothesis
 
@@ -246,8 +252,9 @@ class Fit:
     ) -> Table:
         """Predictions for any table, or for bare values, with intervals for the mean and for a new observation.
 
-        >>> health.predict([6, 9])["extrapolated"].to_list()
-        [False, False]
+        Examples:
+            >>> health.predict([6, 9])["extrapolated"].to_list()
+            [False, False]
         """
         from suora.results.predicting import predict
 
@@ -256,8 +263,9 @@ class Fit:
     def influence(self, dfbetas: bool = False) -> Table:
         """Residuals, leverage, Cook's distance and DFFITS, for each row of the data.
 
-        >>> round(health.influence()["leverage"].sum(), 9)
-        2.0
+        Examples:
+            >>> round(health.influence()["leverage"].sum(), 9)
+            2.0
         """
         from suora.diagnostics.influence import influence
 
@@ -267,8 +275,9 @@ class Fit:
     def vif(self) -> Table:
         """Variance inflation factors, generalised for a term of several columns.
 
-        >>> suora.fit("price ~ area + rooms", "examples/houses.csv").vif().columns
-        ['term', 'vif']
+        Examples:
+            >>> suora.fit("price ~ area + rooms", "examples/houses.csv").vif().columns
+            ['term', 'vif']
         """
         from suora.diagnostics.collinearity import vif_table
 
@@ -277,8 +286,9 @@ class Fit:
     def tests(self) -> Table:
         """The classical tests on the residuals. `check` is the better guide to what matters.
 
-        >>> health.tests()["test"][0]
-        'shapiro-wilk'
+        Examples:
+            >>> health.tests()["test"][0]
+            'shapiro-wilk'
         """
         from suora.diagnostics.tests import residual_tests
 
@@ -287,8 +297,9 @@ class Fit:
     def check(self) -> Checks:
         """Verdicts on the assumptions, with advice.
 
-        >>> health.check().problems
-        []
+        Examples:
+            >>> health.check().problems
+            []
         """
         from suora.diagnostics.verdicts import verdicts
         from suora.results.checks import Checks
@@ -299,8 +310,9 @@ class Fit:
     def boxcox(self, level: float = 0.95) -> Table:
         """The power of the response that fits best, its interval, and the nearest simple `power` (0 is the log).
 
-        >>> suora.fit("price ~ log(area) + district", "examples/houses.csv").boxcox()["power"].item()
-        0.0
+        Examples:
+            >>> suora.fit("price ~ log(area) + district", "examples/houses.csv").boxcox()["power"].item()
+            0.0
         """
         from suora.inference.boxcox import boxcox
 
@@ -323,8 +335,9 @@ class Fit:
         `y` may be a table with the response's column. Rows with the same `sample` are then averaged,
         and the result is multiplied by the dilution `factor` after its range is checked.
 
-        >>> round(standards.invert(0.5)["estimate"].item())
-        25
+        Examples:
+            >>> round(standards.invert(0.5)["estimate"].item())
+            25
         """
         from suora.inference.curve import Curve
         from suora.inference.samples import invert_readings
@@ -339,8 +352,9 @@ class Fit:
     def recovery(self) -> Table:
         """Each standard of a calibration calculated back, with its recovery in percent.
 
-        >>> standards.recovery().columns
-        ['conc', 'signal', 'estimate', 'recovery']
+        Examples:
+            >>> standards.recovery().columns
+            ['conc', 'signal', 'estimate', 'recovery']
         """
         from suora.inference.curve import Curve
         from suora.inference.samples import back_calculate
@@ -356,8 +370,9 @@ class Fit:
     ) -> Table:
         """Each range of x in which a new observation, or the mean, stays within the limits. One limit is one-sided.
 
-        >>> standards.control(low=0.2, high=0.8).columns
-        ['x_low', 'x_high', 'extrapolated']
+        Examples:
+            >>> standards.control(low=0.2, high=0.8).columns
+            ['x_low', 'x_high', 'extrapolated']
         """
         from suora.inference.control import control
         from suora.inference.curve import Curve
@@ -367,8 +382,9 @@ class Fit:
     def detection_limits(self, alpha: float = 0.05, k: float = 3, blank_sd: float | None = None) -> Table:
         """The limits of decision, detection and quantification by DIN 32645, and those of ICH Q2.
 
-        >>> standards.detection_limits(blank_sd=0.0005).columns[:2]
-        ['decision_limit', 'detection_limit']
+        Examples:
+            >>> standards.detection_limits(blank_sd=0.0005).columns[:2]
+            ['decision_limit', 'detection_limit']
         """
         from suora.inference.curve import Curve
         from suora.inference.detection import detection_limits
@@ -378,8 +394,9 @@ class Fit:
     def refit(self, formula: str | None = None, **changes: Any) -> Fit:
         """Fit the same data with another formula or other options. None takes an option away; `exclude` adds.
 
-        >>> health.refit(vcov="HC3", exclude=[0]).n
-        99
+        Examples:
+            >>> health.refit(vcov="HC3", exclude=[0]).n
+            99
         """
         if self._request is None or "by" in changes:
             raise ModelError("refit() needs the data and gives one fit. Call suora.fit instead.")
@@ -394,8 +411,9 @@ class Fit:
     ) -> Document:
         """What `print` shows, with options, and also as Markdown, LaTeX or HTML.
 
-        >>> str(health.summary(check=False)).startswith("bmi = ")
-        True
+        Examples:
+            >>> str(health.summary(check=False)).startswith("bmi = ")
+            True
         """
         from suora.render.document import Document
         from suora.render.summary import brief_verdicts, summary
@@ -417,8 +435,9 @@ class Fit:
     ) -> Document:
         """The worked solution. `at` adds predictions; `table` adds the t* of a printed table.
 
-        >>> "b₁ = r · s_y / s_x" in str(health.explain(at=9))
-        True
+        Examples:
+            >>> "b₁ = r · s_y / s_x" in str(health.explain(at=9))
+            True
         """
         from suora.results.explaining import explain
 
@@ -429,7 +448,8 @@ class Fit:
     ) -> Figure:
         """A Matplotlib figure. `residuals` draws them as segments on the plot of the fit.
 
-        >>> health.plot("diagnostics").savefig(folder / "diagnostics.png")
+        Examples:
+            >>> health.plot("diagnostics").savefig(folder / "diagnostics.png")
         """
         from suora.render.plots.figures import plot
 
@@ -438,7 +458,8 @@ class Fit:
     def report(self, path: Path, *, level: float = 0.95, title: str | None = None) -> None:
         """Write one HTML file with the finding, the plots, the verdicts and the methods.
 
-        >>> health.report(folder / "report.html")
+        Examples:
+            >>> health.report(folder / "report.html")
         """
         from suora.render.report import report, write
 
@@ -449,7 +470,8 @@ class Fit:
     def save(self, path: Path) -> None:
         """Write the model, without its rows, as JSON for `suora.load`.
 
-        >>> health.save(folder / "model.json")
+        Examples:
+            >>> health.save(folder / "model.json")
         """
         from suora.model.storage import save
 

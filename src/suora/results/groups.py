@@ -36,11 +36,12 @@ SHOWN_ROWS, SHOWN_PANELS = 24, 16
 class Fits:
     """The result of `suora.fit` with `by=`. `fits[key]` is one group's whole `Fit`.
 
-    >>> fits = suora.fit("price ~ area", "examples/houses.csv", by="district")
-    >>> list(fits)
-    ['centre', 'east', 'north']
-    >>> fits["east"].terms
-    ('Intercept', 'area')
+    Examples:
+        >>> fits = suora.fit("price ~ area", "examples/houses.csv", by="district")
+        >>> list(fits)
+        ['centre', 'east', 'north']
+        >>> fits["east"].terms
+        ('Intercept', 'area')
     """
 
     def __init__(self, request: Request) -> None:
@@ -68,32 +69,36 @@ class Fits:
     ) -> Table:
         """A row for each group and term, sorted by key.
 
-        >>> districts.coefficients().columns[:3]
-        ['district', 'term', 'estimate']
+        Examples:
+            >>> districts.coefficients().columns[:3]
+            ['district', 'term', 'estimate']
         """
         return to_table(self._coefficients(level, alternative, null), self._pandas)
 
     def statistics(self) -> Table:
         """A row for each group. `note` says why one could not be fitted.
 
-        >>> districts.statistics()["n"].sum()
-        240
+        Examples:
+            >>> districts.statistics()["n"].sum()
+            240
         """
         return to_table(groups.group_statistics(self._model, self._keys), self._pandas)
 
     def test_slopes(self) -> Table:
         """The F test of whether the groups differ in anything but their intercepts.
 
-        >>> districts.test_slopes()["df"].item()
-        2
+        Examples:
+            >>> districts.test_slopes()["df"].item()
+            2
         """
         return to_table(one_row(groups.equal_slopes(self._model)), self._pandas)
 
     def predict(self, new: Any, level: float = 0.95, scale: str = "original", weights: Any = None) -> Table:
         """As `Fit.predict`, each row by the model of its own group.
 
-        >>> districts.predict({"district": ["east", "north"], "area": [70, 70]}).height
-        2
+        Examples:
+            >>> districts.predict({"district": ["east", "north"], "area": [70, 70]}).height
+            2
         """
         from suora.results.predicting import predict
 
@@ -102,8 +107,9 @@ class Fits:
     def invert(self, y: Any, level: float = 0.95, **options: Any) -> Table:
         """As `Fit.invert`, for a table that has the keys too. The rows come back group by group.
 
-        >>> districts.invert({"district": ["east"], "price": [250]}).height
-        1
+        Examples:
+            >>> districts.invert({"district": ["east"], "price": [250]}).height
+            1
         """
         data = open_data(y)
         names = [find_column(name, data.names) for name in self._by]
@@ -119,8 +125,9 @@ class Fits:
     ) -> Document:
         """What `print` shows.
 
-        >>> "slopes" in str(districts.summary())
-        True
+        Examples:
+            >>> "slopes" in str(districts.summary())
+            True
         """
         from suora.render.summary import notes
 
@@ -140,7 +147,8 @@ class Fits:
     def plot(self, level: float = 0.95) -> Figure:
         """A small plot for each group, or for the first 16.
 
-        >>> districts.plot().savefig(folder / "districts.png")
+        Examples:
+            >>> districts.plot().savefig(folder / "districts.png")
         """
         from suora.render.plots.figures import small_multiples
 
@@ -149,7 +157,8 @@ class Fits:
     def report(self, path: Path, *, level: float = 0.95, title: str | None = None) -> None:
         """Write one HTML file with the plots, the verdicts of the plotted groups, and the tables.
 
-        >>> districts.report(folder / "districts.html")
+        Examples:
+            >>> districts.report(folder / "districts.html")
         """
         from suora.render.document import Heading
         from suora.render.report import image, page, write
