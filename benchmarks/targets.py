@@ -107,21 +107,22 @@ def estimators():
     yield Race("`theil-sen`", "10⁴", ours, {"SciPy": lambda: stats.theilslopes(v, u)[2:]}, 20, 1e-12, memory=True)
 
 
-def groups():
-    frame = framed(*simulated(2 * 10**6, 1)).with_columns(g=np.random.default_rng(1).integers(10**5, size=2 * 10**6))
+def groups(key=lambda numbers: numbers, work="groups, with p-values", target=2):
+    keys = key(pl.Series(np.random.default_rng(1).integers(10**5, size=2 * 10**6)))
+    frame, lowest = framed(*simulated(2 * 10**6, 1)).with_columns(g=keys), keys.min()
     connection = duckdb.connect()
     connection.execute("create table t as select * from frame")
     sums = ", ".join(f"regr_{name}(y, x1) as {name}" for name in ("slope", "intercept", "r2", "count", "sxx", "syy"))
 
     def by_duckdb():
-        return connection.sql(f"select g, {sums} from t group by g").pl().filter(pl.col("g") == 0)["slope"][0]
+        return connection.sql(f"select g, {sums} from t group by g").pl().filter(g=lowest)["slope"][0]
 
     tables = {"Polars": frame, "pandas": frame.to_pandas()}
     ours = {
         name: lambda own=own: suora.fit("y ~ x1", own, by="g").coefficients()["estimate"][1]
         for name, own in tables.items()
     }
-    yield Race("groups, with p-values", "10⁵ groups in 2·10⁶ rows", ours, {"DuckDB": by_duckdb}, 2, memory=True)
+    yield Race(work, "10⁵ groups in 2·10⁶ rows", ours, {"DuckDB": by_duckdb}, target, memory=True)
 
 
 RACES = (fits, predictions, processes, influence, robust_errors, estimators, groups)

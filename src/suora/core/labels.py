@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -44,13 +45,28 @@ def encode(values: pl.Series) -> Codes:
     if values.dtype.is_integer() and len(values) and not values.has_nulls():
         numbers = values.to_numpy()
         low, high = int(numbers.min()), int(numbers.max())
-        if high - low < len(values) and high < 2**63 - 1:
+        if high - low < 2 * len(values) and high < 2**63 - 1:
             labels = pl.Series(values.name, np.arange(low, high + 1)).cast(values.dtype)
             return Codes(np.subtract(numbers, low, dtype=np.intp, casting="unsafe"), labels)
+    if values.dtype == pl.Struct and len(values) > GLANCE and (combined := _encode_keys(values)):
+        return combined
     if values.dtype in (pl.String, pl.Boolean) and not values.has_nulls() and (few := _encode_few(values)):
         return few
     labels = values.unique().sort(nulls_last=True)
     return Codes(positions(values, labels), labels)
+
+
+def _encode_keys(values: pl.Series) -> Codes | None:
+    """Several keys as one number, which sorts as they do."""
+    import polars as pl
+
+    keys = list(map(encode, values.struct.unnest()))
+    if prod(len(key.labels) for key in keys) >= 2**62:
+        return None
+    cell, shape = cells(keys)
+    codes, numbers = encode(pl.Series(cell))
+    parts = zip(keys, np.unravel_index(numbers.to_numpy(), shape), strict=True)
+    return Codes(codes, pl.DataFrame([key.labels.gather(part) for key, part in parts]).to_struct(values.name))
 
 
 def _encode_few(values: pl.Series) -> Codes | None:
@@ -75,7 +91,7 @@ def positions(values: pl.Series, labels: pl.Series) -> Index:
     """Where each value stands among the labels; -1 if nowhere."""
     import polars as pl
 
-    if values.dtype == labels.dtype == pl.String and not labels.has_nulls():
+    if values.dtype == labels.dtype == pl.String and not labels.has_nulls() and len(labels) <= 10_000:
         found = values.cast(pl.Enum(labels), strict=False).to_physical()
     else:
         if values.dtype != labels.dtype:

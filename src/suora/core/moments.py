@@ -62,6 +62,9 @@ class Moments:
         return bool(np.ndim(self.n)) and factor == len(self.labels) - 1
 
     def _widened(self, factor: int, labels: pl.Series, where: Index) -> Moments:
+        if same(self.labels[factor], labels):
+            return self
+
         def widen(table: Any, axis: int) -> Any:
             wide = np.zeros((*table.shape[:axis], len(labels), *table.shape[axis + 1 :]), table.dtype)
             np.moveaxis(wide, axis, 0)[where] = np.moveaxis(table, axis, 0)

@@ -14,12 +14,14 @@ import numpy as np
 
 from suora.core.parallel import ordered_map, spans
 from suora.core.types import Index
-from suora.data.block import Block
+from suora.data.block import Block, concatenate
 from suora.data.column import Kind
 from suora.errors import DataError
 
 Result = TypeVar("Result")
 ROWS = 1 << 16
+JOINED = (1 << 20) + 1
+"""Asked for pieces this large, a source joins its small blocks."""
 CHANGED = "The data have changed since they were first read. Fit the model again."
 
 
@@ -57,8 +59,14 @@ class Source(ABC):
     def blocks(self) -> Iterator[Block]: ...
 
     def pieces(self, rows: int = ROWS) -> Iterator[Block]:
-        for block in self.blocks():
+        for block in _joined(self.blocks()) if rows >= JOINED else self.blocks():
             yield from [block] if block.size <= rows else map(block.take, spans(block.size, rows))
+
+    def rows_for_groups(self, vectors: int) -> int:
+        """Each block costs a table of all groups to fill and to merge, so blocks must be few."""
+        if self.whole is None:
+            return JOINED
+        return max((1 << 20) // vectors, 1 << 16, min(self.size // 8, (1 << 24) // vectors))
 
     def map(self, work: Callable[[Block], Result], rows: int = ROWS) -> Iterator[Result]:
         return ordered_map(work, self.pieces(rows))
@@ -89,6 +97,20 @@ class Source(ABC):
         filled = np.flatnonzero(starts >= 0)
         owners = filled[np.searchsorted(starts[filled], positions, side="right") - 1]
         return [outline[k].take(np.array([at - starts[k]])) for k, at in zip(owners, positions, strict=True)]
+
+
+def _joined(blocks: Iterator[Block]) -> Iterator[Block]:
+    waiting: list[Block] = []
+    for block in blocks:
+        if waiting and block.origin != waiting[0].origin:
+            yield concatenate(waiting)
+            waiting = []
+        waiting.append(block)
+        if sum(own.size * len(own.columns) for own in waiting) >= 2 * JOINED:
+            yield concatenate(waiting)
+            waiting = []
+    if waiting:
+        yield concatenate(waiting)
 
 
 class Data(ABC):

@@ -12,6 +12,8 @@ from suora.core.moments import Moments, gram
 from suora.core.solve import Solution, solve_exact, solve_fast, unshift
 from suora.core.twofold import Twofold
 from suora.core.types import Mask, Matrix, PerGroup
+from suora.data.block import Block
+from suora.data.column import as_series
 from suora.data.source import Source
 from suora.errors import ModelError, counted
 from suora.estimators.learning import freeze, learn_constants
@@ -29,6 +31,8 @@ FLAT = 1e26
 def least_squares(design: Design, source: Source) -> Model:
     if design.plan.learnt:
         learn_constants(design, source)
+    if design.plan.spec.by and source.whole and not _are_own_codes(design, source.whole):
+        design.keys = design.group(source.whole)
     moments = fast_pass(design, source)
     if moments.labels:
         moments = freeze(design, moments, bool(source.paths))
@@ -37,6 +41,12 @@ def least_squares(design: Design, source: Source) -> Model:
         _require_rows(moments, coding.width)
         return Model(design, _solve_one(design, source, moments, coding), source, moments.missing)
     return Model(design, _solve_groups(design, source, moments, coding), source, moments.missing)
+
+
+def _are_own_codes(design: Design, block: Block) -> bool:
+    """Small whole numbers need no hashing, so the threads may as well code them block by block."""
+    keys = as_series(block.columns[design.plan.spec.by[0]][:1000])
+    return len(design.plan.spec.by) == 1 and keys.dtype.is_integer() and bool((keys.abs() < block.size // 4).all())
 
 
 def _require_rows(moments: Moments, width: int) -> None:

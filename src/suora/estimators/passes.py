@@ -29,7 +29,7 @@ def _rows_per_task(design: Design, source: Source) -> int:
     plan = design.plan
     vectors = len(plan.vectors) + 1
     if plan.spec.by:
-        return max((1 << 20) // vectors, 1 << 16)
+        return source.rows_for_groups(vectors)
     if not plan.only_bare:
         return max((1 << 19) // vectors, 1 << 15)
     return max((1 << 19) // vectors, min(getattr(source, "size", 0) // 8, 1 << 20), ALONE)

@@ -38,6 +38,8 @@ class Design:
     learnt: dict[str, tuple[float, float]] = field(default_factory=dict)
     levels: Levels | None = None
     groups: pl.Series | None = None
+    keys: Codes | None = None
+    """The group of every row of a table in memory, found once for all blocks and passes."""
 
     @property
     def layout(self) -> Layout:
@@ -67,7 +69,7 @@ class Design:
         plan = self.plan
         if trusting and plan.only_bare and self.selection is ALL_ROWS:
             return Columns(block.size, [as_numbers(block.columns[str(name)]) for name in plan.bare], [])
-        group = self.group(block) if plan.spec.by else None
+        group = self._fitted_group(block) if plan.spec.by else None
         block, kept, missing, weights = self.used(block, None if self.groups is None or not group else group.codes >= 0)
         vectors = [self._vector(term, block, checked=True) for term in plan.vectors]
         columns = Columns(block.size, vectors, self._factors(block), weights, None, kept, len(missing))
@@ -119,6 +121,14 @@ class Design:
 
         keys = [as_series(block.columns[name]).alias(name) for name in self.plan.spec.by]
         group = encode(keys[0] if len(keys) == 1 else pl.DataFrame(keys).to_struct())
+        return group if self.groups is None else group.against(self.groups)
+
+    def _fitted_group(self, block: Block) -> Codes:
+        if self.keys is None:
+            return self.group(block)
+        group = self.keys.take(
+            slice(block.rows, block.rows + block.size) if isinstance(block.rows, int) else block.rows
+        )
         return group if self.groups is None else group.against(self.groups)
 
     def known_group(self, block: Block) -> Codes:

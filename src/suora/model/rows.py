@@ -132,7 +132,7 @@ def _job(model: Model, work: Callable[[Rows], Result], verify: bool) -> Callable
 def block_rows(model: Model, dense: bool = False) -> int:
     """As many rows as keep a block's matrix near the cache."""
     if np.ndim(model.solution.n):
-        return 1 << 18
+        return model.require_rows().rows_for_groups(len(model.terms) + 2)
     is_dense = dense or model.solution.exact
     width = len(model.terms) if is_dense else len(model.design.plan.vectors) + 1
     return min(max((1 << 19) // width, 4096), 1 << (17 if model.design.plan.factors else 16))
