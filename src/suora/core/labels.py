@@ -42,12 +42,16 @@ def encode(values: pl.Series) -> Codes:
     if isinstance(values.dtype, pl.Enum) and not values.has_nulls():
         labels = values.dtype.categories.cast(values.dtype).alias(values.name)
         return Codes(values.to_physical().to_numpy().astype(np.intp), labels)
-    if values.dtype.is_integer() and len(values) and not values.has_nulls():
+    if values.dtype.is_integer() and values.dtype != pl.Int128 and len(values) and not values.has_nulls():
         numbers = values.to_numpy()
         low, high = int(numbers.min()), int(numbers.max())
         if high - low < 2 * len(values) and high < 2**63 - 1:
-            labels = pl.Series(values.name, np.arange(low, high + 1)).cast(values.dtype)
-            return Codes(np.subtract(numbers, low, dtype=np.intp, casting="unsafe"), labels)
+            codes = (
+                np.subtract(numbers, low, dtype=np.intp, casting="unsafe")
+                if low
+                else numbers.astype(np.intp, copy=False)
+            )
+            return Codes(codes, pl.Series(values.name, np.arange(low, high + 1, dtype=numbers.dtype)))
     if values.dtype == pl.Struct and len(values) > GLANCE and (combined := _encode_keys(values)):
         return combined
     if values.dtype in (pl.String, pl.Boolean) and not values.has_nulls() and (few := _encode_few(values)):

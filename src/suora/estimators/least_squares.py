@@ -46,7 +46,11 @@ def least_squares(design: Design, source: Source) -> Model:
 def _are_own_codes(design: Design, block: Block) -> bool:
     """Small whole numbers need no hashing, so the threads may as well code them block by block."""
     keys = as_series(block.columns[design.plan.spec.by[0]][:1000])
-    return len(design.plan.spec.by) == 1 and keys.dtype.is_integer() and bool((keys.abs() < block.size // 4).all())
+    return (
+        len(design.plan.spec.by) == 1
+        and keys.dtype.is_integer()
+        and bool(np.all(np.abs(keys.to_numpy()) < block.size // 4))
+    )
 
 
 def _require_rows(moments: Moments, width: int) -> None:
