@@ -24,7 +24,8 @@ def cross(z: Matrix) -> Matrix:
     product[1:] = np.add.reduce(panels[:, 1:] @ panels.swapaxes(1, 2))
     if whole < rows:
         product[1:] += z[1:, whole:] @ z[:, whole:].T
-    product[0, 0], product[0, 1:] = z[0].dot(z[0]), product[1:, 0]
+    product[0, 0] = np.vecdot(panels[:, 0], panels[:, 0]).sum() + z[0, whole:].dot(z[0, whole:])
+    product[0, 1:] = product[1:, 0]
     return product
 
 

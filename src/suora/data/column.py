@@ -164,7 +164,8 @@ def _from_objects(items: list[Any], name: str) -> Column:
 def _from_pandas(values: Any, name: str) -> Column:
     dtype = values.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
-        return to_column(np.asarray(getattr(values, "values", values)), name)
+        array = np.asarray(getattr(values, "values", values))
+        return array if dtype.kind in "fiu" and array.ndim == 1 else to_column(array, name)
     import polars as pl
 
     if dtype.name == "category":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +19,13 @@ if TYPE_CHECKING:
 
 def library_of(value: Any) -> str:
     """Of the value's own class or one that it extends, found without importing any."""
-    modules = (kind.__module__.partition(".")[0] for kind in type(value).__mro__)
+    kind: type = type(value)
+    return _library(kind)
+
+
+@cache
+def _library(own: type) -> str:
+    modules = (kind.__module__.partition(".")[0] for kind in own.__mro__)
     return next((module for module in modules if module in ("pandas", "polars", "dask", "dask_expr", "pyarrow")), "")
 
 

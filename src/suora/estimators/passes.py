@@ -19,8 +19,8 @@ from suora.data.source import Source
 from suora.formula.design import Design
 from suora.formula.plan import Plan
 
-ALONE = 8192
-"""So few rows are not worth a thread, and BLAS starts none of its own for them."""
+ALONE = 1 << 16
+"""So few values are not worth a thread, nor the holding of BLAS's own."""
 DOUBLE, SINGLE = 2e-15, 6e-8
 """The relative error of a stored value: a double may have been written with 15 digits."""
 
@@ -32,14 +32,14 @@ def _rows_per_task(design: Design, source: Source) -> int:
         return source.rows_for_groups(vectors)
     if not plan.only_bare:
         return max((1 << 19) // vectors, 1 << 15)
-    return max((1 << 19) // vectors, min(getattr(source, "size", 0) // 8, 1 << 20), ALONE)
+    return max((1 << 19) // vectors, min(getattr(source, "size", 0) // 8, 1 << 20), 8192)
 
 
 def fast_pass(design: Design, source: Source, shift: Matrix | None = None, trend: Matrix | None = None) -> Moments:
     """Without a shift, each block finds its own. With a trend, the response is the residual from it."""
     whole = source.whole
-    if whole and whole.size <= ALONE and source.is_frozen:
-        return _fast_moments(design, whole, shift, trend)
+    if whole and whole.size * len(design.plan.vectors) <= ALONE:
+        return _fast_moments(design, next(source.blocks()), shift, trend)
     if shift is None and whole and design.plan.spec.by:
         # With one shift for all blocks, the tables of many groups simply add.
         shift = _typical(design.columns(whole.take(np.arange(0, whole.size, whole.size // 64 + 1))), design.plan)
