@@ -14,6 +14,7 @@ from numpy.testing import assert_allclose
 from threadpoolctl import threadpool_info
 
 import suora
+from suora.core import products
 from suora.data.memory import MemorySource
 
 
@@ -162,3 +163,10 @@ def test_solving_the_largest_category_first_changes_nothing(monkeypatch, terms):
     assert_allclose([quick.coef, quick.se], [plain.coef, plain.se], rtol=1e-12)
     for table in (lambda fit: fit.anova("sequential")["sum_sq"], lambda fit: fit.predict(data)["se_fit"]):
         assert_allclose(table(quick), table(plain), rtol=1e-8)
+
+
+@pytest.mark.parametrize("rows", [2048, 5001])
+def test_products_in_panels_are_the_plain_ones(rows):
+    z = np.random.default_rng(0).normal(size=(6, rows + 8))[:, :rows]
+    assert_allclose(products.cross(z), z @ z.T, atol=1e-10)
+    assert_allclose(products.applied(z[:4, :6], z), z[:4, :6] @ z, atol=1e-12)

@@ -11,6 +11,7 @@ import numpy as np
 
 from suora.core.columns import Coding, Columns
 from suora.core.labels import cells
+from suora.core.products import applied
 from suora.core.types import Index, Matrix, Vector
 
 WIDE = 48
@@ -104,7 +105,7 @@ class DesignMatrix:
         """root' x for each row x. With R⁻¹ as the root, these are rows of an orthonormal basis."""
         if self.columns.group is not None:
             return np.array([self.times(column) for column in root.swapaxes(0, 1)])
-        return np.asarray(root.T @ (self.sparse() if self.is_wide else self.dense()))
+        return np.asarray(root.T @ self.sparse()) if self.is_wide else applied(root.T, self.dense())
 
     def squared_length(self, root: Matrix, square: Matrix | None = None) -> Vector:
         """|root' x|² for each row x. `square` is root root', for a well-conditioned design only."""

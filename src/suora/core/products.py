@@ -19,7 +19,7 @@ def cross(z: Matrix) -> Matrix:
     if rows < 2 * PANEL or not 1 < count <= FEW_VECTORS:
         return z @ z.T
     whole = rows - rows % PANEL
-    panels = z[:, :whole].reshape(count, -1, PANEL).swapaxes(0, 1)
+    panels = _panels(z)
     product = np.empty((count, count))
     product[1:] = np.add.reduce(panels[:, 1:] @ panels.swapaxes(1, 2))
     if whole < rows:
@@ -27,6 +27,22 @@ def cross(z: Matrix) -> Matrix:
     product[0, 0] = np.vecdot(panels[:, 0], panels[:, 0]).sum() + z[0, whole:].dot(z[0, whole:])
     product[0, 1:] = product[1:, 0]
     return product
+
+
+def applied(matrix: Matrix, z: Matrix) -> Matrix:
+    """matrix z, in small products for the same reason."""
+    rows = z.shape[1]
+    if rows < 2 * PANEL or len(z) > FEW_VECTORS:
+        return matrix @ z
+    product, whole = np.empty((len(matrix), rows)), rows - rows % PANEL
+    np.matmul(matrix, _panels(z), out=_panels(product))
+    product[:, whole:] = matrix @ z[:, whole:]
+    return product
+
+
+def _panels(z: Matrix) -> Matrix:
+    """A view of as many whole panels as there are."""
+    return z[:, : z.shape[1] - z.shape[1] % PANEL].reshape(len(z), z.shape[1] // PANEL, PANEL).swapaxes(0, 1)
 
 
 def cached_rows(vectors: int) -> int:

@@ -115,12 +115,20 @@ class NewRows:
                 raise DataError(f"{quoted(name)} held {expected}s when the model was fitted, but now it holds {found}.")
         return self.predictor(block)
 
+    def _with_results(self, block: Block) -> tuple[Block, Cells]:
+        """The columns of a row-major array are gathered once, here on a worker."""
+        columns = {
+            name: np.ascontiguousarray(c) if isinstance(c, np.ndarray) else c for name, c in block.columns.items()
+        }
+        block = replace(block, columns=dict(columns))
+        return block, self.predict(block)
+
     def results(self, source: Source) -> Iterator[tuple[Block, Cells]]:
         """Block by block, and then the warnings."""
         extrapolated = unknowable = unweighted = total = 0
         weights = self.predictor.weights
         self._bare_zone = "UTC" if any("turned to UTC" in note for note in source.notes) else None
-        for block, cells in source.map(lambda block: (block, self.predict(block)), 1 << 16):
+        for block, cells in source.map(self._with_results, 1 << 16):
             total += block.size
             extrapolated += int(np.count_nonzero(cells["extrapolated"]))
             if self.model.solution.aliased.any():

@@ -135,7 +135,7 @@ def block_rows(model: Model, dense: bool = False) -> int:
         return model.require_rows().rows_for_groups(len(model.terms) + 2)
     is_dense = dense or model.solution.exact
     width = len(model.terms) if is_dense else len(model.design.plan.vectors) + 1
-    return min(max((1 << 19) // width, 4096), 1 << (17 if model.design.plan.factors else 16))
+    return min(max((3 << 17) // width, 4096), 1 << (17 if model.design.plan.factors else 16))
 
 
 def scan(model: Model, work: Callable[[Rows], Result], rows: int = 0, verify: bool = True) -> Result:

@@ -77,7 +77,7 @@ def anova_grid(model: Model, kind: str = "overall") -> Grid:
 def r2_text(value: float) -> str:
     """Never rounded up to 1."""
     digits = next((k for k in range(3, 12) if round(value, k - 1) < 1 or not value < 1), 3)
-    return f"{value:.{digits}f}"
+    return f"{value:.{digits}f}" if value == value else "undefined"
 
 
 def overview(model: Model) -> str:

@@ -19,11 +19,10 @@ def predict(model: Model, new: Any, level: float, scale: str, weights: Any, pand
         return _lazily(rows, data)
     source = data.select(rows.wanted)
     pandas = library == "pandas" or (pandas and library != "polars")
-    given = {name: new[name] for name in new.columns} if is_frame else source.whole.columns if source.whole else None
-    if given is None:
-        return to_table(stack(list(rows.tables(source)), chunked=not pandas), pandas)
-    cells = beside(given, stack([cells for _, cells in rows.results(source)], chunked=not pandas))
-    return to_table(cells, pandas, source.index)
+    if not is_frame:
+        return to_table(stack(list(rows.tables(source)), chunked=not pandas), pandas, source.index)
+    results = stack([cells for _, cells in rows.results(source)], chunked=not pandas)
+    return to_table(beside({name: new[name] for name in new.columns}, results), pandas, source.index)
 
 
 def _lazily(rows: NewRows, data: Any) -> Table:
