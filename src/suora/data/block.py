@@ -37,6 +37,11 @@ class Block:
         return self._each(self.rows)
 
     @property
+    def span(self) -> Index | slice:
+        """Picks these rows from an array over the whole table, without a copy if they are consecutive."""
+        return slice(self.rows, self.rows + self.size) if isinstance(self.rows, int) else self.rows
+
+    @property
     def line_numbers(self) -> Index:
         return self._each(self.rows if self.lines is None else self.lines)
 

@@ -29,6 +29,11 @@ def _library(own: type) -> str:
     return next((module for module in modules if module in ("pandas", "polars", "dask", "dask_expr", "pyarrow")), "")
 
 
+def wants_pandas(new: Any, fitted_pandas: bool) -> bool:
+    """Results for new rows come in their own library, or else in that of the fitted data."""
+    return library_of(new) == "pandas" or (fitted_pandas and library_of(new) != "polars")
+
+
 def is_path(data: Any) -> bool:
     if isinstance(data, list | tuple):
         return bool(data) and all(isinstance(item, str | os.PathLike) for item in data)

@@ -126,9 +126,7 @@ class Design:
     def _fitted_group(self, block: Block) -> Codes:
         if self.keys is None:
             return self.group(block)
-        group = self.keys.take(
-            slice(block.rows, block.rows + block.size) if isinstance(block.rows, int) else block.rows
-        )
+        group = self.keys.take(block.span)
         return group if self.groups is None else group.against(self.groups)
 
     def known_group(self, block: Block) -> Codes:

@@ -47,8 +47,7 @@ class Selection(NamedTuple):
             return block
         if block.size and block.positions[-1] >= len(self.weights):
             raise DataError(f"There are {len(self.weights):,} weights, but the data have more rows than that.")
-        rows = slice(block.rows, block.rows + block.size) if isinstance(block.rows, int) else block.rows
-        return replace(block, columns=block.columns | {GIVEN.value: self.weights[rows]})
+        return replace(block, columns=block.columns | {GIVEN.value: self.weights[block.span]})
 
 
 def weights_from(node: Node, block: Block, learnt: evaluate.Learnt) -> Vector:

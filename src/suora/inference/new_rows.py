@@ -48,6 +48,12 @@ def _exists(paths: Any) -> bool:
     return not isinstance(paths, str | list | tuple) or any(map(exists, [paths] if isinstance(paths, str) else paths))
 
 
+def _in_zone(times: pl.Series, zone: str, assumed: str) -> pl.Series:
+    if not zone_of(times):
+        times = times.cast(pl.Datetime).dt.replace_time_zone(assumed, ambiguous="earliest", non_existent="null")
+    return times.dt.convert_time_zone(zone)
+
+
 def match_names(needed: tuple[str, ...], data: Data) -> dict[str, str | None]:
     return {name: match_column(name, data.names) for name in needed}
 
@@ -85,15 +91,7 @@ class NewRows:
         columns = {name: block.columns[str(given)] for name, given in self.names.items()}
         for name, zone in self.predictor.extent.zones.items():
             if kind_of(columns[name]) == "date":
-                times = as_series(columns[name])
-                times = (
-                    times
-                    if zone_of(times)
-                    else times.cast(pl.Datetime).dt.replace_time_zone(
-                        self._bare_zone or zone, ambiguous="earliest", non_existent="null"
-                    )
-                )
-                columns[name] = times.dt.convert_time_zone(zone)
+                columns[name] = _in_zone(as_series(columns[name]), zone, self._bare_zone or zone)
         return replace(block, columns=columns)
 
     def term_values(self, block: Block) -> Vector:
@@ -133,11 +131,8 @@ class NewRows:
             extrapolated += int(np.count_nonzero(cells["extrapolated"]))
             if self.model.solution.aliased.any():
                 unknowable += int(np.count_nonzero(cells["extrapolated"] & np.isnan(cells["fit"])))
-            unweighted += (
-                int(np.count_nonzero(np.isnan(cells["se_pred"]) & ~np.isnan(cells["se_fit"])))
-                if weights is not None
-                else 0
-            )
+            if weights is not None:
+                unweighted += int(np.count_nonzero(np.isnan(cells["se_pred"]) & ~np.isnan(cells["se_fit"])))
             yield block, cells
         if isinstance(weights, np.ndarray) and len(weights) != total:
             raise DataError(f"There are {len(weights):,} weights for {counted(total, 'new row')}.")

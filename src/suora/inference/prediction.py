@@ -106,9 +106,7 @@ class Predictor:
             return np.where((found >= 0) & (found < np.inf), found, np.nan)
         if np.ndim(self.weights) and block.size and block.positions[-1] >= np.size(self.weights):
             raise DataError(f"There are {np.size(self.weights):,} weights, but more new rows than that.")
-        weights = (
-            np.asarray(self.weights)[block.positions] if np.ndim(self.weights) else np.full(block.size, self.weights)
-        )
+        weights = np.asarray(self.weights)[block.span] if np.ndim(self.weights) else np.full(block.size, self.weights)
         return require_weights(weights, "weights", block)
 
     def _undo(self, cells: Cells, columns: Columns) -> None:

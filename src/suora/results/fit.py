@@ -10,7 +10,7 @@ import numpy as np
 
 from suora.core.distributions import Alternative
 from suora.core.types import Vector
-from suora.data.inputs import is_path, is_table, library_of, open_data
+from suora.data.inputs import is_path, is_table, open_data, wants_pandas
 from suora.data.tables import Cells, Table, one_row, spread, stack, to_table
 from suora.errors import ModelError, warn
 from suora.estimators.fitting import fit_model
@@ -346,7 +346,7 @@ class Fit:
         data = open_data({self._model.response.node.variables[0]: y} if is_bare else y)
         curve = Curve(self._model, "invert()", weights, data.names)
         found = invert_readings(curve, data, level, replicates, interval, sample, factor, blank_sd, flag=not is_bare)
-        pandas = library_of(y) == "pandas" or (self._pandas and library_of(y) != "polars")
+        pandas = wants_pandas(y, self._pandas)
         return self._warned(found, pandas, getattr(data, "index", None) if sample is None else None)
 
     def recovery(self) -> Table:

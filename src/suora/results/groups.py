@@ -14,7 +14,7 @@ from suora.core.distributions import Alternative
 from suora.core.labels import positions
 from suora.data.block import concatenate
 from suora.data.column import as_series
-from suora.data.inputs import library_of, open_data
+from suora.data.inputs import open_data, wants_pandas
 from suora.data.source import Wanted
 from suora.data.tables import Cells, Table, one_row, to_table
 from suora.errors import DataError, ModelError, counted, listing, quoted, warn
@@ -118,7 +118,7 @@ class Fits:
         codes = self._model.design.known_group(block).codes
         parts = [self._inverted(int(k), block.frame().filter(codes == k), level, options) for k in np.unique(codes)]
         cells = pl.concat(parts, how="diagonal_relaxed").to_dict()
-        return to_table(cells, library_of(y) == "pandas" or (self._pandas and library_of(y) != "polars"))
+        return to_table(cells, wants_pandas(y, self._pandas))
 
     def summary(
         self, level: float = 0.95, alternative: Alternative = "two-sided", null: Mapping[str, float] | None = None

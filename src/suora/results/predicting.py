@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from suora.data.inputs import library_of
+from suora.data.inputs import library_of, wants_pandas
 from suora.data.tables import Cells, Table, beside, stack, to_table
 from suora.inference.new_rows import NewRows, open_new
 from suora.model.model import Model
@@ -18,7 +18,7 @@ def predict(model: Model, new: Any, level: float, scale: str, weights: Any, pand
     if library.startswith("dask"):
         return _lazily(rows, data)
     source = data.select(rows.wanted)
-    pandas = library == "pandas" or (pandas and library != "polars")
+    pandas = wants_pandas(new, pandas)
     if not is_frame:
         return to_table(stack(list(rows.tables(source)), chunked=not pandas), pandas, source.index)
     results = stack([cells for _, cells in rows.results(source)], chunked=not pandas)
