@@ -54,3 +54,24 @@ def mixed_table(n, seed=0):
     g, h = random.choice(["a", "b", "c"], n), random.choice(["u", "v"], n)
     y = 3 + 0.5 * x - z + (g == "b") * (1 + 0.1 * x) + random.normal(size=n) * z
     return {"x": x, "z": z, "g": g, "h": h, "w": 1 / z**2, "unit": random.integers(0, 25, n), "y": y}
+
+
+def points(n, seed, decimals=None):
+    random = np.random.default_rng(seed)
+    x = random.uniform(1, 10, n)
+    y = 1 + x + random.standard_t(3, n)
+    return (x, y) if decimals is None else (x.round(decimals), y.round(decimals))
+
+
+def all_slopes(x, y):
+    i, j = np.triu_indices(len(x), 1)
+    with np.errstate(all="ignore"):
+        return (y[j] - y[i]) / (x[j] - x[i])
+
+
+ROWS = [(1.5, 10.25), (2, 12.5), (3.25, 13), (4, 17.75), (5.5, 18), (7, 23.5)]
+SLOPE = np.polyfit(*np.array(ROWS).T, 1)[0]
+
+
+def body(template):
+    return "".join(template.format(x=x, y=y, k=k) + "\n" for k, (x, y) in enumerate(ROWS, 1))

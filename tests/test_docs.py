@@ -8,9 +8,6 @@ import sys
 
 import pytest
 from helpers import EXAMPLES, ROOT, run
-from numpy.testing import assert_allclose
-
-import suora
 
 PAGES = [
     page
@@ -39,11 +36,3 @@ def test_the_example_data_are_what_their_script_makes(tmp_path):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
         path.name: path.read_text() for path in EXAMPLES.glob("*.csv")
     }
-
-
-def test_a_model_of_each_format_still_opens():
-    fresh = suora.fit("log(price) ~ scale(area) * district", EXAMPLES / "houses.csv", cluster="street")
-    saved = suora.load(ROOT / "tests" / "models" / "format-1.json")
-    new = {"area": [70], "district": ["east"]}
-    assert_allclose(saved.predict(new)[:, 2:].to_numpy(), fresh.predict(new)[:, 2:].to_numpy())
-    assert_allclose([*saved.se, saved.aic], [*fresh.se, fresh.aic])

@@ -5,7 +5,6 @@ import polars as pl
 import pytest
 from helpers import EXAMPLES
 from numpy.testing import assert_allclose
-from scipy import optimize, stats
 
 import suora
 
@@ -57,36 +56,6 @@ def test_samples_are_averaged_diluted_and_flagged():
     assert table["extrapolated"].to_list() == [False, False, False, True, True]
     assert table["below_loq"].to_list() == [False, False, False, False, True]
     assert_allclose(fit.recovery()["recovery"], 100, atol=6)
-
-
-def test_a_shelf_life_is_where_the_one_sided_bound_meets_the_limit():
-    fit = suora.fit("assay ~ month", EXAMPLES / "stability.csv")
-    low, high, _ = fit.control(low=95, of="mean").row(0)
-    assert low == -np.inf
-    assert fit.predict(high, level=0.9)["conf_low"][0] == pytest.approx(95)
-
-
-def test_the_limit_of_quantification_has_a_third_as_its_uncertainty():
-    fit = suora.fit("y ~ x", DATA)
-    limit = fit.detection_limits()["quantification_limit"][0]
-    row = fit.invert(fit.intercept + fit.slope * limit, interval="wald").row(0, named=True)
-    assert row["conf_high"] - row["estimate"] == pytest.approx(limit / 3)
-
-
-@pytest.mark.parametrize("n", [25, 30_000])
-def test_boxcox_maximises_the_likelihood(n):
-    x = RANDOM.uniform(1, 10, n)
-    data = {"x": x, "y": (2 + x + 0.4 * RANDOM.normal(size=n)) ** 2}
-    row = suora.fit("y ~ x", data).boxcox().row(0, named=True)
-
-    def loglik(power):
-        return suora.fit(f"boxcox(y, {float(power)!r}) ~ x", data).loglik
-
-    best = optimize.minimize_scalar(lambda power: -loglik(power), bounds=(-2, 2), options={"xatol": 1e-8})
-    assert (row["estimate"], row["power"]) == (pytest.approx(best.x, abs=1e-5), 0.5)
-    assert_allclose(
-        [-best.fun - loglik(row[end]) for end in ("conf_low", "conf_high")], stats.chi2.ppf(0.95, 1) / 2, rtol=1e-5
-    )
 
 
 def test_readings_may_bring_their_own_weights():

@@ -3,36 +3,13 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from helpers import all_slopes, points
 from numpy.testing import assert_allclose
 from scipy import optimize, sparse, stats
 
 import suora
-from suora.core.slopes import Slopes
 
 METHODS = ["quantile", "huber", "mm", "theil-sen", "deming", "passing-bablok", "york"]
-
-
-def points(n, seed, decimals=None):
-    random = np.random.default_rng(seed)
-    x = random.uniform(1, 10, n)
-    y = 1 + x + random.standard_t(3, n)
-    return (x, y) if decimals is None else (x.round(decimals), y.round(decimals))
-
-
-def all_slopes(x, y):
-    i, j = np.triu_indices(len(x), 1)
-    with np.errstate(all="ignore"):
-        return (y[j] - y[i]) / (x[j] - x[i])
-
-
-@pytest.mark.parametrize("decimals", [None, 1, 0])
-@pytest.mark.parametrize("n", [7, 300, 2500])
-def test_any_order_statistic_of_the_slopes_is_found(n, decimals):
-    x, y = points(n, n, decimals)
-    every = all_slopes(x, y)
-    every = np.sort(every[np.isfinite(every)])
-    ranks = [0, len(every) - 1, *np.random.default_rng(0).integers(len(every), size=5).tolist()]
-    assert_allclose(Slopes(x, y).select(ranks), every[ranks], rtol=1e-11, atol=1e-13)
 
 
 def test_theil_sen_agrees_with_scipy():

@@ -1,0 +1,14 @@
+"""Matrix products in panels."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from suora.core import products
+
+
+@pytest.mark.parametrize("rows", [2048, 5001])
+def test_products_in_panels_are_the_plain_ones(rows):
+    z = np.random.default_rng(0).normal(size=(6, rows + 8))[:, :rows]
+    assert_allclose(products.cross(z), z @ z.T, atol=1e-10)
+    assert_allclose(products.applied(z[:4, :6], z), z[:4, :6] @ z, atol=1e-12)

@@ -1,0 +1,63 @@
+"""Errors that allow for unequal variance, serial correlation and clusters."""
+
+import dask.dataframe
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from helpers import mixed_table
+from numpy.testing import assert_allclose
+
+import suora
+
+FRAME = pd.DataFrame(mixed_table(400))
+FRAME.loc[[3, 399], "x"] = np.nan
+COMPLETE = FRAME.dropna()
+
+
+@pytest.fixture(
+    params=["dict", "pandas", "polars", "lazy", "arrow", "reader", "csv", "csv stream", "parquet stream", "dask"]
+)
+def data(request, tmp_path, monkeypatch):
+    frame = pl.from_pandas(FRAME)
+    monkeypatch.setattr("suora.data.frames.BATCH_ROWS", 64)
+    if "stream" in request.param:
+        monkeypatch.setattr("suora.data.stream.KEEP_BELOW", 0)
+    kind = request.param.split()[0]
+    if kind in ("csv", "parquet"):
+        for k, part in enumerate(frame.iter_slices(35)):
+            getattr(part, f"write_{kind}")(tmp_path / f"part{k}.{kind}")
+        return tmp_path / f"*.{kind}"
+    return {
+        "dict": lambda: frame.to_dict(as_series=False),
+        "pandas": lambda: FRAME,
+        "polars": lambda: frame,
+        "lazy": frame.lazy,
+        "arrow": frame.to_arrow,
+        "reader": lambda: pa.RecordBatchReader.from_batches(frame.to_arrow().schema, frame.to_arrow().to_batches(50)),
+        "dask": lambda: dask.dataframe.from_pandas(FRAME, npartitions=11),
+    }[kind]()
+
+
+@pytest.mark.parametrize("options", [{}, {"vcov": "HC3"}, {"cluster": "h"}])
+def test_many_levels_agree_with_their_dummies(options):
+    data = mixed_table(900) | {"h": np.arange(900) % 40, "unit": np.arange(900) % 70}
+    fit = suora.fit("y ~ x + C(unit) + g", data, weights="w", **options)
+    dummies = np.column_stack(
+        [data["x"], *(data["unit"] == k for k in range(1, 70)), data["g"] == "b", data["g"] == "c"]
+    )
+    plain = suora.fit(
+        x=dummies,
+        y=data["y"],
+        weights=data["w"],
+        **(options | ({"cluster": data["h"]} if "cluster" in options else {})),
+    )
+    assert_allclose([fit.coef, fit.se], [plain.coef, plain.se], rtol=1e-8)
+    assert_allclose(fit.influence(dfbetas=True).to_numpy(), plain.influence(dfbetas=True).to_numpy(), atol=1e-9)
+
+
+def test_newey_west_follows_the_dates_not_the_rows():
+    frame = COMPLETE.assign(day=pd.date_range("2020-01-01", periods=398))
+    ordered, shuffled = (suora.fit("y ~ day", own, vcov="HAC") for own in (frame, frame.sample(frac=1, random_state=0)))
+    assert_allclose(shuffled.se, ordered.se)
