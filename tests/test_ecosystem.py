@@ -12,10 +12,11 @@ import pytest
 from helpers import EXAMPLES, mixed_table
 from numpy.testing import assert_allclose
 from sklearn.compose import make_column_transformer
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, QuantileRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.estimator_checks import check_estimator
+from textbook import SMALL, Case
 
 import suora
 from suora.sklearn import Regression
@@ -75,3 +76,25 @@ def test_every_public_name_has_an_example():
     ]
     public = [getattr(suora, name) for name in suora.__all__] + methods
     assert [thing.__name__ for thing in public if ">>>" not in (thing.__doc__ or "")] == []
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize(("of", "ends", "vcov"), [("observation", "pred", "classical"), ("mean", "conf", "HC3")])
+@pytest.mark.filterwarnings("ignore:.*HC3:suora.SuoraWarning")
+def test_the_estimators_parameters(intercept, of, ends, vcov):
+    case = Case("y ~ x + z", "Intercept " * intercept + "x z", {"weights": "w", "vcov": vcov})
+    x = pd.DataFrame(SMALL)[["x", "z"]]
+    model = Regression(fit_intercept=intercept, vcov=vcov).fit(x, SMALL["y"], SMALL["w"])
+    assert model.fit_.terms == tuple(case.terms)
+    assert_allclose([model.intercept_, *model.coef_], case.coef if intercept else [0, *case.coef])
+    expected = case.predictions(SMALL, 0.8)
+    assert_allclose(model.predict(x), expected["fit"])
+    assert_allclose(
+        model.predict_interval(x, 0.8, of, SMALL["w"]).T, [expected[f"{ends}_low"], expected[f"{ends}_high"]]
+    )
+
+
+def test_the_estimator_fits_a_quantile_as_scikit_learn_does():
+    x, y = np.column_stack([SMALL["x"], SMALL["w"]]), SMALL["y"]
+    ours, theirs = Regression(method="quantile", q=0.3).fit(x, y), QuantileRegressor(quantile=0.3, alpha=0).fit(x, y)
+    assert_allclose([ours.intercept_, *ours.coef_], [theirs.intercept_, *theirs.coef_])

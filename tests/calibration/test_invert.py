@@ -1,10 +1,14 @@
 """Solving for x, checked by predicting at the answer."""
 
+import warnings
+
 import numpy as np
 import polars as pl
 import pytest
 from helpers import EXAMPLES
 from numpy.testing import assert_allclose
+from scipy import stats
+from textbook import LINES, Case, assert_columns, band, each, standards
 
 import suora
 
@@ -61,3 +65,75 @@ def test_samples_are_averaged_diluted_and_flagged():
 def test_readings_may_bring_their_own_weights():
     fit = suora.fit("y ~ x", DATA | {"w": np.tile([1, 2], 9)}, weights="w")
     assert fit.invert({"y": [9], "w": [2]})["conf_low"][0] == fit.invert(9, weights=2)["conf_low"][0]
+
+
+def inverted(case, reading, level=0.95, replicates=1, weight=1):
+    """The estimate, its error, Wald's interval and Fieller's, in closed form."""
+    (a, b), v, t = case.coef, case.vcov, stats.t.isf((1 - level) / 2, case.df)
+    x, scatter = (reading - a) / b, case.sigma**2 / (replicates * weight)
+    se = np.sqrt(scatter + v[0, 0] + 2 * x * v[0, 1] + x * x * v[1, 1]) / abs(b)
+    quadratic = b * b * np.array([1, -2 * x, x * x]) - t * t * np.array([v[1, 1], 2 * v[0, 1], v[0, 0] + scatter])
+    return x, se, {"wald": (x - t * se, x + t * se), "inversion": np.sort(np.roots(quadratic))}
+
+
+@each(LINES)
+@pytest.mark.parametrize("interval", ["inversion", "wald"])
+@pytest.mark.parametrize(("options", "factor"), [({}, 1), ({"level": 0.8, "replicates": 3}, 20)])
+def test_a_line_in_closed_form(case, interval, options, factor):
+    reading = case.y[9]
+    x, se, ends = inverted(case, reading, **options)
+    expected = dict(
+        zip(
+            ("estimate", "std_error", "conf_low", "conf_high"), factor * np.array([x, se, *ends[interval]]), strict=True
+        )
+    )
+    table = case.fit.invert(reading, interval=interval, factor=factor, **options)
+    assert_columns(table, expected | {"y": reading, "extrapolated": [False]})
+
+
+@pytest.mark.parametrize(("weights", "weight"), [(0.3, 0.3), ([0.3], 0.3), ("10/y", 0.25)])
+def test_the_weight_of_a_reading(weights, weight):
+    case = Case("y ~ x", "Intercept x", {"weights": "inverse"}, standards())
+    x, se, ends = inverted(case, 40, weight=weight)
+    expected = {"estimate": x, "std_error": se, "conf_low": ends["inversion"][0], "conf_high": ends["inversion"][1]}
+    assert_columns(case.fit.invert(40, weights=weights), expected)
+
+
+def test_the_error_on_a_curve_is_divided_by_its_slope_there():
+    case = Case("y ~ x + square", "Intercept x square", data=standards())
+    at = band(case, 7)
+    expected = {"estimate": 7, "std_error": at["se_pred"] / (case.coef[1] + 14 * case.coef[2])}
+    assert_columns(suora.fit("y ~ poly(x, 2)", case.data).invert(at["fit"]), expected)
+
+
+def test_replicates_are_averaged_on_the_scale_of_the_model():
+    case, readings = Case("log(y) ~ x", "Intercept x", data=standards()), [36, 39, 45]
+    x, se, _ = inverted(case, np.log(readings).mean(), replicates=3)
+    table = case.fit.invert({"id": ["s"] * 3, "y": readings}, sample="id")
+    cv = 100 * np.std(readings, ddof=1) / 40
+    assert_columns(table, {"id": ["s"], "y": 40, "n": 3, "cv": cv, "estimate": x, "std_error": se})
+
+
+@pytest.mark.parametrize("blank_sd", [None, 0.4])
+def test_below_loq_turns_at_the_limit(blank_sd):
+    fit = LINES["rising"].fit
+    limit = fit.detection_limits(blank_sd=blank_sd)["quantification_limit"][0]
+    with warnings.catch_warnings(action="ignore", category=suora.SuoraWarning):
+        table = fit.invert(
+            {"y": fit.intercept + fit.slope * limit * np.array([0.99, 1.01])}, blank_sd=blank_sd, factor=5
+        )
+    assert table["below_loq"].to_list() == [True, False]
+
+
+def test_a_flat_line_has_an_interval_without_ends():
+    with pytest.warns(suora.SuoraWarning):
+        table = suora.fit([1, 2, 3, 4, 5], [2, 5, 1, 4, 3.5]).invert(3)
+    assert_columns(table, {"conf_low": -np.inf, "conf_high": np.inf})
+
+
+def test_recovery_is_each_standard_calculated_back():
+    x, y = X - 1, DATA["y"]
+    slope, intercept = np.polyfit(x, y, 1, w=np.sqrt(1 / X))
+    found = (y - intercept) / slope
+    expected = {"x": x, "y": y, "estimate": found, "recovery": 100 * found / np.where(x > 0, x, np.nan)}
+    assert_columns(suora.fit(x, y, weights=1 / X).recovery(), expected)

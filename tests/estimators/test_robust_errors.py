@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 from helpers import mixed_table
 from numpy.testing import assert_allclose
+from textbook import LARGE, ROBUST, SMALL, Case
 
 import suora
 
@@ -59,5 +60,25 @@ def test_many_levels_agree_with_their_dummies(options):
 
 def test_newey_west_follows_the_dates_not_the_rows():
     frame = COMPLETE.assign(day=pd.date_range("2020-01-01", periods=398))
-    ordered, shuffled = (suora.fit("y ~ day", own, vcov="HAC") for own in (frame, frame.sample(frac=1, random_state=0)))
+    ordered, shuffled = (
+        suora.fit("y ~ day", own, vcov="HAC", lags=5) for own in (frame, frame.sample(frac=1, random_state=0))
+    )
     assert_allclose(shuffled.se, ordered.se)
+
+
+def test_clusters_may_be_given_as_values():
+    case = ROBUST["cluster"]
+    assert_allclose(suora.fit(case.formula, LARGE, weights="w", cluster=LARGE["unit"].astype(str)).se, case.se)
+
+
+def test_no_lags_leave_hc1():
+    expected = Case("y ~ x", "Intercept x", {"vcov": "HC1"}).se
+    assert_allclose(suora.fit("y ~ x", SMALL, vcov="HAC", lags=0).se, expected)
+
+
+@pytest.mark.parametrize("kind", ["HC2", "HC3"])
+def test_a_row_with_leverage_1_adds_nothing(kind):
+    rest = Case("y ~ x", "Intercept x", {"vcov": kind}, {name: values[1:] for name, values in SMALL.items()})
+    with pytest.warns(suora.SuoraWarning):
+        fit = suora.fit("y ~ x + alone", SMALL | {"alone": np.arange(60) == 0}, vcov=kind)
+    assert_allclose(fit.se[:2], rest.se)

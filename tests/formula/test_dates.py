@@ -5,6 +5,8 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
+from textbook import SMALL
 
 import suora
 
@@ -28,3 +30,26 @@ def test_a_time_without_a_zone_is_in_that_of_the_column():
     assert suora.fit("y ~ t", frame, where="t >= '2020-01-01 02:00'").n == 4
     for text in ("2020-01-01 02:00", "2019-12-31T17:00Z"):
         assert fit.predict([text])["fit"][0] == pytest.approx(fit.fitted[2])
+
+
+STAMPS = pd.date_range("2021-01-01", periods=60, freq="217h")
+DAYS = np.array([stamp.timestamp() / 86400 for stamp in STAMPS])
+TIMES = pd.DataFrame({"t": STAMPS, "since": STAMPS - STAMPS[0], "y": SMALL["y"]})
+
+
+@pytest.mark.parametrize(
+    ("term", "values"), [("t", DAYS), ("years(t)", 1970 + DAYS / 365.25), ("since", DAYS - DAYS[0])], ids=range(3)
+)
+def test_times_as_numbers(term, values):
+    assert_allclose(suora.fit(f"y ~ {term}", TIMES).coef, np.polyfit(values, TIMES["y"], 1)[::-1])
+
+
+@pytest.mark.parametrize(
+    ("term", "names", "baseline"),
+    [("month(t)", STAMPS.month_name(), "Jan"), ("weekday(t)", STAMPS.day_name(), "Mon")],
+    ids=["month", "weekday"],
+)
+def test_calendar_levels_are_differences_of_means(term, names, baseline):
+    fit, means = suora.fit(f"y ~ {term}", TIMES), TIMES["y"].groupby(names.str[:3]).mean()
+    expected = {f"{term}[{name}]": mean - means[baseline] for name, mean in means.drop(baseline).items()}
+    assert dict(zip(fit.terms, fit.coef, strict=True)) == pytest.approx({"Intercept": means[baseline]} | expected)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from textbook import SMALL
 
 import suora
 
@@ -28,3 +29,11 @@ def test_an_id_is_named_as_the_cause():
 def test_intervals_are_levels():
     frame = pd.DataFrame({"b": pd.cut(np.arange(6), 2), "y": [1, 3, 2, 5, 4, 7]})
     assert suora.fit("y ~ b", frame).slope == pytest.approx(10 / 3)
+
+
+@pytest.mark.parametrize(
+    ("term", "name", "levels"), [("C(g, ref='b')", "g", "bac"), ("C(x, ref=4)", "x", [4, 1, 2, 7, 11])]
+)
+def test_levels_are_differences_from_the_chosen_baseline(term, name, levels):
+    first, *others = (SMALL["y"][SMALL[name] == level].mean() for level in levels)
+    assert suora.fit(f"y ~ {term}", SMALL).coef == pytest.approx([first, *(np.array(others) - first)])

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from helpers import mixed_table
 from numpy.testing import assert_allclose
 from scipy import stats
+from textbook import CLASSICAL, ROBUST, assert_columns, each
 
 import suora
 
@@ -28,3 +30,28 @@ def test_intervals_cover_95_percent():
         pairs = ((slope, "conf", 2), (row, "conf", 15), (row, "pred", 15 + random.normal()))
         covered.append([own[f"{name}_low"] < truth < own[f"{name}_high"] for own, name, truth in pairs])
     assert_allclose(np.mean(covered, axis=0), 0.95, atol=0.015)
+
+
+@each(CLASSICAL | ROBUST)
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"level": 0.8, "alternative": "less", "null": {"x": 0.25}}, {"alternative": "greater"}],
+    ids=["default", "less", "greater"],
+)
+def test_the_table(case, options):
+    table, expected = case.fit.coefficients(**options), case.coefficients(**options)
+    assert table.columns == list(expected)
+    assert_columns(table, expected)
+
+
+@each(CLASSICAL | ROBUST)
+def test_the_properties(case):
+    fit, expected = case.fit, case.coefficients()
+    assert fit.terms == tuple(case.terms)
+    assert_allclose(
+        [fit.coef, fit.se, fit.t, fit.p], [expected[name] for name in ("estimate", "std_error", "statistic", "p_value")]
+    )
+    assert_allclose(fit.intercept, case.coef[0] if case.intercept else np.nan)
+    live = np.isin(case.terms, case.live)
+    assert_allclose(fit.vcov[np.ix_(live, live)], case.vcov)
+    assert np.isnan(fit.vcov[~live]).all()

@@ -7,6 +7,8 @@ import pytest
 from helpers import mixed_table
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
+from scipy import stats
+from textbook import CLASSICAL, Case
 
 import suora
 from suora.render.plots.figures import KINDS
@@ -39,3 +41,42 @@ def test_a_crowd_keeps_its_outlier():
     y[123_456] = 30
     drawn = np.concatenate([c.get_offsets() for c in suora.fit(x, y).plot().axes[0].collections])
     assert len(drawn) < 3000 and 30 in drawn[:, 1]
+
+
+def drawn(ax, label):
+    return next(collection for collection in ax.collections if label in collection.get_label())
+
+
+def test_the_bands_and_the_segments():
+    case = CLASSICAL["line"]
+    ax = case.fit.plot(level=0.8, residuals=True).axes[0]
+    for label, ends in (("confidence", "conf"), ("prediction", "pred")):
+        x, y = drawn(ax, label).get_paths()[0].vertices.T
+        expected = case.predictions({"x": x}, 0.8)
+        assert_allclose(y, np.where(y < expected["fit"], expected[f"{ends}_low"], expected[f"{ends}_high"]))
+    assert_allclose(np.array(drawn(ax, "Residuals").get_segments())[:, :, 1].T, [case.x @ case.coef, case.y])
+
+
+@pytest.mark.parametrize("kind", ["residuals", "scale", "influence", "qq", "partial"])
+def test_the_points_are_where_they_belong(kind):
+    case = Case("y ~ x + w", "Intercept x w")
+    fitted, std = case.x @ case.coef, case.E / (case.sigma * np.sqrt(1 - case.leverage))
+    others = case.x[:, [0, 2]]
+    expected = {
+        "residuals": [fitted, case.E],
+        "scale": [fitted, np.sqrt(np.abs(std))],
+        "influence": [case.leverage, std],
+        "qq": [stats.norm.ppf((stats.rankdata(std) - 0.375) / 60.25), std],
+        "partial": [v - others @ np.linalg.lstsq(others, v)[0] for v in (case.x[:, 1], case.y)],
+    }[kind]
+    offsets = [collection.get_offsets() for collection in case.fit.plot(kind).axes[0].collections]
+    found = np.asarray(next(own for own in offsets if len(own) == 60))
+    assert_allclose(found[np.argsort(found[:, 1])].T, np.array(expected)[:, np.argsort(expected[1])], atol=1e-9)
+
+
+def test_the_intervals_of_the_coefficients():
+    case = CLASSICAL["several"]
+    segments = case.fit.plot("coefficients", level=0.8).axes[0].collections[0].get_segments()
+    assert_allclose(
+        np.array(segments)[:, :, 0].T, [case.coefficients(0.8)[end][1:] for end in ("conf_low", "conf_high")]
+    )

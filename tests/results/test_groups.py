@@ -7,7 +7,9 @@ import pytest
 import statsmodels.formula.api as smf
 from helpers import mixed_table
 from numpy.testing import assert_allclose
+from scipy import linalg, stats
 from statsmodels.stats.anova import anova_lm
+from textbook import ERRORS, LINES, Case, assert_columns, sample
 
 import suora
 
@@ -70,3 +72,78 @@ def test_an_unfitted_group_predicts_nothing_and_stops_no_other():
     fits = suora.fit("y ~ x", {"g": list("aaabbbb"), "x": [1, 1, 1, 1, 2, 3, 4], "y": [4, 5, 6, 1, 2, 3, 5]}, by="g")
     assert np.isnan(fits.predict({"g": ["a"], "x": [1]})["fit"][0])
     assert_allclose(fits.invert({"g": ["a", "b"], "y": [3, 3]})["estimate"], [np.nan, 35 / 13])
+
+
+PARTS = {
+    key: sample(400, k) | {"key": np.full(400, key), "unit": np.arange(400) % 200 + 200 * k}
+    for k, key in enumerate("pqr")
+}
+PARTS["q"]["y"] += 0.05 * PARTS["q"]["x"]
+WHOLE = {name: np.column_stack([part[name] for part in PARTS.values()]).ravel() for name in PARTS["p"]}
+MODELS = {name: ("y ~ x + z", "Intercept x z", own | {"weights": "w"}) for name, own in ERRORS.items()}
+MODELS |= {
+    "classical": ("y ~ x + g", "Intercept x g[b] g[c]", {}),
+    "logged": ("log(y) ~ x + gappy", "Intercept x gappy", {"weights": "w"}),
+    "origin": ("y ~ x + z - 1", "x z", {}),
+}
+
+
+@pytest.fixture(scope="module", params=MODELS)
+def grouped(request):
+    """The fits of interleaved groups, and the textbook's of each group alone."""
+    formula, terms, options = MODELS[request.param]
+    return suora.fit(formula, WHOLE, by="key", **options), [
+        Case(formula, terms, options, part) for part in PARTS.values()
+    ]
+
+
+def stacked(tables):
+    return {name: np.hstack([table[name] for table in tables]) for name in tables[0]}
+
+
+def test_the_tables_hold_each_groups_own_numbers(grouped):
+    fits, cases = grouped
+    options = {"level": 0.8, "alternative": "less", "null": {"x": 0.25}}
+    assert (len(fits), list(fits), list(fits.terms)) == (3, list(PARTS), cases[0].terms)
+    expected = stacked([case.coefficients(**options) for case in cases])
+    assert_columns(fits.coefficients(**options), expected | {"key": np.repeat(list(PARTS), cases[0].p)})
+    assert_columns(fits.statistics(), stacked([case.statistics for case in cases]) | {"key": list(PARTS)})
+    assert_columns(fits["q"].coefficients(), cases[1].coefficients())
+
+
+@pytest.mark.filterwarnings("ignore:.*HC:suora.SuoraWarning")
+def test_each_row_is_predicted_by_its_own_group(grouped):
+    fits, cases = grouped
+    row = {"x": np.array([5]), "z": np.array([2]), "gappy": np.array([2]), "g": np.array(["b"])}
+    table = fits.predict(stacked([row] * 3) | {"key": list("rqp")}, level=0.8, scale="model", weights=4)
+    assert_columns(table, stacked([case.predictions(row, 0.8, 4) for case in cases[::-1]]))
+
+
+def test_equal_slopes_are_tested_by_wald(grouped):
+    fits, cases = grouped
+    first, df_resid = int(cases[0].intercept), sum(case.df_resid for case in cases)
+    pooled = sum(case.sse for case in cases) / df_resid
+    blocks = [case.vcov * (pooled / case.sigma**2 if case.errors == "classical" else 1) for case in cases]
+    contrast = np.kron([[1, -1, 0], [1, 0, -1]], np.eye(cases[0].p)[first:])
+    gap, df = contrast @ np.hstack([case.coef for case in cases]), len(contrast)
+    f = gap @ np.linalg.solve(contrast @ linalg.block_diag(*blocks) @ contrast.T, gap) / df
+    assert_columns(fits.test_slopes(), {"statistic": f, "df": df})
+    # The manual does not say which degrees of freedom clustered groups have.
+    if cases[0].errors != "cluster":
+        assert_columns(fits.test_slopes(), {"df_resid": df_resid, "p_value": stats.f.sf(f, df, df_resid)})
+
+
+def test_the_options_of_invert_reach_each_group():
+    data = stacked([case.data | {"key": [name] * 18} for name, case in LINES.items()])
+    options = {"level": 0.8, "replicates": 2, "interval": "wald", "factor": 10}
+    table = suora.fit("y ~ x", data, by="key").invert({"key": ["rising", "falling"], "y": [40, 20]}, **options)
+    alone = pl.concat([LINES["falling"].fit.invert(20, **options), LINES["rising"].fit.invert(40, **options)])
+    assert_columns(table.sort("key"), alone.to_dict(as_series=False))
+
+
+def test_a_groups_fit_can_be_refitted_and_an_absent_one_is_a_key_error():
+    fits = suora.fit("y ~ x", WHOLE, by="key", where="x > 1")
+    part = {name: values[PARTS["q"]["x"] > 1] for name, values in PARTS["q"].items()}
+    assert_allclose(fits["q"].refit("y ~ z").coef, np.polyfit(part["z"], part["y"], 1)[::-1])
+    with pytest.raises(KeyError):
+        fits["s"]
