@@ -11,7 +11,7 @@ from harness import FOLDER, command, duration, in_turns, peak, timed
 from peers import framed, power, simulated
 
 import suora
-from suora.estimators.passes import fast_pass
+from suora.estimators.summarising import fast_pass
 
 
 def tenfold():

@@ -4,12 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from suora.errors import DataError, FormulaError, ModelError, SuoraError, SuoraWarning
+from suora.messages import Message
 
 if TYPE_CHECKING:
-    from suora.api import compare, describe, fit, from_summary, load, read, table
+    from suora.api import describe, fit, from_summary, load, read
     from suora.diagnostics.verdicts import Check
     from suora.render.document import Document
     from suora.results.checks import Checks
+    from suora.results.comparing import compare, table
     from suora.results.fit import Fit
     from suora.results.groups import Fits
 
@@ -22,6 +24,7 @@ __all__ = [
     "Fit",
     "Fits",
     "FormulaError",
+    "Message",
     "ModelError",
     "SuoraError",
     "SuoraWarning",
@@ -40,6 +43,8 @@ _HOMES = {
     "Document": "render.document",
     "Fit": "results.fit",
     "Fits": "results.groups",
+    "compare": "results.comparing",
+    "table": "results.comparing",
 }
 
 

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
 
+from suora.arguments import require_known
 from suora.data.files.options import ReadOptions
 from suora.data.inputs import array_columns, is_path, is_table, open_data, shared_index
 from suora.data.memory import MemoryData
 from suora.data.source import Wanted
 from suora.data.tables import Table, to_table
-from suora.errors import DataError, FormulaError, ModelError, SuoraError, quoted, suggestion, warn
+from suora.errors import DataError, FormulaError, warn
 from suora.formula.syntax import quote
 from suora.results.fit import Fit, fit_request
 from suora.results.request import OPTIONS, Request
@@ -22,7 +23,6 @@ from suora.results.request import OPTIONS, Request
 if TYPE_CHECKING:
     import polars as pl
 
-    from suora.render.document import Document
     from suora.results.groups import Fits
 
 
@@ -34,11 +34,9 @@ class FitOptions(ReadOptions, total=False):
     vcov: Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC"] | None
     lags: int | None
     cluster: Any
-    method: Literal["ols", "quantile", "huber", "mm", "theil-sen", "deming", "passing-bablok", "york"] | None
-    q: float | None
-    ratio: float | None
-    x_error: Any
-    y_error: Any
+
+
+_KEYWORDS = (*OPTIONS, *ReadOptions.__annotations__)
 
 
 @overload
@@ -63,6 +61,33 @@ def fit(
     by: str | Sequence[Any],
     **options: Unpack[FitOptions],
 ) -> Fits: ...
+
+
+# A method brings settings of its own.
+@overload
+def fit(
+    formula: Any = ...,
+    data: Any = ...,
+    *,
+    x: Any = ...,
+    y: Any = ...,
+    intercept: bool = ...,
+    by: None = ...,
+    method: str | None,
+    **options: Any,
+) -> Fit: ...
+@overload
+def fit(
+    formula: Any = ...,
+    data: Any = ...,
+    *,
+    x: Any = ...,
+    y: Any = ...,
+    intercept: bool = ...,
+    by: str | Sequence[Any],
+    method: str | None,
+    **options: Any,
+) -> Fits: ...
 def fit(
     formula: Any = None,
     data: Any = None,
@@ -71,7 +96,7 @@ def fit(
     y: Any = None,
     intercept: bool = True,
     by: Any = None,
-    **options: Unpack[FitOptions],
+    **options: Any,
 ) -> Fit | Fits:
     """Fit a linear model: a formula to a table or a file, or `y` to `x`.
 
@@ -81,7 +106,7 @@ def fit(
     | `where` | a condition on the rows to use |
     | `exclude`, `exclude_lines` | rows to leave out, by position from 0 or by line of the file |
     | `vcov`, `lags`, `cluster` | errors that hold without equal spread or independence |
-    | `method`, `q`, `ratio`, `x_error`, `y_error` | another estimator, and its options |
+    | `method` | another estimator, which may have settings of its own, such as `q` |
     | `by` | one fit for each group of one or more columns |
 
     With a path, the keywords of `read` apply too.
@@ -94,11 +119,8 @@ def fit(
     """
     given: dict[str, Any] = {}
     reading: Any = {}
+    require_known(options, _KEYWORDS)
     for name, value in options.items():
-        if name not in FitOptions.__annotations__:
-            raise SuoraError(
-                f"There is no option {quoted(name)}. {suggestion(name, FitOptions.__annotations__, 'options')}"
-            )
         if value is not None:
             (given if name in OPTIONS else reading)[name] = value
     if isinstance(formula, str) and data is not None and x is y is None:
@@ -176,7 +198,7 @@ def read(path: Any, **options: Unpack[ReadOptions]) -> pl.DataFrame:
 
     stream = open_files(path, options).stream(Wanted((), carry=True, interpret=True))
     frame = concatenate(list(stream.load().blocks())).frame()
-    for message in stream.readings.refusals.values():
+    for message in stream.notations.refusals.values():
         warn(f"{message.splitlines()[0]} It was left as text.")
     return frame
 
@@ -201,62 +223,6 @@ def from_summary(*, n: int, mean_x: float, mean_y: float, sd_x: float, sd_y: flo
         >>> round(suora.from_summary(n=30, mean_x=5, mean_y=20, sd_x=2, sd_y=4, r=0.5).slope, 9)
         1.0
     """
-    from suora.inference.summary_statistics import line_from
+    from suora.estimators.from_summary import line_from
 
     return Fit(line_from(n, mean_x, mean_y, sd_x, sd_y, r))
-
-
-def compare(*fits: Fit, names: Sequence[str] | None = None, common_rows: bool = False) -> Table:
-    """Models of the same rows side by side, each tested against the one before it where they are nested.
-
-    With `common_rows`, all are first fitted again to the rows that every one of them uses.
-
-    Examples:
-        >>> suora.compare(health, health.refit("bmi ~ steps + steps^2")).columns[:3]
-        ['model', 'n', 'df_resid']
-    """
-    from suora.inference import comparison
-
-    labels = _names(fits, names, [getattr(one, "formula", "") for one in fits])
-    for one in fits:
-        one._model.require_rows("compare()")
-    if common_rows:
-        used = [comparison.used_positions(one._model) for one in fits]
-        common = np.flatnonzero(np.bincount(np.concatenate(used)) == len(fits))
-        fits = tuple(
-            one.refit(exclude=np.setdiff1d(own, common)) if len(own) > len(common) else one
-            for one, own in zip(fits, used, strict=True)
-        )
-    comparison.require_same_rows([one._model for one in fits])
-    return to_table(comparison.compare([one._model for one in fits], labels), fits[0]._pandas)
-
-
-def table(
-    *fits: Fit,
-    names: Sequence[str] | None = None,
-    labels: Mapping[str, str] | None = None,
-    hide: str | Sequence[str] = (),
-    stars: bool | Sequence[float] = True,
-    digits: int = 3,
-) -> Document:
-    """The regression table of a paper. `labels` renames terms; `stars` may list its own thresholds.
-
-    Examples:
-        >>> "Observations" in suora.table(health, labels={"steps": "Steps (1000s)"}).to_latex()
-        True
-    """
-    from suora.render.document import Document
-    from suora.render.paper import STARS, paper_table
-
-    headings = _names(fits, names, [f"({k})" for k in range(1, len(fits) + 1)])
-    cuts = STARS if stars is True else stars or ()
-    hidden = [hide] if isinstance(hide, str) else hide
-    return Document(paper_table([one._model for one in fits], headings, labels or {}, hidden, cuts, digits))
-
-
-def _names(fits: Sequence[Fit], names: Sequence[str] | None, defaults: list[str]) -> list[str]:
-    if not fits or not all(isinstance(one, Fit) for one in fits):
-        raise ModelError("Pass the fits one by one, each the result of suora.fit without by=.")
-    if names is not None and len(names) != len(fits):
-        raise SuoraError(f"There are {len(names)} names for {len(fits)} fits.")
-    return defaults if names is None else list(map(str, names))

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+
+from suora.messages import Message, Option
 
 
 class SuoraError(ValueError):
@@ -17,6 +19,10 @@ class SuoraError(ValueError):
         ...     print(error)
         level must be at least 0.5 and below 1, such as 0.95, but it is 95.
     """
+
+    def __init__(self, *parts: str | Option) -> None:
+        self.message = Message(*parts, kind="error")
+        super().__init__(self.message)
 
 
 class FormulaError(SuoraError):
@@ -55,43 +61,15 @@ class SuoraWarning(UserWarning):
     """
 
 
-def warn(message: str) -> None:
+def warn(*parts: str | Option) -> None:
     """Warn at the user's own line, however deep in the package the cause was found."""
     frame, depth = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("suora."):
         frame, depth = frame.f_back, depth + 1
-    warnings.warn(message, SuoraWarning, stacklevel=depth)
+    warnings.warn(SuoraWarning(Message(*parts, kind="warning")), stacklevel=depth)
 
 
-def listing(items: Sequence[object], most: int = 8, last: str = "and") -> str:
-    """Items as a sentence lists them: "a, b and c"."""
-    words = [str(item) for item in items[:most]]
-    if len(items) > most:
-        words.append(f"{len(items) - most:,} more")
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def quoted(text: object) -> str:
-    """A user's value, short enough for a message."""
-    shown = str(text)
-    return f'"{shown}"' if len(shown) <= 60 else f'"{shown[:57]}..."'
-
-
-def suggestion(name: str, known: Iterable[str], plural: str) -> str:
-    """The sentence that follows an unknown name: the nearest one, or else all of them."""
-    from difflib import get_close_matches
-
-    names = {str(other).casefold(): other for other in known}
-    if nearest := get_close_matches(name.casefold(), names, n=1):
-        return f"Did you mean {quoted(names[nearest[0]])}?"
-    return f"The {plural} are {listing([quoted(other) for other in names.values()], 20)}."
-
-
-def require_choice(option: str, value: object, choices: Iterable[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        allowed = listing([quoted(choice) for choice in choices], 20, "or")
-        raise SuoraError(f"{option} must be {allowed}, but it is {quoted(value)}.")
+def give_warnings(messages: Iterable[Message]) -> None:
+    for message in messages:
+        if message.kind == "warning":
+            warn(message)

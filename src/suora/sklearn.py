@@ -10,8 +10,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from suora.api import fit
+from suora.arguments import require_choice
 from suora.core.types import Matrix, Vector
-from suora.errors import DataError, SuoraWarning, require_choice
+from suora.errors import DataError, SuoraWarning
 
 
 class Regression(RegressorMixin, BaseEstimator):  # type: ignore[misc]

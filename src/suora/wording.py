@@ -1,15 +1,9 @@
-"""Numbers and places as a sentence or a table shows them."""
+"""Numbers, lists and users' values as a sentence or a table shows them."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-from suora.errors import listing
-
-if TYPE_CHECKING:
-    from suora.data.block import Block
+from collections.abc import Iterable, Sequence
 
 
 def figure(value: float, digits: int = 4, error: float = math.nan) -> str:
@@ -58,9 +52,29 @@ def date_text(days: float) -> str:
     return str(np.datetime64(round(days * 86_400), "s")).replace("T", " ").removesuffix(" 00:00:00")
 
 
-def places(rows: Sequence[Block]) -> str:
-    """ "line 14", or "rows 2 and 7"; with the file's name only if the rows are of several."""
-    if len({row.origin for row in rows}) > 1:
-        return listing([row.place(0) for row in rows], 3)
-    noun = rows[0].origin.noun if rows[0].origin else "row"
-    return f"{noun}{'s' * (len(rows) > 1)} {listing([row.line_numbers[0] for row in rows], 6)}"
+def listing(items: Sequence[object], most: int = 8, last: str = "and") -> str:
+    """Items as a sentence lists them: "a, b and c"."""
+    words = [str(item) for item in items[:most]]
+    if len(items) > most:
+        words.append(f"{len(items) - most:,} more")
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quoted(text: object) -> str:
+    """A user's value, short enough for a message."""
+    shown = str(text)
+    return f'"{shown}"' if len(shown) <= 60 else f'"{shown[:57]}..."'
+
+
+def suggestion(name: str, known: Iterable[str], plural: str) -> str:
+    """The sentence that follows an unknown name: the nearest one, or else all of them."""
+    from difflib import get_close_matches
+
+    names = {str(other).casefold(): other for other in known}
+    if nearest := get_close_matches(name.casefold(), names, n=1):
+        return f"Did you mean {quoted(names[nearest[0]])}?"
+    return f"The {plural} are {listing([quoted(other) for other in names.values()], 20)}."

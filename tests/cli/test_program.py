@@ -34,7 +34,7 @@ def test_exit_status(arguments, status):
 
 
 def test_help_imports_nothing_heavy():
-    done = run("fit", "--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    done = run("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "Examples:" in done.stdout and "numpy" not in done.stderr
 
 

@@ -33,7 +33,7 @@ def test_large_fits_have_ten_digits_and_pay_for_exactness_only_if_they_must(clos
     x, y = generated(1, 9000, 1e4, closeness, noise)
     fit = suora.fit(x=x, y=y)
     assert_digits(fit, rational_fit([[1] * len(y), *x.T], y), 10)
-    assert fit._model.solution.exact == is_exact
+    assert fit._estimate.is_exact == is_exact
 
 
 def test_high_powers_are_not_rounded():

@@ -18,7 +18,7 @@ def test_solving_the_largest_category_first_changes_nothing(monkeypatch, terms):
     quick = suora.fit(f"y ~ {terms}", data, weights="w")
     monkeypatch.setattr("suora.core.reordering.MANY", 1000)
     plain = suora.fit(f"y ~ {terms}", data, weights="w")
-    assert quick._model.solution.exact and quick.notes == plain.notes
+    assert quick._estimate.is_exact and quick.notes == plain.notes
     assert_allclose([quick.coef, quick.se], [plain.coef, plain.se], rtol=1e-12)
     for table in (lambda fit: fit.anova("sequential")["sum_sq"], lambda fit: fit.predict(data)["se_fit"]):
         assert_allclose(table(quick), table(plain), rtol=1e-8)

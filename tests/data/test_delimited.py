@@ -69,7 +69,7 @@ def test_layout(write, name):
         ('x,y,z\n1,2,"a\n' + body("{x},{y},b"), "quote is left open on line 2"),
         ("x,y\n1,ND\n" + body("{x},{y}"), '"ND" on line 2'),
         ("x,y\n" + body("{x},${y}") + "8,€5\n", "mixes units"),
-        ("x;y\n" + body("{k};{k}.200"), "--decimal"),
+        ("x;y\n" + body("{k};{k}.200"), "decimal="),
         ("x,y\n" + "1" * (3 << 20), "line of over"),
     ],
     ids=range(14),

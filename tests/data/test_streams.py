@@ -28,7 +28,7 @@ def test_a_plain_fit_reads_its_stream_once(streamed, monkeypatch):
 
 def test_a_stream_gets_the_verdicts_and_the_exact_tier_of_memory(streamed):
     ours, whole = (suora.fit("y ~ poly(x, 4) + g", data) for data in (streamed, FRAME))
-    assert ours._model.solution.exact
+    assert ours._estimate.is_exact
     assert_allclose(ours.coef, whole.coef, rtol=1e-11)
     assert [(c.verdict, c.rows) for c in ours.check()] == [(c.verdict, c.rows) for c in whole.check()]
 
@@ -41,7 +41,7 @@ def test_a_file_that_changes_is_an_error(streamed):
 
 
 def test_an_estimator_that_needs_all_rows_says_so(streamed, monkeypatch):
-    monkeypatch.setattr("suora.model.rows.VALUES_IN_MEMORY", 1000)
+    monkeypatch.setattr("suora.model.passes.VALUES_IN_MEMORY", 1000)
     with pytest.raises(suora.ModelError, match="in memory"):
         suora.fit("y ~ x", streamed, method="mm")
 

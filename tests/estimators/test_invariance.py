@@ -17,7 +17,7 @@ def test_block_size_changes_nothing(monkeypatch, formula, options, rows):
     data["x"][[0, 77]] = np.nan
     whole = suora.fit(formula, data, weights="w", **options)
     pieces = MemorySource.pieces
-    monkeypatch.setattr("suora.estimators.passes.ALONE", 0)
+    monkeypatch.setattr("suora.estimators.summarising.FEW_VALUES", 0)
     monkeypatch.setattr(MemorySource, "pieces", lambda source, _=0: pieces(source, rows))
     cut = suora.fit(formula, data, weights="w", **options)
     assert_allclose([cut.coef, cut.se], [whole.coef, whole.se], rtol=1e-8)

@@ -28,7 +28,7 @@ def test_only_the_groups_that_need_it_are_solved_exactly():
     }
     data = pl.concat(pl.DataFrame({"g": g, "x": u, "y": v}) for g, (u, v) in parts.items())
     fits = suora.fit("y ~ x", data, by="g")
-    assert dict(zip(fits, fits._model.solution.exact, strict=True)) == {g: g in ("perfect", "flat") for g in parts}
+    assert dict(zip(fits, fits._estimate.is_exact, strict=True)) == {g: g in ("perfect", "flat") for g in parts}
     assert_allclose(
         fits.coefficients()["std_error"], np.concatenate([suora.fit(*parts[g]).se for g in fits]), rtol=1e-9
     )

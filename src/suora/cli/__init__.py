@@ -3,35 +3,29 @@
 from __future__ import annotations
 
 import os
-import re
 import signal
 import sys
 import warnings
-from importlib import import_module
 from typing import Any
 
 from suora.cli import startup
+from suora.cli.spelling import with_flags
 from suora.errors import SuoraError, SuoraWarning
-
-_OPTIONS = "where|weights|cluster|by|lags|vcov|method|q|ratio|x_error|y_error|low|high|blank_sd|common_rows"
-_KEYWORD = rf'(?<![-\w])({_OPTIONS})=(?:True|(?=(")))?'
-"""An option as a message names it for Python."""
 
 
 def main() -> None:
     startup.prepare()
-    from suora.cli.app import app
+    from suora.cli import calibrate, diagnose, fit  # noqa: F401 - they register their commands
+    from suora.cli.app import program
 
-    for commands in ("model", "diagnose", "calibrate"):
-        import_module(f"suora.cli.{commands}")
     warnings.simplefilter("always", SuoraWarning)
     warnings.showwarning = _show_warning
     # Unwinding removes any half-written file.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
-        app(prog_name="suora")
+        program(sys.argv[1:])(prog_name="suora")
     except SuoraError as error:
-        _fail(str(error))
+        _fail(error.message)
     except MemoryError:
         _fail("There is not enough memory for this.")
     except OSError as error:
@@ -42,12 +36,12 @@ def main() -> None:
 def say(label: str, message: str) -> None:
     from suora.render.text import harmless
 
-    message = re.sub(_KEYWORD, lambda match: "--" + match[1].replace("_", "-") + " " * bool(match[2]), message)
+    message = with_flags(message)
     print(f"{label}: " + "\n".join(map(harmless, message.split("\n"))), file=sys.stderr)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    say("Warning", str(message))
+    say("Warning", message.args[0] if isinstance(message, SuoraWarning) else str(message))
 
 
 def _fail(message: str) -> None:

@@ -3,25 +3,52 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
-from dataclasses import is_dataclass
-from typing import Annotated, Any
+import os
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import Annotated, Any, TypeAlias
 
 import typer
 
 import suora
 from suora.cli import startup
+from suora.cli.options import FlagGroup
 
-app = typer.Typer(
-    help="Linear regression: does x affect y, how much, how sure are we, and can the model be trusted?",
-    epilog="\b\nExamples:\n  suora fit health.csv 'bmi ~ steps'\n"
-    "  suora predict health.csv 'bmi ~ steps' --at steps=9\n"
-    "  suora report houses.xlsx 'log(price) ~ area + district' -o report.html",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+Command: TypeAlias = Callable[..., None]
+_COMMANDS: dict[Command, tuple[str, ...]] = {}
+"""Each with its examples."""
+
+
+def command(*examples: str) -> Callable[[Command], Command]:
+    """Register a command. A parameter that is a `FlagGroup` stands for the options that are its fields."""
+
+    def register(function: Command) -> Command:
+        _COMMANDS[function] = examples
+        return function
+
+    return register
+
+
+def program(arguments: Sequence[str]) -> typer.Typer:
+    """Only a command that is named gets its options, since they take time to build and some come from the library."""
+    app = typer.Typer(
+        help="Linear regression: does x affect y, how much, how sure are we, and can the model be trusted?",
+        epilog="\b\nExamples:\n  suora fit health.csv 'bmi ~ steps'\n"
+        "  suora predict health.csv 'bmi ~ steps' --at steps=9\n"
+        "  suora report houses.xlsx 'log(price) ~ area + district' -o report.html",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_options)
+    is_completing = "_SUORA_COMPLETE" in os.environ
+    for function, examples in _COMMANDS.items():
+        name = function.__name__.replace("_", "-")
+        epilog = "\b\nExamples:\n" + "\n".join(f"  suora {name} {example}" for example in examples)
+        run = _flattened(function) if name in arguments or is_completing else lambda: None
+        app.command(name, help=function.__doc__, epilog=epilog)(run)
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -30,7 +57,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
@@ -39,32 +65,26 @@ def _options(
     pass
 
 
-def command(*examples: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Register a command. A parameter that is a dataclass stands for the options that are its fields."""
+def _flattened(function: Command) -> Command:
+    startup.import_numpy()
+    own = inspect.signature(function, eval_str=True).parameters
+    groups: dict[str, Any] = {name: one.annotation for name, one in own.items() if _is_group(one.annotation)}
+    flags = {name: group.flags() for name, group in groups.items()}
 
-    def register(function: Callable[..., None]) -> Callable[..., None]:
-        own = inspect.signature(function, eval_str=True).parameters
-        groups: dict[str, Any] = {
-            name: parameter.annotation for name, parameter in own.items() if is_dataclass(parameter.annotation)
+    def run(**given: Any) -> None:
+        from suora.cli.progress import watching
+
+        grouped = {
+            name: group.of({flag.name: given.pop(flag.name) for flag in flags[name]}) for name, group in groups.items()
         }
-        fields = {name: inspect.signature(group, eval_str=True).parameters for name, group in groups.items()}
+        with watching():
+            function(**given, **grouped)
 
-        def run(**given: Any) -> None:
-            startup.import_numpy()
-            from suora.cli.progress import watching
+    flat = [*(one for name, one in own.items() if name not in groups), *chain(*flags.values())]
+    run.__signature__ = inspect.Signature([one.replace(kind=one.KEYWORD_ONLY) for one in flat])  # type: ignore[attr-defined]
+    run.__annotations__ = {one.name: one.annotation for one in flat}
+    return run
 
-            grouped = {
-                name: group(**{field: given.pop(field) for field in fields[name]}) for name, group in groups.items()
-            }
-            with watching():
-                function(**given, **grouped)
 
-        flat = [parameter for name, parameter in own.items() if name not in groups]
-        flat += [parameter for group in fields.values() for parameter in group.values()]
-        run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
-        epilog = "\b\nExamples:\n" + "\n".join(f"  suora {function.__name__} {example}" for example in examples)
-        app.command(function.__name__, help=function.__doc__, epilog=epilog)(run)
-        return function
-
-    return register
+def _is_group(annotation: Any) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, FlagGroup)

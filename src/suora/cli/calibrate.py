@@ -1,15 +1,12 @@
 """The commands for when x is the unknown."""
 
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import Annotated, Any, cast
 
 from typer import Argument, BadParameter, Option
 
 from suora.cli.app import command
-from suora.cli.options import FormulaArgument, Level, Modelling, NewSheet, Reading, Writing
-
-if TYPE_CHECKING:
-    from suora.model.model import Model
+from suora.cli.options import FormulaArgument, Level, ModelFlags, NewSheet, OutputFlags, ReaderFlags
 
 Standards = Annotated[str, Argument(metavar="FILE", help="A data file, or a saved model.")]
 BlankSd = Annotated[
@@ -25,9 +22,9 @@ Of = StrEnum("Of", ["observation", "mean"])
 )
 def invert(
     file: Standards,
-    modelling: Modelling,
-    reader: Reading,
-    writing: Writing,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
+    writing: OutputFlags,
     formula: FormulaArgument = None,
     reading: Annotated[list[float] | None, Option(help="A reading of y. May be repeated.")] = None,
     new: Annotated[str | None, Option(metavar="FILE", help="A file of samples, with the response's column.")] = None,
@@ -45,11 +42,9 @@ def invert(
     if bool(reading) == bool(new):
         raise BadParameter("Give either --reading VALUE or --new FILE.")
     from suora.cli.loading import fit_any, open_new
-    from suora.cli.results import heading
     from suora.cli.writing import Writer
     from suora.formula.tokens import match_column
-    from suora.render.summary import calibration_notes
-    from suora.results.fit import Fit
+    from suora.results.printouts import of_inversion
 
     writer = Writer(writing, file, new)
     fit = fit_any(file, formula, modelling, reader)
@@ -57,7 +52,7 @@ def invert(
     sample = sample or match_column("sample", data.names if data else ())
     factor = factor or match_column("dilution", data.names if data else ())
     dilution = float(factor) if factor and factor.replace(".", "", 1).isdecimal() else factor
-    readings = data or {fit._model.response.node.variables[0]: reading}
+    readings = data or {fit.response: reading}
     found = fit.invert(
         readings,
         level,
@@ -67,24 +62,15 @@ def invert(
         factor=dilution,
         blank_sd=blank_sd,
     )
-    is_shown = not writer.is_for_programs and not _dated(fit._model, "x")
-    standards = fit.recovery().to_dict() if isinstance(fit, Fit) and fit._model.source and is_shown else None
-    after = calibration_notes(fit._model, found.columns, level, sample, factor, standards)
-    writer.table(
-        [found.to_dict()],
-        heading(fit),
-        after,
-        hidden=("std_error",),
-        dates=_dated(fit._model, "estimate", "conf_low", "conf_high"),
-    )
+    writer.table(of_inversion(fit, found, level, sample, factor))
 
 
 @command("process.csv 'yield ~ temp' --low 80 --high 90", "stability.csv 'assay ~ month' --low 95 --of mean")
 def control(
     file: Standards,
-    modelling: Modelling,
-    reading: Reading,
-    writing: Writing,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
+    writing: OutputFlags,
     formula: FormulaArgument = None,
     low: Annotated[float | None, Option(help="The lower limit of y.")] = None,
     high: Annotated[float | None, Option(help="The upper limit of y.")] = None,
@@ -93,22 +79,21 @@ def control(
 ) -> None:
     """Find the x that keeps y within limits, or a shelf life."""
     from suora.cli.loading import fit_one
-    from suora.cli.results import heading
     from suora.cli.writing import Writer
-    from suora.render.summary import notes
+    from suora.results.printouts import of_table
 
     writer = Writer(writing, file)
-    fit = fit_one(file, formula, modelling, reading)
-    found = fit.control(low, high, level, cast("Any", of.value)).to_dict()
-    writer.table([found], heading(fit), notes(fit.notes), dates=_dated(fit._model, "x_low", "x_high"))
+    fit = fit_one(file, formula, modelling, reader)
+    found = fit.control(low, high, level, cast("Any", of.value))
+    writer.table(of_table(fit, found, in_x=("x_low", "x_high")))
 
 
 @command("standards.csv 'signal ~ conc' --alpha 0.01")
 def limits(
     file: Standards,
-    modelling: Modelling,
-    reading: Reading,
-    writing: Writing,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
+    writing: OutputFlags,
     formula: FormulaArgument = None,
     alpha: Annotated[float, Option(help="The risk of a false detection, and of a missed one.")] = 0.05,
     k: Annotated[float, Option("--k", help="Quantification needs a relative uncertainty of 1/k.")] = 3,
@@ -116,16 +101,9 @@ def limits(
 ) -> None:
     """Give the limits of detection and quantification."""
     from suora.cli.loading import fit_one
-    from suora.cli.results import heading
     from suora.cli.writing import Writer
-    from suora.render.summary import notes
+    from suora.results.printouts import of_table
 
     writer = Writer(writing, file)
-    fit = fit_one(file, formula, modelling, reading)
-    writer.table([fit.detection_limits(alpha, k, blank_sd).to_dict()], heading(fit), notes(fit.notes))
-
-
-def _dated(model: "Model", *columns: str) -> tuple[str, ...]:
-    from suora.model.serial import time_variable
-
-    return columns if time_variable(model) else ()
+    fit = fit_one(file, formula, modelling, reader)
+    writer.table(of_table(fit, fit.detection_limits(alpha, k, blank_sd)))

@@ -8,50 +8,50 @@ from typer import BadParameter, Exit, Option
 
 from suora.cli.app import command
 from suora.cli.options import (
-    Alternative,
     At,
     FileArgument,
     FormulaArgument,
     Level,
-    Modelling,
+    ModelFlags,
     Null,
-    Reading,
+    OutputFlags,
+    ReaderFlags,
+    Side,
     Sides,
-    Writing,
     null_values,
 )
 
-Kind = StrEnum(
-    "Kind", ["fit", "residuals", "order", "qq", "scale", "influence", "partial", "coefficients", "diagnostics"]
+Picture = StrEnum(
+    "Picture", ["fit", "residuals", "order", "qq", "scale", "influence", "partial", "coefficients", "diagnostics"]
 )
 
 
 @command("cars.csv 'mpg ~ mph'", "cars.csv 'mpg ~ log(mph)' --strict --tests")
 def check(
     file: FileArgument,
-    modelling: Modelling,
-    reading: Reading,
-    writing: Writing,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
+    writing: OutputFlags,
     formula: FormulaArgument = None,
     strict: Annotated[bool, Option("--strict", help="Exit with status 3 if there is a problem.")] = False,
     tests: Annotated[bool, Option("--tests", help="List the classical tests; in JSON or CSV, only those.")] = False,
 ) -> None:
     """Judge the assumptions, and say what to do about any that fails."""
     from suora.cli.loading import fit_one
-    from suora.cli.results import check_rows, heading
     from suora.cli.writing import Writer
     from suora.data.tables import from_rows
     from suora.render.grids import grid_of
+    from suora.results.printouts import Printout, check_rows, heading
 
     writer = Writer(writing, file)
-    fit = fit_one(file, formula, modelling, reading)
+    fit = fit_one(file, formula, modelling, reader)
     checks = fit.check()
     if writer.is_for_programs:
         rows = [
             row | {"rows": " ".join(map(str, row["rows"])) if writer.format == "csv" else list(row["rows"])}
             for row in check_rows(checks)
         ]
-        writer.table([fit.tests().to_dict() if tests else from_rows(rows)])
+        writer.table(Printout([fit.tests().to_dict() if tests else from_rows(rows)]))
     else:
         writer.document([*heading(fit), *checks.parts, *([grid_of(fit.tests().to_dict())] if tests else [])])
     if strict and checks.problems:
@@ -61,30 +61,28 @@ def check(
 @command("houses.csv 'price ~ area' -o influence.csv")
 def influence(
     file: FileArgument,
-    modelling: Modelling,
-    reading: Reading,
-    writing: Writing,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
+    writing: OutputFlags,
     formula: FormulaArgument = None,
     dfbetas: Annotated[bool, Option("--dfbetas", help="Add each row's effect on each coefficient.")] = False,
 ) -> None:
     """List each row's residual, leverage and Cook's distance."""
     from suora.cli.loading import fit_one
     from suora.cli.writing import Writer
-    from suora.diagnostics.influence import influence as measure
+    from suora.results.printouts import of_influence
 
     writer = Writer(writing, file)
-    writer.table(
-        measure(fit_one(file, formula, modelling, reading)._model, dfbetas, lines=True), hidden=("row", "std_residual")
-    )
+    writer.table(of_influence(fit_one(file, formula, modelling, reader), dfbetas))
 
 
 @command("health.csv 'bmi ~ steps' -o fit.png", "houses.csv 'price ~ area' --kind diagnostics -o panel.pdf")
 def plot(
     file: FileArgument,
-    modelling: Modelling,
-    reading: Reading,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
     formula: FormulaArgument = None,
-    kind: Annotated[Kind, Option(help="Which plot.")] = Kind.fit,
+    kind: Annotated[Picture, Option(help="Which plot.")] = Picture.fit,
     output: Annotated[
         str | None, Option("-o", "--output", metavar="FILE", help="A PNG, SVG or PDF; named after the data by default.")
     ] = None,
@@ -93,27 +91,29 @@ def plot(
 ) -> None:
     """Save a plot of the fit or of its residuals."""
     from suora.cli.loading import fit_any
+    from suora.cli.writing import guard
     from suora.render.plots import canvas
     from suora.results.fit import Fit
 
     path = output or _unused_name(file, f"-{kind.value}", ".png")
-    result = fit_any(file, formula, modelling, reading)
-    if not isinstance(result, Fit) and kind != Kind.fit:
+    guard([path], [file])
+    result = fit_any(file, formula, modelling, reader)
+    if not isinstance(result, Fit) and kind != Picture.fit:
         raise BadParameter("Groups have only the plot of the fit. Choose one with --where.", param_hint="--kind")
     figure = (
         result.plot(cast("Any", kind.value), level=level, residuals=residuals)
         if isinstance(result, Fit)
         else result.plot(level)
     )
-    canvas.save(figure, path, result._model.source)
+    canvas.save(figure, path)
     _announce(path)
 
 
 @command("houses.csv 'log(price) ~ area + district' -o report.html")
 def report(
     file: FileArgument,
-    modelling: Modelling,
-    reading: Reading,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
     formula: FormulaArgument = None,
     output: Annotated[
         str | None, Option("-o", "--output", metavar="FILE", help="Named after the data by default.")
@@ -125,20 +125,20 @@ def report(
     from suora.cli.loading import fit_any
 
     path = output or _unused_name(file, "-report", ".html")
-    fit_any(file, formula, modelling, reading).report(path, level=level, title=title)
+    fit_any(file, formula, modelling, reader).report(path, level=level, title=title)
     _announce(path)
 
 
 @command("health.csv 'bmi ~ steps' --at steps=9 --table", "health.csv 'bmi ~ steps' --alternative less -o solution.tex")
 def explain(
     file: FileArgument,
-    modelling: Modelling,
-    reading: Reading,
-    writing: Writing,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
+    writing: OutputFlags,
     formula: FormulaArgument = None,
     at: At = None,
     level: Level = 0.95,
-    alternative: Sides = Alternative.two_sided,
+    alternative: Sides = Side.two_sided,
     null: Null = None,
     digits: Annotated[int, Option(help="Significant digits.")] = 4,
     table: Annotated[bool, Option("--table", help="Also use the t* of a printed table.")] = False,
@@ -150,10 +150,10 @@ def explain(
     writer = Writer(writing, file)
     if writer.is_for_programs:
         raise BadParameter("The worked solution comes as text, markdown or latex.", param_hint="--format")
-    fit = fit_one(file, formula, modelling, reading)
+    fit = fit_one(file, formula, modelling, reader)
     writer.document(
         fit.explain(
-            rows_at(at, fit, reading) if at else None, level, alternative.value, null_values(null), digits, table
+            rows_at(at, fit, reader) if at else None, level, alternative.value, null_values(null), digits, table
         ).parts
     )
 

@@ -12,7 +12,7 @@ from typer import BadParameter
 
 from suora.api import load
 from suora.cli import say
-from suora.cli.options import Modelling, Reading, assignments, given
+from suora.cli.options import ModelFlags, ReaderFlags, assignments, given
 from suora.cli.suggesting import spell
 from suora.data.block import Origin
 from suora.data.column import kind_of
@@ -21,48 +21,52 @@ from suora.data.files.options import ReadOptions
 from suora.data.frames import LazyFeed
 from suora.data.source import Data, Wanted
 from suora.data.stream import StreamData
-from suora.data.values.verdict import Context
-from suora.errors import DataError, FormulaError, ModelError, SuoraError, listing, quoted
+from suora.data.values.choice import Context
+from suora.errors import DataError, FormulaError, ModelError, SuoraError
 from suora.formula.spec import find_column
 from suora.formula.syntax import quote
+from suora.messages import Message, Option
 from suora.model.storage import is_saved_model
 from suora.results.fit import Fit, fit_request
 from suora.results.groups import Fits
 from suora.results.request import OPTIONS, Request
+from suora.wording import listing, quoted
 
 
-def open_file(file: str, reading: Reading, scheduler: str | None = None, hint: str = "") -> Data:
-    options = cast("ReadOptions", given(reading))
+def open_file(file: str, reader: ReaderFlags, scheduler: str | None = None, hint: str = "") -> Data:
+    options = cast("ReadOptions", given(reader))
     if scheduler is None:
         return open_files(file, options, hint)
     try:
         from distributed import Client
     except ImportError:
         raise SuoraError('--scheduler needs Dask. Install it: pip install "dask[dataframe,distributed]"') from None
-    from suora.data.cluster import ClusterFiles
+    from suora.data.partitions import RemoteFiles
 
     atexit.register(Client(scheduler, timeout=10).close)  # type: ignore[no-untyped-call]
-    return ClusterFiles(file, options)
+    return RemoteFiles(file, options)
 
 
-def open_new(new: str, sheet: str | None, file: str, reading: Reading) -> Data:
+def open_new(new: str, sheet: str | None, file: str, reader: ReaderFlags) -> Data:
     """The file of new rows. Beside data, it is written like them but has its own layout."""
     if is_saved_model(file):
-        reading = replace(reading, sheet=sheet or reading.sheet)
+        reader = replace(reader, sheet=sheet or reader.sheet)
     else:
-        reading = Reading(decimal=reading.decimal, na=reading.na, dayfirst=reading.dayfirst, sheet=sheet)
-    data = open_files(new, cast("ReadOptions", given(reading)))
+        reader = ReaderFlags(decimal=reader.decimal, na=reader.na, dayfirst=reader.dayfirst, sheet=sheet)
+    data = open_files(new, cast("ReadOptions", given(reader)))
     for note in data.feeds[0].notes:
-        if note.startswith("Read sheet"):
+        if Option("sheet") in Message(note).options:
             raise DataError(
-                f"{note} Say which holds the new rows with --new-sheet.".replace("Read sheet", "The first sheet is")
+                f"{data.feeds[0].name} has several sheets. Say which holds the new rows with ",
+                Option("sheet", of_new_rows=True),
+                ".",
             )
         say("Note", note)
     return data
 
 
 def fit_any(
-    file: str, formula: str | None, modelling: Modelling, reading: Reading, data: Data | None = None
+    file: str, formula: str | None, modelling: ModelFlags, reader: ReaderFlags, data: Data | None = None
 ) -> Fit | Fits:
     if is_saved_model(file) or (
         file.endswith(".json") and formula is None and not given(modelling) and _is_damaged(file)
@@ -71,22 +75,23 @@ def fit_any(
             raise BadParameter("A saved model takes no formula, and no option of fitting.")
         return load(file)
     named = map(quote, filter(None, [modelling.response, *(modelling.predictors or ())]))
-    data = data or open_file(file, reading, modelling.scheduler, formula or " ".join(named))
+    data = data or open_file(file, reader, modelling.scheduler, formula or " ".join(named))
     options = {name: value for name, value in given(modelling).items() if name in OPTIONS}
     if "exclude_lines" in options:
         options["exclude_lines"] = _lines(options["exclude_lines"])
     text = _formula(formula, modelling, data)
-    request = Request(text, data, options, (file, given(reading)), partial(spell, scheduler=modelling.scheduler))
-    fit = Fits(request) if modelling.by else fit_request(request)
+    request = Request(text, data, options, (file, given(reader)), partial(spell, scheduler=modelling.scheduler))
     if formula is None and modelling.response is None:
-        fit._model.notes = (f"No formula was given, so {text} was fitted.", *fit._model.notes)
-    return fit
+        request.notes = (Message(f"No formula was given, so {text} was fitted."),)
+    return Fits(request) if modelling.by else fit_request(request)
 
 
-def fit_one(file: str, formula: str | None, modelling: Modelling, reading: Reading, data: Data | None = None) -> Fit:
+def fit_one(
+    file: str, formula: str | None, modelling: ModelFlags, reader: ReaderFlags, data: Data | None = None
+) -> Fit:
     if modelling.by:
         raise BadParameter("This command takes one model. Choose a group with --where.", param_hint="--by")
-    return cast("Fit", fit_any(file, formula, replace(modelling, by=None), reading, data))
+    return cast("Fit", fit_any(file, formula, replace(modelling, by=None), reader, data))
 
 
 def _is_damaged(file: str) -> bool:
@@ -108,7 +113,7 @@ def _lines(text: str) -> list[int]:
     return [line for ends in ranges for line in range(ends[0], ends[-1] + 1)]
 
 
-def _formula(formula: str | None, modelling: Modelling, data: Data) -> str:
+def _formula(formula: str | None, modelling: ModelFlags, data: Data) -> str:
     response, predictors = modelling.response, modelling.predictors
     if formula is not None and (response or predictors):
         raise BadParameter("Give a formula, or -y and -x, but not both.")
@@ -132,9 +137,9 @@ def _only_pair(data: Data, keys: list[str]) -> tuple[list[str], str]:
     raise FormulaError(f"Say what to fit, with a formula or with -y NAME -x NAME. The columns are {columns}.")
 
 
-def rows_at(items: list[str] | None, fit: Fit | Fits, reading: Reading) -> Data:
+def rows_at(items: list[str] | None, fit: Fit | Fits, reader: ReaderFlags) -> Data:
     """A variable given once holds for every row."""
-    variables = fit._model.design.plan.spec.predictors
+    variables = fit.predictors
     values: dict[str, list[str]] = {}
     for name, value in assignments(items, "--at"):
         if not name and len(variables) != 1:
@@ -146,5 +151,5 @@ def rows_at(items: list[str] | None, fit: Fit | Fits, reading: Reading) -> Data:
     feed = LazyFeed(
         pl.LazyFrame({name: own * (count // len(own)) for name, own in values.items()}), Origin("--at", "value")
     )
-    feed.size, feed.context = 0, Context(reading.decimal, reading.dayfirst)
+    feed.size, feed.context = 0, Context(reader.decimal, reader.dayfirst)
     return StreamData([feed])

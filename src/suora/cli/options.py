@@ -1,27 +1,42 @@
 """The options that several commands take."""
 
-from dataclasses import dataclass
+import inspect
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from typer import Argument, BadParameter, Option
 
+from suora.wording import listing
+
 Format = StrEnum("Format", ["text", "json", "csv", "markdown", "latex"])
-Alternative = StrEnum("Alternative", {"two_sided": "two-sided", "less": "less", "greater": "greater"})
+Side = StrEnum("Side", {"two_sided": "two-sided", "less": "less", "greater": "greater"})
 
 FileArgument = Annotated[str, Argument(metavar="FILE", help="A data file, a quoted pattern, or - for standard input.")]
 FormulaArgument = Annotated[str | None, Argument(metavar="[FORMULA]", help="Such as 'y ~ x + group'.")]
 NewSheet = Annotated[str | None, Option(help="The sheet of the --new workbook.")]
 Level = Annotated[float, Option(help="The confidence level.")]
-Sides = Annotated[Alternative, Option("--alternative", help="The alternative of the t tests.")]
+Sides = Annotated[Side, Option("--alternative", help="The alternative of the t tests.")]
 Null = Annotated[list[str] | None, Option(metavar="TERM=VALUE", help="Test a term against this value, not 0.")]
 At = Annotated[
     list[str] | None, Option(metavar="NAME=VALUE", help="Where to predict. Repeat for more variables or rows.")
 ]
 
 
+class FlagGroup:
+    """Options that several commands share, as the fields of a dataclass."""
+
+    @classmethod
+    def flags(cls) -> list[inspect.Parameter]:
+        return list(inspect.signature(cls, eval_str=True).parameters.values())
+
+    @classmethod
+    def of(cls, values: dict[str, Any]) -> Self:
+        return cls(**values)
+
+
 @dataclass
-class Reading:
+class ReaderFlags(FlagGroup):
     sep: Annotated[str | None, Option(help="The field separator: a character, tab or space.")] = None
     decimal: Annotated[str | None, Option(help='The decimal mark: "." or ",".')] = None
     encoding: Annotated[str | None, Option(help="The text encoding.")] = None
@@ -32,7 +47,7 @@ class Reading:
 
 
 @dataclass
-class Modelling:
+class ModelFlags(FlagGroup):
     response: Annotated[
         str | None, Option("-y", metavar="NAME", help="The response's column, in place of a formula.")
     ] = None
@@ -45,25 +60,41 @@ class Modelling:
     vcov: Annotated[str | None, Option(help="The standard errors: classical, HC0 to HC3, or HAC.")] = None
     lags: Annotated[int | None, Option(help="The lags of HAC errors.")] = None
     cluster: Annotated[str | None, Option(help="Cluster the errors by this column.")] = None
-    method: Annotated[
-        str | None, Option(help="ols, quantile, huber, mm, theil-sen, deming, passing-bablok or york.")
-    ] = None
-    q: Annotated[float | None, Option("--q", help="The quantile, for that method.")] = None
-    ratio: Annotated[float | None, Option(help="The error variance of y over that of x, for deming.")] = None
-    x_error: Annotated[str | None, Option(help="The column of standard deviations of x, for york.")] = None
-    y_error: Annotated[str | None, Option(help="The same of y.")] = None
     by: Annotated[list[str] | None, Option(help="One fit for each value of this column. May be repeated.")] = None
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Read the files on this Dask cluster.")] = None
+    estimating: dict[str, Any] = field(default_factory=dict)
+    """The method and its settings, whose flags come from the estimators' own records."""
+
+    @classmethod
+    def flags(cls) -> list[inspect.Parameter]:
+        from suora.estimators.registry import ESTIMATORS, SETTINGS, takers
+
+        flags = [*super().flags()[:-1], _flag("method", str, f"The estimator: {listing(list(ESTIMATORS), 20, 'or')}.")]
+        for name, setting in SETTINGS.items():
+            meaning = f"For {listing(takers(name))}: {setting.meaning}."
+            flags.append(_flag(name, str if setting.is_per_row else float, meaning))
+        return flags
+
+    @classmethod
+    def of(cls, values: dict[str, Any]) -> Self:
+        own = {one.name: values.pop(one.name) for one in fields(cls)[:-1]}
+        return cls(**own, estimating=values)
+
+
+def _flag(name: str, kind: type, meaning: str) -> inspect.Parameter:
+    annotation = Annotated[kind | None, Option(f"--{name.replace('_', '-')}", help=meaning)]  # type: ignore[valid-type]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
 @dataclass
-class Writing:
+class OutputFlags(FlagGroup):
     format: Annotated[Format | None, Option(help="The default is text, or what the output's extension says.")] = None
     output: Annotated[str | None, Option("-o", "--output", metavar="FILE", help="Write to this file.")] = None
 
 
 def given(group: Any) -> dict[str, Any]:
-    return {name: value for name, value in vars(group).items() if value not in (None, [], ())}
+    values = vars(group) | getattr(group, "estimating", {})
+    return {name: value for name, value in values.items() if value not in (None, [], ()) and name != "estimating"}
 
 
 def assignments(items: list[str] | None, flag: str) -> list[tuple[str, str]]:

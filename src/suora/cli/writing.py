@@ -7,31 +7,32 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from suora.cli.options import Writing
+from suora.cli.options import OutputFlags
+from suora.cli.spelling import with_flags
 from suora.data.files.file import expand
-from suora.data.tables import Cells
 from suora.output import replacing, require_apart, require_extension
 from suora.render import export, latex, markdown
-from suora.render.document import Part
+from suora.render.elements import Element, Text
 from suora.render.grids import grid_of
 from suora.render.text import to_text
+from suora.results.printouts import Printout
 
 _SHORTER = {"extrapolated": "outside", "student_residual": "studentised"}
 _EXTENSIONS = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
 
 
+def guard(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
+    for path in filter(None, outputs):
+        require_apart(path, expand(list(filter(None, inputs))))
+
+
 class Writer:
-    def __init__(self, writing: Writing, *inputs: str | None) -> None:
+    def __init__(self, writing: OutputFlags, *inputs: str | None) -> None:
         self.path = None if writing.output == "-" else writing.output
         self.format = str(writing.format or _EXTENSIONS.get(Path(self.path or "").suffix.lower(), "text"))
         if self.path:
             require_extension(self.path)
-        self._inputs = expand([path for path in inputs if path])
-        self.guard(self.path)
-
-    def guard(self, *paths: str | None) -> None:
-        for path in filter(None, paths):
-            require_apart(path, self._inputs)
+        guard([self.path], inputs)
 
     def write(self, pieces: Iterable[str]) -> None:
         if self.path:
@@ -44,7 +45,8 @@ class Writer:
             sys.stdout.buffer.write(shown.encode(sys.stdout.encoding if is_for_eyes else "utf-8", "suora"))
         sys.stdout.buffer.flush()
 
-    def _rendered(self, parts: Sequence[Part]) -> str:
+    def _rendered(self, parts: Sequence[Element]) -> str:
+        parts = [part._replace(text=with_flags(part.text)) if isinstance(part, Text) else part for part in parts]
         if self.format == "markdown":
             return markdown.to_markdown(parts) + "\n"
         if self.format == "latex":
@@ -61,27 +63,19 @@ class Writer:
     def is_for_programs(self) -> bool:
         return self.format in ("json", "csv")
 
-    def document(self, parts: Sequence[Part]) -> None:
+    def document(self, parts: Sequence[Element]) -> None:
         self.write([self._rendered(parts)])
 
-    def table(
-        self,
-        tables: Iterable[Cells],
-        before: Sequence[Part] = (),
-        after: Sequence[Part] = (),
-        hidden: Sequence[str] = (),
-        dates: Sequence[str] = (),
-    ) -> None:
-        """Programs get the whole table alone. People also get the parts around it, without the hidden columns."""
+    def table(self, printout: Printout) -> None:
         if self.is_for_programs:
-            self.write((export.json_pieces if self.format == "json" else export.csv_pieces)(tables))
-            return
+            self.write((export.json_pieces if self.format == "json" else export.csv_pieces)(printout.tables))
+        else:
+            self.write(self._pieces(printout))
 
-        def pieces() -> Iterator[str]:
-            for k, cells in enumerate(tables):
-                grid = grid_of(cells, {name: _SHORTER.get(name, name) for name in cells if name not in hidden}, dates)
-                yield "\n" * (k > 0) + self._rendered([*before, grid] if k == 0 else [grid])
-            if after:
-                yield "\n" + self._rendered(after)
-
-        self.write(pieces())
+    def _pieces(self, printout: Printout) -> Iterator[str]:
+        for k, cells in enumerate(printout.tables):
+            headings = {name: _SHORTER.get(name, name) for name in cells if name not in printout.hidden}
+            grid = grid_of(cells, headings, printout.dates)
+            yield "\n" * (k > 0) + self._rendered([*printout.before, grid] if k == 0 else [grid])
+        if printout.after:
+            yield "\n" + self._rendered(printout.after)

@@ -7,7 +7,7 @@ spread into dummy columns: it is the vector of ones, with a factor.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -71,3 +71,8 @@ class Coding:
     @property
     def response(self) -> int:
         return len(self.parts[0].vectors) - 1
+
+
+def per_row(values: PerGroup, columns: Columns) -> Any:
+    """A model's value for each row: the one there is, or that of the row's group."""
+    return values if columns.group is None else np.asarray(values).take(columns.group.codes, axis=-1)

@@ -49,6 +49,11 @@ class Spread:
             np.maximum(self.high, other.high),
         )
 
+    def variable(self, k: int) -> Spread:
+        """Of one of them alone."""
+        mean, squares, low, high = (values[k : k + 1] for values in (self.mean, self.squares, self.low, self.high))
+        return Spread(self.n, self.weight, mean, squares, squares, low, high)
+
     @property
     def _divisor(self) -> float:
         return self.weight * (self.n - 1) / self.n if self.n > 1 else np.nan

@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from scipy import special
 
+from suora.arguments import require_choice, require_level
 from suora.core.parallel import ordered_map, spans
-from suora.errors import SuoraError, require_choice
 
 Alternative: TypeAlias = Literal["two-sided", "less", "greater"]
-
-
-def require_level(level: float) -> None:
-    if not isinstance(level, Real) or not 0.5 <= level < 1:
-        raise SuoraError(f"level must be at least 0.5 and below 1, such as 0.95, but it is {level}.")
 
 
 def t_quantile(upper_tail: float, df: Any) -> Any:

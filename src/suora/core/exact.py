@@ -12,7 +12,7 @@ from suora.core.twofold import Twofold, two_sum
 from suora.core.types import Index, Matrix, Vector
 from suora.errors import DataError
 
-BITS, SLICES, ROWS = 20, 4, 4096
+BITS, SLICES, EXACT_ROWS = 20, 4, 4096
 """Products of two 20-bit slices, summed over 2^12 rows, still fit the 53 bits of a double."""
 LARGEST, SMALLEST = 1e130, 1e-130
 
@@ -52,8 +52,8 @@ def dense_products(z: Twofold) -> Twofold:
     """z z', by cutting z into slices that BLAS multiplies exactly (Ozaki et al. 2012)."""
     count, size = z.high.shape
     total = Twofold.of(np.zeros((count, count)))
-    for start in range(0, size, ROWS):
-        slices = _slices(z[:, start : start + ROWS])
+    for start in range(0, size, EXACT_ROWS):
+        slices = _slices(z[:, start : start + EXACT_ROWS])
         pairs = cross(slices.reshape(SLICES * count, -1)).reshape(SLICES, count, SLICES, count)
         total += _sum_pairs(pairs.transpose(0, 2, 1, 3).reshape(-1, count, count))
     return total

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from math import prod
 from typing import Any
 
@@ -13,6 +12,7 @@ from suora.core.columns import Coding, Columns
 from suora.core.labels import cells
 from suora.core.products import applied
 from suora.core.types import Index, Matrix, Vector
+from suora.lazy import lazy
 
 WIDE = 48
 """With more columns than this, most of them dummies, sparse arithmetic is the faster."""
@@ -38,11 +38,11 @@ class DesignMatrix:
     def _plain(self) -> Matrix:
         return self.z[0 if self.coding.intercept else 1 : self.coding.response]
 
-    @cached_property
+    @lazy
     def _plain_columns(self) -> Index:
         return np.flatnonzero(self.coding.part[:-1] == 0)
 
-    @cached_property
+    @lazy
     def _coded(self) -> list[tuple[Index, Vector]]:
         """For each term with factors: the column that a row falls in (the width, if none) and its value there."""
         coding, terms = self.coding, []

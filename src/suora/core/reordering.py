@@ -34,10 +34,10 @@ def last_of_each(relations: Matrix, norm: Vector) -> Mask:
     return aliased
 
 
-def rotation(factor: Matrix, aliased: Mask) -> Matrix:
-    """Turns a factor from another order into the triangular one, with the response's row left alone."""
+def rotation(triangle: Matrix, aliased: Mask) -> Matrix:
+    """Turns a Cholesky root from another order into the triangular one, with the response's row left alone."""
     live = np.flatnonzero(~aliased)
-    q, r = np.linalg.qr(factor[np.ix_(live, live)])
-    turn = np.zeros_like(factor)
+    q, r = np.linalg.qr(triangle[np.ix_(live, live)])
+    turn = np.zeros_like(triangle)
     turn[np.ix_(live, live)], turn[-1, -1] = q * np.copysign(1, r.diagonal()), 1
     return turn

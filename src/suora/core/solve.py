@@ -1,13 +1,13 @@
 """From cross-products to coefficients, in double precision or in sixty digits.
 
 The working columns are the design's columns less their shifts. Their cross-products, with the
-response last, have the Cholesky factor [[R, z], [0, √SSE]]. Inverting [[R, z], [0, -1]] gives
+response last, have the Cholesky root [[R, z], [0, √SSE]]. Inverting [[R, z], [0, -1]] gives
 [[R⁻¹, b], [0, -1]]: the root of the covariance and the coefficients at once.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from decimal import Decimal, localcontext
 from typing import Any
 
@@ -32,7 +32,7 @@ class Solution:
     sse: PerGroup
     shift: Matrix
     """Of each vector."""
-    factor: Matrix
+    triangle: Matrix
     """[[R, z], [0, -1]] for the working columns. An aliased column has a row of zeros."""
     inverse: Matrix
     """Its inverse: [[R⁻¹, b], [0, -1]]."""
@@ -42,15 +42,12 @@ class Solution:
     rank: PerGroup
     exact: PerGroup = False
 
-    def take(self, groups: slice | int) -> Solution:
-        whole = (getattr(self, field.name) for field in fields(self))
-        parts = (np.broadcast_to(array, np.shape(array) or self.n.shape)[..., groups] for array in whole)
-        return Solution(*(part.copy() if part.ndim else part.item() for part in parts))
-
-    def put(self, groups: Mask, other: Solution) -> None:
-        self.shift, self.exact = self.shift.copy(), np.broadcast_to(self.exact, groups.shape).copy()
-        for field in fields(self):
-            getattr(self, field.name)[..., groups] = getattr(other, field.name)
+    def replaced(self, groups: Mask, other: Solution) -> Solution:
+        """With another's for some of the groups. It takes over the arrays of this one."""
+        merged = replace(self, shift=self.shift.copy(), exact=np.broadcast_to(self.exact, groups.shape).copy())
+        for own in fields(self):
+            getattr(merged, own.name)[..., groups] = getattr(other, own.name)
+        return merged
 
 
 def unshift(rows: Any, shift: Any, coding: Coding) -> Any:
@@ -72,8 +69,8 @@ def shift_columns(matrix: Any, shift: Any, coding: Coding) -> Any:
 
 
 def solve_fast(gram: Matrix, n: PerGroup, shift: Matrix, coding: Coding) -> Solution:
-    factor, inverse, sse, aliased, rank = _in_doubles(gram)
-    return Solution(n, sse, shift, factor, inverse, unshift(inverse, shift, coding), aliased, rank)
+    triangle, inverse, sse, aliased, rank = _in_doubles(gram)
+    return Solution(n, sse, shift, triangle, inverse, unshift(inverse, shift, coding), aliased, rank)
 
 
 def coefficients(gram: Matrix) -> Vector:
@@ -84,10 +81,10 @@ def coefficients(gram: Matrix) -> Vector:
 
 def _in_doubles(gram: Matrix) -> tuple[Matrix, Matrix, PerGroup, Mask, PerGroup]:
     if gram.ndim == 2:
-        factor, failed = dpotrf(gram)
+        triangle, failed = dpotrf(gram)
         if not failed:
-            root, factor[-1, -1] = factor.item(-1), -1
-            return factor, dtrtri(factor)[0], root * root, np.zeros(len(gram) - 1, bool), len(gram) - 1
+            root, triangle[-1, -1] = triangle.item(-1), -1
+            return triangle, dtrtri(triangle)[0], root * root, np.zeros(len(gram) - 1, bool), len(gram) - 1
     return _eliminate(gram, DOUBT * _diagonal(gram))
 
 
@@ -100,34 +97,34 @@ def solve_exact(gram: Twofold, n: PerGroup, shift: Matrix, coding: Coding, round
         of_terms[coding.response] = 0
         raw = shift_columns(shift_columns(gram.decimals(), -of_terms, coding).swapaxes(0, 1), -of_terms, coding)
         floor, order = to_decimal(NOISE * _diagonal(gram.high)), sparse_first(coding) if raw.ndim == 2 else None
-        factor, inverse, sse, aliased, rank = (
+        triangle, inverse, sse, aliased, rank = (
             _eliminate(raw, floor, rounding) if order is None else _reordered(raw, floor, rounding, order)
         )
         noise = NOISE * np.sqrt(gram.high[-1, -1])
-        factor[:-1, -1] = np.where(np.abs(factor[:-1, -1].astype(float)) > noise, factor[:-1, -1], 0)
-        inverse[:-1, -1] = (inverse[:-1, :-1] * factor[None, :-1, -1]).sum(axis=1)
+        triangle[:-1, -1] = np.where(np.abs(triangle[:-1, -1].astype(float)) > noise, triangle[:-1, -1], 0)
+        inverse[:-1, -1] = (inverse[:-1, :-1] * triangle[None, :-1, -1]).sum(axis=1)
         matrices = (
-            shift_columns(factor, of_terms, coding),
+            shift_columns(triangle, of_terms, coding),
             unshift(inverse, -of_terms, coding),
             unshift(inverse, exact_shift - of_terms, coding),
         )
-        factor, inverse, unshifted = (matrix.astype(float) for matrix in matrices)
+        triangle, inverse, unshifted = (matrix.astype(float) for matrix in matrices)
     if order is not None:
-        turn = rotation(factor, aliased)
-        factor, inverse, unshifted = np.triu(turn.T @ factor), inverse @ turn, unshifted @ turn
-    return Solution(n, np.asarray(sse, float)[()], shift, factor, inverse, unshifted, aliased, rank, True)
+        turn = rotation(triangle, aliased)
+        triangle, inverse, unshifted = np.triu(turn.T @ triangle), inverse @ turn, unshifted @ turn
+    return Solution(n, np.asarray(sse, float)[()], shift, triangle, inverse, unshifted, aliased, rank, True)
 
 
 def _reordered(gram: Any, floor: Any, rounding: Vector, order: Index) -> tuple[Any, Any, PerGroup, Mask, PerGroup]:
     def in_order(order: Index) -> tuple[Any, Any, PerGroup, Mask, PerGroup]:
-        factor, inverse, sse, aliased, rank = _eliminate(gram[np.ix_(order, order)], floor[order], rounding[order])
+        triangle, inverse, sse, aliased, rank = _eliminate(gram[np.ix_(order, order)], floor[order], rounding[order])
         back = np.argsort(order)
-        return factor[np.ix_(back, back)], inverse[np.ix_(back, back)], sse, aliased[back[:-1]], rank
+        return triangle[np.ix_(back, back)], inverse[np.ix_(back, back)], sse, aliased[back[:-1]], rank
 
-    factor, inverse, _, aliased, _ = found = in_order(order)
+    triangle, inverse, _, aliased, _ = found = in_order(order)
     if not aliased.any():
         return found
-    relations = -inverse[:-1, :-1].astype(float) @ factor[:-1, :-1][:, aliased].astype(float)
+    relations = -inverse[:-1, :-1].astype(float) @ triangle[:-1, :-1][:, aliased].astype(float)
     relations[aliased] += np.eye(aliased.sum())
     lateness = np.append(last_of_each(relations, np.sqrt(np.abs(_diagonal(gram)[:-1].astype(float)))), 2)
     return (
@@ -153,12 +150,12 @@ def _eliminate(gram: Any, floor: Any, rounding: Vector | None = None) -> tuple[A
     It works alike on doubles and Decimals, on one matrix and on one per group.
     """
     one: Any = Decimal(1) if gram.dtype == object else 1.0
-    factor, inverse = np.full_like(gram, one - one), np.full_like(gram, one - one)
+    triangle, inverse = np.full_like(gram, one - one), np.full_like(gram, one - one)
     aliased = np.zeros(gram.shape[1:], bool)
     norm = np.sqrt(np.abs(_diagonal(gram).astype(float)))
     for k in range(len(gram)):
-        row = gram[k, k:] - _dot(factor[:k, k:], factor[:k, k])
-        relation = _dot(inverse[:k, :k].swapaxes(0, 1), factor[:k, k])
+        row = gram[k, k:] - _dot(triangle[:k, k:], triangle[:k, k])
+        relation = _dot(inverse[:k, :k].swapaxes(0, 1), triangle[:k, k])
         aliased[k] = ~np.asarray(row[0] > floor[k], bool)
         if k == len(gram) - 1:
             break
@@ -166,7 +163,13 @@ def _eliminate(gram: Any, floor: Any, rounding: Vector | None = None) -> tuple[A
             size = norm[k] + (np.abs(relation.astype(float)) * norm[:k]).sum(axis=0)
             aliased[k] |= np.asarray(row[0], float) <= (rounding[k] * size) ** 2
         scale = np.where(aliased[k], one - one, one / np.sqrt(np.where(aliased[k], one, row[0])))
-        factor[k, k:], inverse[:k, k], inverse[k, k] = row * scale, -relation * scale, scale[()]
-    factor[-1, -1], inverse[-1, -1], inverse[:-1, -1] = -one, -one, relation
+        triangle[k, k:], inverse[:k, k], inverse[k, k] = row * scale, -relation * scale, scale[()]
+    triangle[-1, -1], inverse[-1, -1], inverse[:-1, -1] = -one, -one, relation
     rank = (~aliased[:-1]).sum(axis=0)
-    return factor, inverse, np.where(aliased[-1], one - one, row[0])[()], aliased[:-1], rank if rank.ndim else int(rank)
+    return (
+        triangle,
+        inverse,
+        np.where(aliased[-1], one - one, row[0])[()],
+        aliased[:-1],
+        rank if rank.ndim else int(rank),
+    )

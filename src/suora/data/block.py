@@ -10,6 +10,7 @@ import numpy as np
 
 from suora.core.types import Index
 from suora.data.column import Column, as_series
+from suora.wording import listing
 
 if TYPE_CHECKING:
     import polars as pl
@@ -94,3 +95,11 @@ def joined(parts: list[Any]) -> Column:
     import polars as pl
 
     return pl.concat([as_series(part).to_frame("v") for part in parts], how="vertical_relaxed", rechunk=True)["v"]
+
+
+def places(rows: Sequence[Block]) -> str:
+    """ "line 14", or "rows 2 and 7"; with the file's name only if the rows are of several."""
+    if len({row.origin for row in rows}) > 1:
+        return listing([row.place(0) for row in rows], 3)
+    noun = rows[0].origin.noun if rows[0].origin else "row"
+    return f"{noun}{'s' * (len(rows) > 1)} {listing([row.line_numbers[0] for row in rows], 6)}"

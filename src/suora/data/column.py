@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 
 from suora.core.types import Mask, Numbers
-from suora.errors import DataError, quoted
+from suora.errors import DataError
+from suora.wording import quoted
 
 if TYPE_CHECKING:
     import polars as pl

@@ -11,7 +11,8 @@ import numpy as np
 
 from suora.data.memory import MemoryData
 from suora.data.source import Data
-from suora.errors import DataError, SuoraError, listing
+from suora.errors import DataError, SuoraError
+from suora.wording import listing
 
 if TYPE_CHECKING:
     from suora.data.files.options import ReadOptions
@@ -75,7 +76,7 @@ def _open_lazy(data: Any, library: str) -> Data:
             f"The data must be a path, a DataFrame, an Arrow table or a dict of columns, not {type(data).__name__}."
         )
     if library.startswith("dask"):
-        from suora.data.cluster import DaskData
+        from suora.data.partitions import DaskData
 
         return DaskData(data)
     import polars as pl

@@ -11,7 +11,8 @@ import numpy as np
 from suora.data.block import Block
 from suora.data.column import Column, Kind, kind_of, to_column
 from suora.data.source import Data, Source, Wanted
-from suora.errors import DataError, quoted
+from suora.errors import DataError
+from suora.wording import quoted
 
 _NUMBER: tuple[Kind, ...] = ("number",)
 COPY_BELOW = 20_000
@@ -54,16 +55,18 @@ class MemoryData(Data):
         columns = {name: to_column(self._table[key[name]], name) for name in (key if wanted.carry else wanted.used)}
         size = common_length(columns) if columns else len(to_column(self._table[self._keys[0]], self.names[0]))
         is_small = size * len(columns) <= COPY_BELOW
-        block, notes = Block(columns, size), []
+        block, notations = Block(columns, size), None
         kinds = _NUMBER * len(wanted.used)
         if any(type(column) is not np.ndarray for column in columns.values()):
             from suora.data.settling import settle_block
 
-            notes = settle_block(block, wanted)
+            notations = settle_block(block, wanted)
             kinds = tuple(kind_of(columns[name]) for name in wanted.used)
         if is_small:
             block.columns = {name: _own(column) for name, column in columns.items()}
-        source = MemorySource([block], kinds, notes, is_small)
+        source = MemorySource([block], kinds, (), is_small)
+        if notations:
+            source.notes, source.has_utc_times = notations.conversions() + notations.notes(), notations.has_utc_times
         source.index = self.index
         return source
 

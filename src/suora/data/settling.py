@@ -13,29 +13,31 @@ from suora.data.block import Block
 from suora.data.column import as_series
 from suora.data.source import Wanted
 from suora.data.values import marks
+from suora.data.values.choice import Context, explain, settle
 from suora.data.values.evidence import Evidence, examine
-from suora.data.values.reading import TEXT, Reading, without
-from suora.data.values.verdict import Context, explain, settle
-from suora.errors import DataError, listing, quoted
+from suora.data.values.notation import TEXT, Notation, without
+from suora.errors import DataError
+from suora.messages import Option
+from suora.wording import listing, quoted
 
 if TYPE_CHECKING:
     from suora.data.column import Column
 
 
 class Unsettled(Exception):  # noqa: N818
-    """A block does not fit the reading that the first ones suggested."""
+    """A block does not fit the notation that the first ones suggested."""
 
 
 def is_text(column: Column) -> bool:
     return not isinstance(column, np.ndarray) and column.dtype == pl.String
 
 
-class Readings:
-    """The reading of each text column, with what there is to say of it."""
+class Notations:
+    """The notation of each text column, with what there is to say of it."""
 
     def __init__(self, evidence: Mapping[str, Evidence], wanted: Wanted, context: Context, is_final: bool) -> None:
         self.wanted, self.context, self.evidence, self.is_final = wanted, context, evidence, is_final
-        self.of: dict[str, Reading] = {}
+        self.of: dict[str, Notation] = {}
         self.refusals: dict[str, str] = {}
         for name, found in evidence.items():
             try:
@@ -46,7 +48,11 @@ class Readings:
                 self.refusals[name] = str(error)
 
     def remarks(self, name: str) -> list[str]:
-        return explain(self.of[name], self.evidence[name]) if name in self.of else []
+        return explain(self.of[name], self.evidence[name], self.is_final) if name in self.of else []
+
+    @property
+    def has_utc_times(self) -> bool:
+        return any("zoned" in found.examples for found in self.evidence.values())
 
     def described(self) -> dict[str, str]:
         doubts = {name: f"left as text: {message.splitlines()[0]}" for name, message in self.refusals.items()}
@@ -56,9 +62,12 @@ class Readings:
         names: dict[str, list[str]] = {}
         for name in self.wanted.used:
             for remark in self.remarks(name):
-                if self.is_final or "missing" not in remark:
-                    names.setdefault(remark, []).append(quoted(name))
+                names.setdefault(remark, []).append(quoted(name))
         return [f"Read {listing(columns)}: {remark}." for remark, columns in names.items()]
+
+    def conversions(self) -> list[str]:
+        """For a table in memory, whose text a user may not expect to change."""
+        return [f"Read the text in {quoted(name)} as {own.kind}s." for name, own in self.of.items() if own != TEXT]
 
     def apply(self, block: Block) -> Block:
         for name, column in block.columns.items():
@@ -69,24 +78,24 @@ class Readings:
         return block
 
     def _read(self, name: str, text: pl.Series, block: Block) -> pl.Series:
-        reading = self.of.get(name, TEXT)
-        if reading == TEXT and name in self.wanted.used and block.origin:
+        notation = self.of.get(name, TEXT)
+        if notation == TEXT and name in self.wanted.used and block.origin:
             _require_decoded(name, text, block)
-        if not self.is_final and name in self.of and _is_news(reading, text, self.evidence[name], block):
+        if not self.is_final and name in self.of and _is_news(notation, text, self.evidence[name], block):
             raise Unsettled
-        values, strays = reading.apply(text)
+        values, strays = notation.apply(text)
         if len(strays):
             raise Unsettled
         return values
 
 
-def _is_news(reading: Reading, text: pl.Series, known: Evidence, block: Block) -> bool:
-    """Whether a block that the reading could take should still change our mind."""
-    if reading == TEXT:
+def _is_news(notation: Notation, text: pl.Series, known: Evidence, block: Block) -> bool:
+    """Whether a block that the notation could take should still change our mind."""
+    if notation == TEXT:
         return sum(marks.is_value(cell or "") for cell in text.head(32)) > 16
-    if reading.kind == "date" and len(known.misfits) < 4 and "date" not in known.examples:
+    if notation.kind == "date" and len(known.misfits) < 4 and "date" not in known.examples:
         return bool(text.str.contains(r"^\s*\d\d?[-/.]\d\d?[-/.]").any())
-    is_dressed = reading.kind == "number" and text.str.contains(r"[^-+\d.,\seE]").any()
+    is_dressed = notation.kind == "number" and text.str.contains(r"[^-+\d.,\seE]").any()
     return bool(is_dressed and not set(examine(text, block).units) <= set(known.units))
 
 
@@ -95,7 +104,9 @@ def _require_decoded(name: str, text: pl.Series, block: Block) -> None:
     if garbled.any():
         raise DataError(
             f"Column {quoted(name)} has a character that cannot be decoded on {block.place(garbled.arg_true()[0])}. "
-            "Name the file's encoding with --encoding (in Python, encoding=)."
+            "Name the file's encoding with ",
+            Option("encoding"),
+            ".",
         )
 
 
@@ -110,21 +121,19 @@ def gather_evidence(blocks: Iterable[Block], wanted: Wanted, context: Context) -
     return {name: found for name, found in evidence.items() if name in textual}
 
 
-def settle_block(block: Block, wanted: Wanted) -> list[str]:
+def settle_block(block: Block, wanted: Wanted) -> Notations | None:
     """A table in memory: text that holds numbers or dates becomes them, and other text stays as it is."""
     names = block.columns if wanted.interpret else wanted.used
     texts = {name: as_series(block.columns[name]) for name in names if is_text(block.columns[name])}
     suspects = {name: text for name, text in texts.items() if name not in wanted.verbatim and _has_digits(text)}
     if not suspects:
-        return []
+        return None
     shown = cache(lambda: marks.decimal_shown(cell for text in texts.values() for cell in text.head(500).drop_nulls()))
     context, part = Context(shown=shown), Block(dict(suspects), block.size, block.rows, block.lines, block.origin)
-    readings = Readings(gather_evidence([part], wanted, context), wanted, context, is_final=True)
-    converted = {name: reading for name, reading in readings.of.items() if reading != TEXT}
-    block.columns.update({name: reading.apply(suspects[name])[0] for name, reading in converted.items()})
-    return [
-        f"Read the text in {quoted(name)} as {reading.kind}s." for name, reading in converted.items()
-    ] + readings.notes()
+    notations = Notations(gather_evidence([part], wanted, context), wanted, context, is_final=True)
+    converted = {name: notation for name, notation in notations.of.items() if notation != TEXT}
+    block.columns.update({name: notation.apply(suspects[name])[0] for name, notation in converted.items()})
+    return notations
 
 
 def _has_digits(text: pl.Series) -> bool:

@@ -8,17 +8,16 @@ from functools import reduce
 from operator import add
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from suora.core.parallel import ordered_map, spans
+from suora.core.parallel import Result, ordered_map, spans
 from suora.core.types import Index
 from suora.data.block import Block, concatenate
 from suora.data.column import Kind
 from suora.errors import DataError
 
-Result = TypeVar("Result")
 ROWS = 1 << 16
 JOINED = (1 << 20) + 1
 """Asked for pieces this large, a source joins its small blocks."""
@@ -41,6 +40,8 @@ class Source(ABC):
     kinds: tuple[Kind, ...]
     """Of the columns used."""
     notes: Sequence[str] = ()
+    has_utc_times = False
+    """Whether times in a zone were read from text, and so turned to UTC."""
     remarks: Mapping[str, str] = MappingProxyType({})
     """How each column of a file was read."""
     size: int

@@ -9,14 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
+from suora.core.parallel import Result
 from suora.data import progress
 from suora.data.block import Block
 from suora.data.column import kind_of
 from suora.data.memory import MemorySource
-from suora.data.settling import Readings, Unsettled, gather_evidence
-from suora.data.source import CHANGED, ROWS, Data, Result, Source, Wanted
-from suora.data.values.verdict import Context
-from suora.errors import DataError, quoted
+from suora.data.settling import Notations, Unsettled, gather_evidence
+from suora.data.source import CHANGED, ROWS, Data, Source, Wanted
+from suora.data.values.choice import Context
+from suora.errors import DataError
+from suora.messages import Option
+from suora.wording import quoted
 
 KEEP_BELOW = 32 << 20
 """Files of fewer bytes are read once and kept."""
@@ -48,7 +51,8 @@ class StreamData(Data):
     def select(self, wanted: Wanted) -> Source:
         stream = self.stream(wanted)
         source = stream if sum(feed.size for feed in self.feeds) > KEEP_BELOW else stream.load()
-        source.paths, source.remarks = self.paths, stream.readings.described()
+        source.paths, source.remarks = self.paths, stream.notations.described()
+        source.has_utc_times = stream.notations.has_utc_times
         return source
 
     def stream(self, wanted: Wanted) -> StreamSource:
@@ -58,7 +62,9 @@ class StreamData(Data):
             if len(separators) > 1 and ";" in separators and feed.context.decimal is None:
                 raise DataError(
                     f"{feed.name} has other separators than {self.feeds[0].name}, and so perhaps another decimal mark. "
-                    "Read the files one by one, or name the mark that they share with --decimal."
+                    "Read the files one by one, or name the mark that they share with ",
+                    Option("decimal"),
+                    ".",
                 )
             if lacking := [name for name in names if name not in feed.names]:
                 raise DataError(f"{feed.name} has no column {quoted(lacking[0])}, unlike {self.feeds[0].name}.")
@@ -78,29 +84,29 @@ class StreamSource(Source):
         if len(head) == 1 == len(feeds) and feeds[0].size < 1 << 20:
             self._only = head[0]
         self._settle(head[0])
-        first = self.readings.apply(head[0].take(slice(0, min(head[0].size, 1))))
+        first = self.notations.apply(head[0].take(slice(0, min(head[0].size, 1))))
         self.kinds = tuple(kind_of(first.columns[name]) for name in wanted.used)
 
     def _settle(self, head: Block) -> None:
         context = self._feeds[0].context
         evidence = gather_evidence([head], self._wanted, context)
         try:
-            self.readings = Readings(evidence, self._wanted, context, is_final=self._only is not None)
+            self.notations = Notations(evidence, self._wanted, context, is_final=self._only is not None)
         except DataError:
             if self._only:
                 raise
             self._survey()
         is_open = any(not found.filled or "padded" in found.examples for found in evidence.values())
-        if not self.readings.is_final and is_open:
+        if not self.notations.is_final and is_open:
             self._survey()
 
     def _survey(self) -> None:
         context = self._feeds[0].context
-        self.readings = Readings(gather_evidence(self._raw({}), self._wanted, context), self._wanted, context, True)
+        self.notations = Notations(gather_evidence(self._raw({}), self._wanted, context), self._wanted, context, True)
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
-        return [*dict.fromkeys(note for feed in self._feeds for note in feed.notes), *self.readings.notes()]
+        return [*dict.fromkeys(note for feed in self._feeds for note in feed.notes), *self.notations.notes()]
 
     def _raw(self, marks: Mapping[str, str]) -> Iterator[Block]:
         if self._only:
@@ -117,14 +123,14 @@ class StreamSource(Source):
     def read(self) -> Iterator[Block]:
         """One pass, which may find that it has to start again."""
         self._require_unchanged()
-        marks = {name: reading.style for name, reading in self.readings.of.items() if reading.kind == "number"}
+        marks = {name: notation.style for name, notation in self.notations.of.items() if notation.kind == "number"}
         outline, size = [], 0
         for block in progress.tracked(self._raw(marks), getattr(self, "size", None)):
             if not size and not self.is_frozen and block.size > 0:
                 self.require_same_start(block)
             outline += _runs(block)
             size += block.size
-            yield self.readings.apply(block)
+            yield self.notations.apply(block)
         self._require_unchanged()
         self._outline, self.size = outline, size
 
@@ -141,17 +147,17 @@ class StreamSource(Source):
         try:
             return attempt()
         except Unsettled:
-            before = self.readings.of
+            before = self.notations.of
             self._survey()
-        for name, reading in before.items():
-            if self.readings.of.get(name, reading).kind != reading.kind:
+        for name, notation in before.items():
+            if self.notations.of.get(name, notation).kind != notation.kind:
                 raise DataError(
                     f"Column {quoted(name)} changes its type part of the way through. Put it in C() if it is labels."
                 )
         return attempt()
 
     def blocks(self) -> Iterator[Block]:
-        if self._outline is None and not self.readings.is_final and self.readings.of:
+        if self._outline is None and not self.notations.is_final and self.notations.of:
             self.retrying(lambda: sum(1 for _ in self.read()))
         try:
             yield from self.read()

@@ -67,7 +67,7 @@ def beside(given: Mapping[str, Any], results: Cells) -> Cells:
     return {f"{name}_input" if name in results else name: column for name, column in given.items()} | results
 
 
-def spread(values: Any, kept: Any, size: int) -> Any:
+def among_all(values: Any, kept: Any, size: int) -> Any:
     """Results of the rows that were kept, among all rows; NaN or False for the others."""
     if kept is None:
         return values

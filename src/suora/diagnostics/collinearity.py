@@ -1,4 +1,4 @@
-"""Variance inflation factors, generalised to terms of several columns (Fox and Monette 1992)."""
+"""Variance inflation inflations, generalised to terms of several columns (Fox and Monette 1992)."""
 
 from __future__ import annotations
 
@@ -6,32 +6,31 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from suora.core.solve import shift_columns
 from suora.core.types import Matrix, Vector
 from suora.data.tables import Cells
 from suora.errors import ModelError
-from suora.model.model import Model
+from suora.model.estimate import Estimate
 
 
-def vif_table(model: Model) -> Cells:
-    if not model.intercept:
+def vif_table(estimate: Estimate) -> Cells:
+    if not estimate.intercept:
         raise ModelError("Variance inflation is measured about the means, so vif() needs a model with an intercept.")
-    names = model.design.layout.term_names
-    return {"term": list(names), "vif": inflation(model, range(len(names)))}
+    names = estimate.design.schema.term_names
+    return {"term": list(names), "vif": inflation(estimate, range(len(names)))}
 
 
-def inflation(model: Model, terms: Sequence[int]) -> Vector:
+def inflation(estimate: Estimate, terms: Sequence[int]) -> Vector:
     """Of each of these terms, by the others among them. A term with an aliased column has no bound to it."""
-    solution, layout = model.solution, model.design.layout
-    chosen = np.isin(layout.term, terms) & ~solution.aliased
-    centred = shift_columns(solution.factor, -solution.shift, layout.coding)[1:-1, :-1][:, chosen]
+    schema = estimate.design.schema
+    chosen = np.isin(schema.term, terms) & ~estimate.aliased
+    centred = estimate.condensed[1:, :-1][:, chosen]
     root = np.linalg.inv(np.linalg.qr(centred, mode="r"))
-    factors = []
+    inflations = []
     for term in terms:
-        own = layout.term[chosen] == term
-        is_aliased = solution.aliased[layout.term == term].any()
-        factors.append(np.inf if is_aliased else np.exp(_log_volume(centred[:, own]) + _log_volume(root[own].T)))
-    return np.array(factors)
+        own = schema.term[chosen] == term
+        is_aliased = estimate.aliased[schema.term == term].any()
+        inflations.append(np.inf if is_aliased else np.exp(_log_volume(centred[:, own]) + _log_volume(root[own].T)))
+    return np.array(inflations)
 
 
 def _log_volume(columns: Matrix) -> float:

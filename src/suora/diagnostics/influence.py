@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from suora.core.types import Vector
-from suora.data.tables import Cells, spread
+from suora.data.tables import Cells, among_all
+from suora.model.estimate import Estimate
 from suora.model.model import Model
-from suora.model.rows import Rows, block_rows, each
+from suora.model.rows import Rows
 
 
 @np.errstate(all="ignore")
@@ -32,14 +33,14 @@ def cooks_distance(std_residual: Vector, leverage: Vector, rank: int) -> Vector:
     return std_residual**2 * leverage / (rank * (1 - leverage))
 
 
-class Scale(NamedTuple):
+class Yardstick(NamedTuple):
     sigma: float
     df_resid: int
     rank: int
 
     @classmethod
-    def of(cls, model: Model) -> Scale:
-        return cls(np.nan if model.is_perfect else model.sigma, model.df_resid, model.solution.rank)
+    def of(cls, estimate: Estimate) -> Yardstick:
+        return cls(np.nan if estimate.is_perfect else estimate.sigma, estimate.df_resid, estimate.rank)
 
     @np.errstate(all="ignore")
     def measures(self, rows: Rows) -> dict[str, Vector]:
@@ -59,12 +60,12 @@ class Scale(NamedTuple):
 
 def influence(model: Model, dfbetas: bool, lines: bool = False) -> Iterator[Cells]:
     """Block by block, a row for each row of the data."""
-    model.require_least_squares("influence()")
-    model.require_rows("influence()")
-    scale, root = Scale.of(model), model.solution.unshifted[:-1, :-1]
+    model.estimate.require_least_squares("influence()")
+    passes = model.passes("influence()")
+    scale, root = Yardstick.of(model.estimate), model.estimate.coefficients.directions
     with np.errstate(invalid="ignore"):
         directions = root / np.linalg.norm(root, axis=1, keepdims=True)
-    names = [f"dfbetas_{term}" for term in model.terms]
+    names = [f"dfbetas_{term}" for term in model.estimate.terms]
 
     def table(rows: Rows) -> Cells:
         cells = scale.measures(rows)
@@ -73,6 +74,11 @@ def influence(model: Model, dfbetas: bool, lines: bool = False) -> Iterator[Cell
             cells |= dict(zip(names, changes, strict=True))
         block = rows.block
         where = {"row": block.positions, **({"line": block.line_numbers} if lines and block.origin else {})}
-        return where | {name: spread(values, rows.columns.kept, block.size) for name, values in cells.items()}
+        return where | {name: among_all(values, rows.columns.kept, block.size) for name, values in cells.items()}
 
-    return each(model, table, block_rows(model, dense=dfbetas))
+    return passes.each(table, passes.block_rows(dense=dfbetas))
+
+
+def cooks_contour(distance: float, leverage: Vector, rank: int) -> Vector:
+    """The standardised residual at which each leverage gives this Cook's distance."""
+    return np.sqrt(distance * rank * (1 - leverage) / leverage)

@@ -32,7 +32,7 @@ class Axis(NamedTuple):
 
 
 @dataclass
-class Setting:
+class Circumstances:
     """What is known of the rows besides their residuals."""
 
     root_weights: Vector
@@ -43,10 +43,10 @@ class Setting:
     run: Index
     """Rows are neighbours only within a run."""
 
-    def among(self, rows: Mask) -> Setting:
+    def among(self, rows: Mask) -> Circumstances:
         axes = [axis._replace(values=axis.values[rows]) for axis in self.axes]
         factors = {name: codes[rows] for name, codes in self.factors.items()}
-        return Setting(self.root_weights[rows], axes, factors, self.order[rows], self.run[rows])
+        return Circumstances(self.root_weights[rows], axes, factors, self.order[rows], self.run[rows])
 
     def __post_init__(self) -> None:
         in_time = np.argsort(self.order, kind="stable")
@@ -76,13 +76,13 @@ class Pattern:
     sort: str = ""
 
 
-def bend(residuals: Residuals, setting: Setting) -> tuple[Pattern, Residuals]:
+def bend(residuals: Residuals, about: Circumstances) -> tuple[Pattern, Residuals]:
     """The next two powers of each axis. Also the residuals after the curve, if there is one."""
-    if not setting.axes:
+    if not about.axes:
         return Pattern(), residuals
-    powers = residuals.left_of(np.vstack([_next_powers(axis) for axis in setting.axes]) * setting.root_weights)
+    powers = residuals.left_of(np.vstack([_next_powers(axis) for axis in about.axes]) * about.root_weights)
     count = 2 if residuals.df > 5 else 1
-    additions = {axis.name: residuals.adding(powers[2 * k : 2 * k + count]) for k, axis in enumerate(setting.axes)}
+    additions = {axis.name: residuals.adding(powers[2 * k : 2 * k + count]) for k, axis in enumerate(about.axes)}
     additions = {name: addition for name, addition in additions.items() if not np.isnan(addition.f)}
     if not additions:
         return Pattern(), residuals
@@ -93,18 +93,18 @@ def bend(residuals: Residuals, setting: Setting) -> tuple[Pattern, Residuals]:
     noise = curve**2 * np.nan_to_num(best.after.std) ** 2
     unequal = np.fmax(noise.mean() / np.mean(curve**2), 1)
     df = np.fmin(best.after.df, (3 if unequal < 1.5 else 1.5) * noise.sum() ** 2 / (noise @ noise))
-    f = best.f / (setting.inflation(rest, curve) * unequal)
+    f = best.f / (about.inflation(rest, curve) * unequal)
     p_value = min(float(f_p_value(f, len(best.basis), df)) * len(additions), 1)
     found = p_value < ALPHA and best.share >= LEAST_SHARE
     return Pattern(p_value, best.share, found, name), best.after if found else residuals
 
 
-def straightened(residuals: Residuals, setting: Setting, name: str) -> Residuals:
+def straightened(residuals: Residuals, about: Circumstances, name: str) -> Residuals:
     """Without the rest of a bend that two powers could not follow, which would pass for another fault."""
     pieces = int(np.clip(residuals.df // 12, 0, 12))
-    values = next(axis.values for axis in setting.axes if axis.name == name)
+    values = next(axis.values for axis in about.axes if axis.name == name)
     knots = np.quantile(values, (1 - np.cos(np.pi * np.arange(1, pieces + 1) / (pieces + 1))) / 2)
-    hinges = np.maximum(values - knots[:, None], 0) * setting.root_weights
+    hinges = np.maximum(values - knots[:, None], 0) * about.root_weights
     return residuals.adding(residuals.left_of(hinges)).after if pieces else residuals
 
 
@@ -114,27 +114,25 @@ def _next_powers(axis: Axis) -> Matrix:
     return np.array([first, first * u])
 
 
-def funnel(std: Vector, setting: Setting) -> tuple[Pattern, Vector]:
+def funnel(std: Vector, about: Circumstances) -> tuple[Pattern, Vector]:
     """The size of the residuals along the ranks of each axis and across each factor. Also the residuals evened out."""
     size = np.abs(std)
     trials = [
-        (name, spread, df, _f(size, spread, df))
-        for name, spread, df in _spreads(size, setting)
-        if 0 < df < len(size) - 2
+        (name, spread, df, _f(size, spread, df)) for name, spread, df in _spreads(size, about) if 0 < df < len(size) - 2
     ]
     if not trials:
         return Pattern(), std
     name, spread, df, f = min(
         trials, key=lambda trial: (f_p_value(trial[3], trial[2], len(size) - trial[2] - 1), -trial[3])
     )
-    p_value = min(f_p_value(f / setting.inflation(size - spread, spread), df, len(size) - df - 1) * len(trials), 1)
+    p_value = min(f_p_value(f / about.inflation(size - spread, spread), df, len(size) - df - 1) * len(trials), 1)
     spread = np.maximum(spread, 0.15 * size.mean())
     low, high = np.quantile(spread, [0.1, 0.9])
     found = p_value < ALPHA and high / low >= LEAST_RATIO
     trend = next(
         (
             float(standard_scores(axis.values) @ standard_scores(spread)) / len(size)
-            for axis in setting.axes
+            for axis in about.axes
             if axis.name == name
         ),
         0,
@@ -143,15 +141,15 @@ def funnel(std: Vector, setting: Setting) -> tuple[Pattern, Vector]:
     return Pattern(p_value, high / low, found, name, sort), std / spread if found else std
 
 
-def _spreads(size: Vector, setting: Setting) -> Iterator[tuple[str, Vector, int]]:
-    for axis in setting.axes:
+def _spreads(size: Vector, about: Circumstances) -> Iterator[tuple[str, Vector, int]]:
+    for axis in about.axes:
         _, which, counts = np.unique(axis.values, return_inverse=True, return_counts=True)
         rank = standard_scores((np.cumsum(counts) - counts / 2)[which])
         yield axis.name, size.mean() + rank * (rank @ size / len(size)), int(len(counts) > 1)
-        if axis is setting.axes[-1] and len(size) >= 50 and len(counts) > 4:
+        if axis is about.axes[-1] and len(size) >= 50 and len(counts) > 4:
             outward = standard_scores(np.abs(rank))
             yield axis.name, size.mean() + outward * (outward @ size / len(size)), 1
-    for name, codes in setting.factors.items():
+    for name, codes in about.factors.items():
         # The residuals of a very small level say little of its spread, and those of a pair are equal.
         pooled = np.where(np.bincount(codes)[codes] < 5, 0, codes + 1)
         counts = np.bincount(pooled)
@@ -162,18 +160,18 @@ def _f(size: Vector, spread: Vector, df: int) -> float:
     return float(spread.var() / df / max(np.var(size - spread), 1e-300) * (len(size) - df - 1))
 
 
-def serial(std: Vector, residuals: Residuals, setting: Setting) -> Pattern:
-    pairs = len(setting.earlier)
+def serial(std: Vector, residuals: Residuals, about: Circumstances) -> Pattern:
+    pairs = len(about.earlier)
     if pairs < 5:
         return Pattern()
     # Fitting makes neighbours' residuals correlate a little even when the errors do not.
     expected = (
-        -float(np.vdot(residuals.basis[:, setting.earlier], residuals.basis[:, setting.later]))
+        -float(np.vdot(residuals.basis[:, about.earlier], residuals.basis[:, about.later]))
         / pairs
         * residuals.n
         / residuals.df
     )
-    r = float(np.clip(setting.correlation(std) - expected, -0.999, 0.999))
+    r = float(np.clip(about.correlation(std) - expected, -0.999, 0.999))
     p_value = float(t_p_value(r * np.sqrt(min(pairs + 1, residuals.df + 2)), np.inf))
     return Pattern(p_value, r, p_value < ALPHA and abs(r) >= LEAST_CORRELATION)
 

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 from suora.data.memory import MemorySource
 from suora.diagnostics.examination import Examination, numeric_bases
+from suora.diagnostics.survey import survey_of
 from suora.errors import SuoraError
 from suora.estimators.least_squares import least_squares
-from suora.formula.design import Design
-from suora.formula.plan import Plan
-from suora.formula.selection import Selection
-from suora.formula.spec import Spec
 from suora.formula.syntax import Formula, Node, call, name, number, power
 from suora.inference.statistics import loglik
-from suora.model.serial import time_variable
 
 Remedy: TypeAlias = dict[str, Any]
 """The arguments of `fit` to change."""
@@ -48,7 +45,7 @@ def for_skew(found: Examination) -> Cure | None:
 
 def for_seasons(found: Examination) -> Cure | None:
     formula, weights = _current(found)
-    time = time_variable(found.model)
+    time = found.model.design.time
     seasons = [(call(season, name(time)),) for season in ("month", "weekday")] if time else []
     trials = (
         (formula._replace(terms=(*formula.terms, term)), weights) for term in seasons if term not in formula.terms
@@ -57,7 +54,7 @@ def for_seasons(found: Examination) -> Cure | None:
 
 
 def _current(found: Examination) -> Trial:
-    return found.model.design.plan.spec.formula, found.model.design.plan.spec.weights
+    return found.model.design.formula, found.model.design.weights
 
 
 def _culprit(found: Examination, along: str) -> Node | None:
@@ -72,7 +69,7 @@ def _responses(formula: Formula) -> list[Formula]:
 
 def _transformed(found: Examination, formula: Formula, function: str, only: Node | None) -> list[Formula]:
     """With one bare variable, or every one, inside a function."""
-    kinds = found.model.design.plan.kinds
+    kinds = found.model.design.kinds
     bare = [base for base in numeric_bases(found.model) if base.op == "name" and kinds[base.value] == "number"]
     chosen = [base for base in bare if only in (None, base) and found.survey.rows.variable(base.value).min() > 0]
     terms = tuple(tuple(call(function, node) if node in chosen else node for node in term) for term in formula.terms)
@@ -108,8 +105,8 @@ def _eveners(found: Examination) -> Iterator[Trial]:
     x = _culprit(found, found.funnel.along)
     if (
         x is not None
-        and found.model.design.selection.weights is None
-        and "date" not in {found.model.design.plan.kinds[n] for n in x.variables}
+        and not found.model.design.has_given_weights
+        and "date" not in {found.model.design.kinds[n] for n in x.variables}
     ):
         yield from ((formula, Node("/", None, (number(1), power(_off_zero(found, x), k)))) for k in (2, 1))
     yield from ((new, weights) for one in _responses(formula)[:1] for new in _transformed(found, one, "log", None))
@@ -144,18 +141,18 @@ class _Trials:
     def _examine(self, formula: Formula, weights: Node | None) -> Examination | None:
         """All surveyed rows must allow the transform, but only the sampled ones are typical."""
         survey, design = self.found.survey, self.found.model.design
-        selection = Selection(weights=design.selection.weights)
         try:
-            trial = Design(Plan(Spec(formula, weights), design.plan.kinds), selection)
+            trial = design.rewritten(formula, weights)
             model = least_squares(trial, MemorySource([survey.rows.used.take(survey.sampled.nonzero()[0])], ()))
             if not survey.is_complete:
-                Design(trial.plan, selection, trial.learnt).columns(survey.rows.used)
+                replace(trial, levels=None).columns(survey.rows.used)
         except SuoraError:
             return None
-        if model.df_resid < 2 or model.solution.aliased.sum() > self.found.model.solution.aliased.sum() + 20 * (
-            not survey.is_complete
+        if (
+            model.estimate.df_resid < 2
+            or model.estimate.aliased.sum() > self.found.model.estimate.aliased.sum() + 20 * (not survey.is_complete)
         ):
             return None
         # Residuals can look well behaved merely because the transform has made them huge.
-        is_worse = loglik(model) / model.solution.n < loglik(self.found.model) / survey.n - 0.1
-        return None if is_worse else Examination(model)
+        is_worse = loglik(model) / model.estimate.n < loglik(self.found.model) / survey.n - 0.1
+        return None if is_worse else Examination(model, survey_of(model))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -12,7 +11,8 @@ from suora.core.distributions import f_p_value
 from suora.core.products import cross
 from suora.core.types import Index, Mask, Matrix, Vector
 from suora.diagnostics.influence import standardised, studentised
-from suora.model.rows import ALONE
+from suora.lazy import lazy
+from suora.model.rows import FULL_LEVERAGE
 
 
 def orthonormal(vectors: Matrix, floor: float = 1e-10) -> Matrix:
@@ -49,12 +49,12 @@ class Residuals:
     def df(self) -> int:
         return self.n - len(self.basis)
 
-    @cached_property
+    @lazy
     def leverage(self) -> Vector:
         leverage = np.einsum("jm,jm->m", self.basis, self.basis)
-        return np.where(leverage > 1 - ALONE, 1.0, leverage)
+        return np.where(leverage > FULL_LEVERAGE, 1.0, leverage)
 
-    @cached_property
+    @lazy
     def std(self) -> Vector:
         return standardised(self.e, self.leverage, float(self.e @ self.e / max(self.df, 1)) ** 0.5)
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from suora.core.types import Vector
 
-POINTS, MOST_ROWS = 50, 3000
+POINTS, SMOOTHED_ROWS = 50, 3000
 
 
 def lowess(x: Vector, y: Vector, span: float = 2 / 3, passes: int = 3) -> tuple[Vector, Vector]:
     """Nothing, if x has too few values to show a curve."""
-    step = len(x) // MOST_ROWS + 1
+    step = len(x) // SMOOTHED_ROWS + 1
     known = np.isfinite(x[::step] + y[::step])
     x, y = x[::step][known], y[::step][known]
     distinct = np.unique(x)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from suora.core.types import Index, Mask, Matrix
 from suora.data.block import Block, concatenate
-from suora.diagnostics.influence import Scale
+from suora.diagnostics.influence import Yardstick
+from suora.lazy import lazy
 from suora.model.model import Model
-from suora.model.rows import Evaluator, Rows, scan
+from suora.model.rows import Rows
 
 SAMPLE, UNUSUAL = 10_000, 100
 RUN = 8
@@ -30,15 +31,15 @@ class Survey:
     n: int
     rows: Rows
     """In the order of the table."""
-    scale: Scale
+    scale: Yardstick
     run: int
     """So many positions of the table hold about RUN of the rows used."""
 
-    @cached_property
+    @lazy
     def sampled(self) -> Mask:
         return is_sampled(self.rows.positions, self.n, self.run)
 
-    @cached_property
+    @lazy
     def measures(self) -> dict[str, Matrix]:
         return self.scale.measures(self.rows)
 
@@ -48,15 +49,11 @@ class Survey:
 
 
 def survey_of(model: Model) -> Survey:
-    return model.cached("survey", _survey)
-
-
-def _survey(model: Model) -> Survey:
-    n, scale = model.solution.n, Scale.of(model.cache.get("least squares", model))
-    run = RUN * min(round(model.require_rows().size / n), 100)
-    found = scan(model, partial(_Found.of, n=n, run=run))
+    n, scale = model.estimate.n, Yardstick.of(model.baseline.estimate)
+    run = RUN * min(round(model.passes().source.size / n), 100)
+    found = model.passes().scan(partial(_Found.of, n=n, run=run))
     block = concatenate([*found.sample, *found.best().unusual])
-    return Survey(n, Evaluator(model).rows(block.take(np.unique(block.positions, return_index=True)[1])), scale, run)
+    return Survey(n, Rows(model.estimate, block.take(np.unique(block.positions, return_index=True)[1])), scale, run)
 
 
 @dataclass

@@ -13,13 +13,12 @@ from suora.core.types import Matrix, Vector
 from suora.data.tables import Cells
 from suora.diagnostics.residuals import Residuals, orthonormal, standard_scores, unit
 from suora.model.model import Model
-from suora.model.rows import Rows, gather
-from suora.model.serial import time_variable
+from suora.model.rows import Rows
 
-Outcome: TypeAlias = tuple[float, float]
+Tested: TypeAlias = tuple[float, float]
 """A statistic and its p-value."""
 UNDEFINED = (np.nan, np.nan)
-NAMES = (
+TEST_NAMES = (
     "shapiro-wilk",
     "anderson-darling",
     "breusch-pagan",
@@ -32,27 +31,34 @@ NAMES = (
 
 
 def residual_tests(model: Model) -> Cells:
-    model.require_least_squares("tests()")
-    model.require_rows("tests()")
+    model.estimate.require_least_squares("tests()")
+    model.passes("tests()")
     with np.errstate(all="ignore"), serial_blas():
-        outcomes = _outcomes(model) if model.df_resid > 1 and not model.is_perfect else [UNDEFINED] * len(NAMES)
+        outcomes = (
+            _outcomes(model)
+            if model.estimate.df_resid > 1 and not model.estimate.is_perfect
+            else [UNDEFINED] * len(TEST_NAMES)
+        )
     statistics, p_values = np.array(outcomes, float).T
-    return {"test": list(NAMES), "statistic": statistics, "p_value": p_values}
+    return {"test": list(TEST_NAMES), "statistic": statistics, "p_value": p_values}
 
 
-def _outcomes(model: Model) -> list[Outcome]:
-    time, live = time_variable(model), ~model.solution.aliased
+def _outcomes(model: Model) -> list[Tested]:
+    time, live = model.design.time, ~model.estimate.aliased
 
     def table(rows: Rows) -> Matrix:
-        order = rows.positions if time is None else rows.variable(time)
+        order = rows.times
         return np.vstack(
             [order, rows.weighted(np.ones(len(order))), rows.trend, rows.weighted(rows.residual), rows.basis()[live]]
         )
 
-    whole = gather(model, table, len(model.terms) + 4, "tests()")
+    whole = model.passes("tests()").gather(table, len(model.estimate.terms) + 4)
     order = slice(None) if time is None else np.argsort(whole[0], kind="stable")
     (_, root_weights, trend, e), basis = whole[:4, order], whole[4:, order]
-    residuals, u = Residuals(basis, e), standard_scores(trend) if model.intercept else trend / np.abs(trend).max()
+    residuals, u = (
+        Residuals(basis, e),
+        standard_scores(trend) if model.estimate.intercept else trend / np.abs(trend).max(),
+    )
     reset = residuals.adding(residuals.left_of(root_weights * np.array([u * u, u * u * u])))
     return [
         shapiro_wilk(e),
@@ -66,7 +72,7 @@ def _outcomes(model: Model) -> list[Outcome]:
     ]
 
 
-def shapiro_wilk(e: Vector) -> Outcome:
+def shapiro_wilk(e: Vector) -> Tested:
     """Its p-value is only known up to 5000 rows."""
     if not 3 <= len(e) <= 5000:
         return UNDEFINED
@@ -76,7 +82,7 @@ def shapiro_wilk(e: Vector) -> Outcome:
     return statistic, p_value
 
 
-def anderson_darling(e: Vector) -> Outcome:
+def anderson_darling(e: Vector) -> Tested:
     """With the p-values of D'Agostino and Stephens (1986), which end at a statistic of 10."""
     n = len(e)
     if n < 8:
@@ -89,7 +95,7 @@ def anderson_darling(e: Vector) -> Outcome:
     return statistic, -np.expm1(log) if a < 0.34 else np.exp(log)
 
 
-def breusch_pagan(residuals: Residuals, root_weights: Vector) -> Outcome:
+def breusch_pagan(residuals: Residuals, root_weights: Vector) -> Tested:
     """Koenker's form: n R² of the squared residuals on the predictors."""
     predictors = unit(residuals.basis / root_weights)
     basis = orthonormal(predictors - predictors.mean(axis=1, keepdims=True))
@@ -97,7 +103,7 @@ def breusch_pagan(residuals: Residuals, root_weights: Vector) -> Outcome:
     return (statistic, chi_square_p_value(statistic, len(basis))) if len(basis) else UNDEFINED
 
 
-def durbin_watson(residuals: Residuals) -> Outcome:
+def durbin_watson(residuals: Residuals) -> Tested:
     """Against positive correlation, from the beta distribution with the statistic's exact mean and variance."""
     e, n, df = residuals.e, residuals.n, residuals.df
     statistic = float(np.sum(np.diff(e) ** 2) / (e @ e))
@@ -110,33 +116,31 @@ def durbin_watson(residuals: Residuals) -> Outcome:
     return statistic, float(special.betainc(size * mean / 4, size * (1 - mean / 4), statistic / 4))
 
 
-def breusch_godfrey(residuals: Residuals) -> Outcome:
+def breusch_godfrey(residuals: Residuals) -> Tested:
     lagged = np.concatenate([[0], residuals.e[:-1]])
     statistic = residuals.n * residuals.adding(residuals.left_of(lagged[None])).share
     return statistic, chi_square_p_value(statistic, 1)
 
 
-def bonferroni(largest: float, n: int, df_resid: int) -> Outcome:
+def bonferroni(largest: float, n: int, df_resid: int) -> Tested:
     """For the largest studentised residual of n."""
     return largest, float(np.minimum(n * t_p_value(largest, df_resid - 1), 1))
 
 
-def lack_of_fit(model: Model, e: Vector, root_weights: Vector) -> Outcome:
+def lack_of_fit(model: Model, e: Vector, root_weights: Vector) -> Tested:
     """Against the scatter among rows that have the same predictors."""
     from suora.core.labels import encode
     from suora.data.tables import to_polars
 
     def settings(rows: Rows) -> Matrix:
-        columns, response = rows.columns, rows.evaluator.coding.response
-        terms = (vector for j, vector in enumerate(columns.vectors, 1) if j != response)
-        return np.array([np.zeros(columns.size), *terms, *(factor.codes for factor in columns.factors)], float)
+        return np.array([np.zeros(rows.columns.size), *rows.settings], float)
 
-    table = gather(model, settings, len(model.design.plan.vectors) + 1, "tests()")
+    table = model.passes("tests()").gather(settings, len(model.design.formula.terms) + 1)
     if len(np.unique(table[-1])) == len(e):
         return UNDEFINED
     cell = encode(to_polars({str(j): values for j, values in enumerate(table)}).to_struct()).codes
     between = float(np.sum(np.bincount(cell, root_weights * e) ** 2 / np.bincount(cell, root_weights**2)))
-    df, df_pure = int(cell.max()) + 1 - model.solution.rank, len(e) - int(cell.max()) - 1
+    df, df_pure = int(cell.max()) + 1 - model.estimate.rank, len(e) - int(cell.max()) - 1
     if df < 1 or df_pure < 1:
         return UNDEFINED
     f = (between / df) / np.maximum((e @ e - between) / df_pure, 0)

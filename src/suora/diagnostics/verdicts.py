@@ -10,32 +10,27 @@ import numpy as np
 
 from suora.core.parallel import serial_blas
 from suora.core.types import Index
+from suora.data.block import places
 from suora.diagnostics import remedies
 from suora.diagnostics.collinearity import inflation
+from suora.diagnostics.diagnosis import Diagnosis
 from suora.diagnostics.examination import Examination
 from suora.diagnostics.patterns import Pattern
 from suora.diagnostics.remedies import Cure, Remedy
 from suora.diagnostics.survey import UNUSUAL
 from suora.diagnostics.tests import bonferroni
-from suora.errors import listing
+from suora.estimators.registry import ESTIMATORS
 from suora.formula.syntax import Formula
+from suora.model.covariance import Classical
 from suora.model.model import Model
-from suora.model.serial import time_variable
-from suora.wording import figure, p_phrase, places
+from suora.wording import figure, listing, p_phrase
 
-NAMES = ("linearity", "constant_variance", "normality", "independence", "outliers", "influence", "collinearity")
+CHECK_NAMES = ("linearity", "constant_variance", "normality", "independence", "outliers", "influence", "collinearity")
 LEAST_DF, ENOUGH_DF = 3, 8
 """With fewer degrees of freedom than these, no fault can show; or none can be ruled out."""
 LARGE_VIF = 10
 SYMPTOM = "What shows here goes away with the remedy for the other problem."
 UNJUDGED = "Extreme rows cannot be judged until the other problem is mended."
-ALLOWED_FOR = {
-    "constant_variance": ("HC0", "HC1", "HC2", "HC3", "HAC", "cluster", "york", "quantile", "passing-bablok"),
-    "normality": ("quantile", "huber", "mm", "theil-sen", "passing-bablok"),
-    "independence": ("HAC", "cluster"),
-    "outliers": ("quantile", "huber", "mm", "theil-sen", "passing-bablok"),
-    "influence": ("mm", "theil-sen", "passing-bablok"),
-}
 
 
 @dataclass(frozen=True)
@@ -50,33 +45,54 @@ class Check:
     name: str
     verdict: Literal["ok", "problem", "not applicable"]
     message: str
-    advice: str = ""
+    suggestion: str = ""
+    """The advice in words."""
     rows: tuple[int, ...] = ()
     """The positions of the rows concerned, from 0."""
     remedy: Remedy = field(default_factory=dict)
     """The advice as arguments of `Fit.refit`."""
+    command: str = ""
+    """The same, as the user would type it."""
+
+    @property
+    def advice(self) -> str:
+        """The suggestion, and then the command to try."""
+        return f"{self.suggestion} Try: {self.command}".strip() if self.command else self.suggestion
 
 
-def verdicts(model: Model, command: Callable[[Remedy], str]) -> list[Check]:
+def verdicts(diagnosis: Diagnosis, command: Callable[[Remedy], str]) -> list[Check]:
     """The likeliest cause first. `command` spells a remedy for the user to run."""
-    model.require_rows("check()")
-    plain = model.cache.get("least squares", model)
-    if plain.df_resid < LEAST_DF or plain.is_perfect:
-        reason = "There are too few rows to judge." if plain.df_resid < LEAST_DF else "There is no scatter to judge."
-        checks = [Check(name, "not applicable", reason) for name in NAMES[:-1]]
+    model, plain = diagnosis.model, diagnosis.model.baseline
+    model.passes("check()")
+    if plain.estimate.df_resid < LEAST_DF or plain.estimate.is_perfect:
+        reason = (
+            "There are too few rows to judge."
+            if plain.estimate.df_resid < LEAST_DF
+            else "There is no scatter to judge."
+        )
+        checks = [Check(name, "not applicable", reason) for name in CHECK_NAMES[:-1]]
     else:
         with serial_blas(), np.errstate(all="ignore"):
-            checks = _Judge(Examination(plain), model).in_order()
+            checks = _Judge(Examination(plain, diagnosis.baseline.survey), model).in_order()
     checks.append(_collinearity(plain))
-    return [replace(c, advice=f"{c.advice} Try: {command(c.remedy)}".strip()) if c.remedy else c for c in checks]
+    return [replace(c, command=command(c.remedy)) if c.remedy else c for c in checks]
 
 
 class _Judge:
     def __init__(self, found: Examination, model: Model) -> None:
         self.found, self.model, self.plain = found, model, found.model
-        self.kind = model.errors.kind if model.errors else "classical"
+        self.method, self.covariance = model.estimate.method, model.estimate.covariance
+        self.withstands = self.covariance.withstands | (self.method.withstands if self.method else set())
         self.cured: Examination | None = None
         """What is left after the remedy that has been recommended so far."""
+
+    @property
+    def _fits_line(self) -> bool:
+        return self.method is not None and ESTIMATORS[self.method.name].needs == "line"
+
+    @property
+    def _may_change_method(self) -> bool:
+        return not self._fits_line if self.method else isinstance(self.covariance, Classical)
 
     def _recommend(self, cure: Cure) -> Remedy:
         self.cured = self.cured or cure.after
@@ -93,7 +109,7 @@ class _Judge:
         return [self._tempered(check) for check in (rows + patterns if is_row_first else patterns + rows)]
 
     def _tempered(self, check: Check) -> Check:
-        if check.verdict == "ok" and self.plain.df_resid < ENOUGH_DF:
+        if check.verdict == "ok" and self.plain.estimate.df_resid < ENOUGH_DF:
             return Check(check.name, "not applicable", "There are too few rows to judge.")
         return check
 
@@ -101,8 +117,8 @@ class _Judge:
         self, name: str, seen: str, harm: str, advise: Callable[[], tuple[str, Remedy]], rows: Index | None = None
     ) -> Check:
         positions = () if rows is None else tuple(sorted(self.found.survey.rows.positions[rows].tolist()))
-        if self.kind in ALLOWED_FOR.get(name, ()):
-            remedy = self.model.method.label if self.model.method else f"the {self.kind} errors"
+        if name in self.withstands:
+            remedy = self.method.label if self.method else f"the {self.covariance.kind} errors"
             return Check(name, "ok", f"{seen}. This is allowed for by {remedy}.", rows=positions)
         advice, remedy_found = advise()
         return Check(name, "problem", f"{seen}, so {harm}.", advice, positions, remedy_found)
@@ -113,10 +129,10 @@ class _Judge:
         return Check(name, "ok", f"{absent if pattern.p_value >= 0.01 else slight} ({p_phrase(pattern.p_value)}).")
 
     def _robust_errors(self, vcov: str, otherwise: str) -> tuple[str, Remedy]:
-        return (otherwise, {}) if self.model.method or self.kind == "cluster" else ("", {"vcov": vcov})
+        return (otherwise, {}) if self.method or "independence" in self.withstands else ("", {"vcov": vcov})
 
     def _robust_line(self, method: str) -> Remedy:
-        return {"method": method} if self.kind in ("classical", "huber", "quantile") else {}
+        return {"method": method} if self._may_change_method else {}
 
     def _linearity(self) -> Check:
         bend = self.found.bend
@@ -150,7 +166,7 @@ class _Judge:
             if self.cured and not self.cured.funnel.found:
                 return "The remedy for the bend mends this too.", {}
             cure = None if self.found.bend.found else remedies.for_funnel(self.found)
-            if cure and not ("weights" in cure.remedy and self.kind in ("theil-sen", "deming")):
+            if cure and not ("weights" in cure.remedy and self._fits_line):
                 return "", self._recommend(cure)
             return self._robust_errors("HC3", "Transform the response, or weight the rows.")
 
@@ -158,7 +174,7 @@ class _Judge:
         return self._problem("constant_variance", seen, "errors and intervals are off", advise)
 
     def _independence(self) -> Check:
-        serial, order = self.found.serial, time_variable(self.plain) or "the rows"
+        serial, order = self.found.serial, self.plain.design.time or "the rows"
         if self.found.is_sorted_by_response:
             return Check(
                 "independence", "not applicable", "The rows are sorted by the response, which hides their real order."
@@ -200,14 +216,16 @@ class _Judge:
             return "", self._robust_line("quantile" if "skewed" in shape.sort else "huber")
 
         harm = (
-            "intervals for new observations are off" if self.plain.df_resid >= 40 else "p-values and intervals are off"
+            "intervals for new observations are off"
+            if self.plain.estimate.df_resid >= 40
+            else "p-values and intervals are off"
         )
         return self._problem("normality", f"The residuals are {shape.sort} ({p_phrase(shape.p_value)})", harm, advise)
 
     def _outliers(self) -> Check:
         found, rows = self.found, self.found.outliers
         sizes = np.abs(found.survey.measures["student_residual"])
-        largest, p_value = bonferroni(float(np.nanmax(sizes)), found.survey.n, self.plain.df_resid)
+        largest, p_value = bonferroni(float(np.nanmax(sizes)), found.survey.n, self.plain.estimate.df_resid)
         if not len(rows):
             if len(found.suspects):
                 return Check("outliers", "not applicable", UNJUDGED)
@@ -245,7 +263,7 @@ class _Judge:
         return self._problem("influence", seen, self._effect(rows), advise, rows)
 
     def _places(self, rows: Index) -> str:
-        text = places(self.plain.require_rows().locate(np.sort(self.found.survey.rows.positions[rows])))
+        text = places(self.plain.passes().source.locate(np.sort(self.found.survey.rows.positions[rows])))
         return text[0].upper() + text[1:]
 
     def _effect(self, rows: Index) -> str:
@@ -253,29 +271,30 @@ class _Judge:
         without = self.found.coefficients_without(rows)
         if without is None:
             return f"without {them} the model could not be fitted"
-        shifts = np.nan_to_num(np.abs(without - plain.coef) / plain.se)
-        j = int(np.argmax(shifts[plain.intercept :])) + plain.intercept if len(shifts) > 1 else 0
+        shifts = np.nan_to_num(np.abs(without - plain.estimate.coef) / plain.estimate.se)
+        j = int(np.argmax(shifts[plain.estimate.intercept :])) + plain.estimate.intercept if len(shifts) > 1 else 0
         both = [
-            figure(values[j], 3, max(plain.se[j], abs(without[j] - plain.coef[j]))) for values in (plain.coef, without)
+            figure(values[j], 3, max(plain.estimate.se[j], abs(without[j] - plain.estimate.coef[j])))
+            for values in (plain.estimate.coef, without)
         ]
-        term = "the slope" if plain.is_line else f"the coefficient of {plain.terms[j]}"
+        term = "the slope" if plain.estimate.is_line else f"the coefficient of {plain.estimate.terms[j]}"
         return f"{term} is {both[0]} with {them} and {both[1]} without"
 
 
 def _collinearity(model: Model) -> Check:
     """Powers and interactions are bound to correlate with their own variables, so each variable counts once."""
-    formula, layout = model.design.plan.spec.formula, model.design.layout
+    formula, schema = model.design.formula, model.design.schema
     firsts = {term[0].variables: k for k, term in reversed(list(enumerate(formula.terms))) if len(term) == 1}
-    terms = sorted(k for k in firsts.values() if (layout.term == k).any())
-    if len(terms) < 2 or not model.intercept:
+    terms = sorted(k for k in firsts.values() if (schema.term == k).any())
+    if len(terms) < 2 or not model.estimate.intercept:
         reason = "There is only one predictor." if len(terms) < 2 else "It is measured in models with an intercept."
         return Check("collinearity", "not applicable", reason)
-    factors = inflation(model, terms) ** (1 / np.bincount(layout.term + 1)[np.array(terms) + 1])
-    worst = len(terms) - 1 - int(np.argmax(factors[::-1]))
-    if factors[worst] < LARGE_VIF:
-        return Check("collinearity", "ok", f"The predictors are distinct: the largest VIF is {factors[worst]:.1f}.")
-    names = listing([layout.term_names[k] for k, factor in zip(terms, factors, strict=True) if factor >= LARGE_VIF], 5)
-    size = "exactly" if np.isinf(factors[worst]) else f"closely (VIF up to {figure(factors[worst], 2)})"
+    inflations = inflation(model.estimate, terms) ** (1 / np.bincount(schema.term + 1)[np.array(terms) + 1])
+    worst = len(terms) - 1 - int(np.argmax(inflations[::-1]))
+    if inflations[worst] < LARGE_VIF:
+        return Check("collinearity", "ok", f"The predictors are distinct: the largest VIF is {inflations[worst]:.1f}.")
+    names = listing([schema.term_names[k] for k, vif in zip(terms, inflations, strict=True) if vif >= LARGE_VIF], 5)
+    size = "exactly" if np.isinf(inflations[worst]) else f"closely (VIF up to {figure(inflations[worst], 2)})"
     message = (
         f"Other predictors track {names} {size}, so the separate effects are uncertain. Predictions do not suffer."
     )

@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from suora.errors import SuoraError
+from suora.estimators.estimator import Answer, Estimator, Setting
 from suora.estimators.problem import Line
-from suora.model.model import Method, Model
 
 
-def estimate(model: Model, ratio: float = 1) -> Model:
-    """`ratio` is the variance of the errors in y over that of the errors in x."""
-    if not isinstance(ratio, Real) or not 0 < ratio < np.inf:
-        raise SuoraError(f"ratio must be a positive number, the error variance of y over that of x, but it is {ratio}.")
-    line = Line.of(model, "deming")
+def solve(line: Line, ratio: float) -> Answer:
     n, mean_x, mean_y = len(line.x), line.x.mean(), line.y.mean()
     x, y = line.x - mean_x, line.y - mean_y
     slope = float(_slope(x @ x, y @ y, x @ y, ratio))
@@ -24,9 +18,9 @@ def estimate(model: Model, ratio: float = 1) -> Model:
     slopes = _slope(x @ x - own * x * x, y @ y - own * y * y, x @ y - own * x * y, ratio)
     with np.errstate(invalid="ignore"):
         left_out = np.array([(slopes * x - y) / (n - 1) - slopes * mean_x, slopes])
-        root = np.linalg.qr((left_out.T - left_out.mean(axis=1)) / np.sqrt(own), mode="r").T
-    method = Method("deming", f"Deming regression, error ratio {ratio:g}")
-    return line.answer(mean_y - slope * mean_x, slope, root, method, "jackknife")
+        root = np.transpose(np.linalg.qr((left_out.T - left_out.mean(axis=1)) / np.sqrt(own), mode="r"))
+    coef = np.array([mean_y - slope * mean_x, slope])
+    return Answer(coef, root, f"Deming regression, error ratio {ratio:g}", "jackknife")
 
 
 @np.errstate(all="ignore")
@@ -35,3 +29,7 @@ def _slope(sxx: Any, syy: Any, sxy: Any, ratio: float) -> Any:
     gap = syy - ratio * sxx
     root = np.hypot(gap, 2 * np.sqrt(ratio) * sxy)
     return np.where(gap > 0, (gap + root) / (2 * sxy), 2 * ratio * sxy / (root - gap))
+
+
+RATIO = Setting("ratio", "the error variance of y over that of x", default=1, above=0)
+ESTIMATOR = Estimator("deming", "line", solve, (RATIO,))

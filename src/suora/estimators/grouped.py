@@ -2,31 +2,38 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
-from suora.data.block import concatenate
+from suora.core.types import Matrix
+from suora.data.block import Block, concatenate
 from suora.data.memory import MemorySource, snapshot
 from suora.data.source import Source
 from suora.errors import ModelError
-from suora.estimators.fitting import Choice, fit_model, refined
+from suora.estimators.choice import Choice
+from suora.estimators.fitting import fit_model, refined
 from suora.formula.design import Design
 from suora.formula.levels import key_columns
 from suora.formula.plan import Plan
-from suora.model.model import Errors, Method, Model
+from suora.messages import Message
+from suora.model.covariance import Classical
+from suora.model.decomposition import Coefficients
+from suora.model.estimate import Estimate
+from suora.model.model import Model
 from suora.model.ranks import Ranks
-from suora.model.rows import each, require_room
 
 
-def fit_groups(design: Design, source: Source, choice: Choice) -> tuple[Model, list[str]]:
-    if choice.method == "ols" and choice.cluster is None and choice.vcov != "HAC":
+def fit_groups(design: Design, source: Source, choice: Choice) -> Model:
+    if choice.is_by_moments:
         return fit_model(design, source, choice)
-    model, warnings = fit_model(design, source)
-    require_room(model, len(design.plan.spec.wanted.used), "Fitting each group in turn")
-    model.source = source if source.is_frozen else snapshot(source)
-    return _in_turn(model, choice), warnings
+    model = fit_model(design, source)
+    model.passes("Fitting each group in turn").require_room(len(design.plan.spec.wanted.used))
+    return _in_turn(model if source.is_frozen else replace(model, origin=snapshot(source)), choice)
 
 
 @lru_cache(maxsize=16)
@@ -38,52 +45,68 @@ def group_design(design: Design, group: int) -> Design:
     """For the rows of one group, with the centres and scales of all."""
     assert design.groups is not None
     key = key_columns(design.groups[group : group + 1], design.plan.spec.by).row(0, named=True)
-    return Design(_ungrouped(design.plan), design.selection._replace(key=tuple(key.items())), design.learnt)
+    selection = design.selection._replace(key=tuple(key.items()))
+    return Design(_ungrouped(design.plan), selection, design.has_given_weights, design.learnt)
 
 
 def _in_turn(model: Model, choice: Choice) -> Model:
-    """Each group starts from its own slice of the least-squares solution, and puts its answer back."""
-    design, solution = model.design, model.solution
-    parts = list(each(model, lambda rows: (rows.used, rows.columns.group.codes if rows.columns.group else None)))
-    block, order = (
-        concatenate([part for part, _ in parts]),
-        np.argsort(np.concatenate([codes for _, codes in parts]), kind="stable"),
-    )
-    single = Design(
-        _ungrouped(design.plan), design.selection._replace(exclude_lines=None), design.learnt, design.levels
-    )
-    answers: dict[int, Model] = {}
-    failures: dict[int, str] = {}
-    for k, rows in enumerate(np.split(order, np.cumsum(solution.n)[:-1])):
-        if solution.rank[k] > model.intercept:
+    """Each group starts from its own slice of the least-squares estimate."""
+    estimate, design = model.estimate, model.design
+    selection = design.selection._replace(exclude_lines=None)
+    single = replace(design, plan=_ungrouped(design.plan), selection=selection, groups=None, keys=None)
+    answers: dict[int, Estimate] = {}
+    failures: dict[int, Message] = {}
+    for k, block in enumerate(_rows_of_each(model)):
+        if estimate.df_model[k] > 0:
             try:
-                answers[k] = refined(Model(single, solution.take(k), MemorySource([block.take(rows)], ())), choice)
+                answers[k] = refined(Model(_slice(estimate, k, single), MemorySource([block], ())), choice).estimate
             except ModelError as error:
-                failures[k] = str(error)
+                failures[k] = error.message
     if failures and not answers:
         raise ModelError(next(iter(failures.values())))
-    return _stacked(model, answers, failures)
+    return replace(model, estimate=replace(_stacked(estimate, answers), failures=failures)) if answers else model
 
 
-def _stacked(model: Model, answers: dict[int, Model], failures: dict[int, str]) -> Model:
-    solution, count = model.solution, len(model.solution.n)
-    root, (df, scale, variation) = np.full_like(solution.factor[:-1, :-1], np.nan), np.full((3, count), np.nan)
-    for k, answer in answers.items():
-        assert answer.errors is not None
-        root[..., k], df[k], scale[k] = answer.errors.root, answer.errors.df, answer.sigma
-        variation[k] = answer.method.variation if answer.method else np.nan
-        model.errors, model.method = Errors(answer.errors.kind, answer.errors.kind, root, df), answer.method
-        for name in ("factor", "inverse", "unshifted"):
-            getattr(solution, name)[..., k] = getattr(answer.solution, name)
-    solution.rank[list(failures)] = 0
-    model.cache["failures"] = failures
-    if model.method:
-        ranks = {k: answer.method.ranks for k, answer in answers.items() if answer.method and answer.method.ranks}
-        model.method = Method(
-            model.method.name,
-            model.method.label,
-            scale,
-            variation=variation,
-            ranks=Ranks.stacked(ranks, count) if ranks else None,
-        )
-    return model
+def _rows_of_each(model: Model) -> Iterator[Block]:
+    parts = model.passes().each(lambda rows: (rows.used, rows.columns.group and rows.columns.group.codes))
+    blocks, codes = zip(*parts, strict=True)
+    order = np.argsort(np.concatenate(codes), kind="stable")
+    return map(concatenate(blocks).take, np.split(order, np.cumsum(model.estimate.n)[:-1]))
+
+
+def _slice(estimate: Estimate, k: int, design: Design) -> Estimate:
+    assert estimate.sse is not None
+    solved = Coefficients(*(values[:, k] for values in estimate.solved))
+    covariance = Classical(estimate.covariance.root[k], int(estimate.df_resid[k]))
+    decomposition = estimate.decomposition.group(k)
+    return Estimate(design, decomposition, solved, covariance, int(estimate.n[k]), float(estimate.sse[k]))
+
+
+def _stacked(whole: Estimate, answers: dict[int, Estimate]) -> Estimate:
+    """The least-squares estimate of all groups, with each one's answer in its place."""
+
+    def stack(path: str, others: Any = np.nan) -> Matrix:
+        values = np.stack(list(map(attrgetter(path), answers.values())), axis=-1)
+        stacked = np.full((*values.shape[:-1], len(whole.n)), others, float)
+        stacked[..., list(answers)] = values
+        return stacked
+
+    first = next(iter(answers.values()))
+    root, df = stack("covariance.root"), stack("covariance.df")
+    covariance = replace(first.covariance, root=root, df=df, label=first.covariance.kind)
+    if first.method is None:
+        return replace(whole, covariance=covariance)
+    ranks = {k: answer.method.ranks for k, answer in answers.items() if answer.method and answer.method.ranks}
+    method = first.method._replace(
+        variation=whole.sst,
+        scale=stack("sigma") if first.has_scale else None,
+        cutoff=None,
+        ranks=Ranks.stacked(ranks, len(whole.n)) if ranks else None,
+    )
+    # A group with wild rows has a decomposition of its own.
+    names = ("shift", "triangle", "inverse", "own_inverse")
+    arrays: dict[str, Any] = {
+        name: stack(f"decomposition.{name}", getattr(whole.decomposition, name)) for name in names
+    }
+    solved = Coefficients(*(stack(f"solved.{name}", values) for name, values in whole.solved._asdict().items()))
+    return Estimate(whole.design, replace(whole.decomposition, **arrays), solved, covariance, whole.n, method=method)

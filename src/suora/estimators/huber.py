@@ -5,24 +5,20 @@ from __future__ import annotations
 import numpy as np
 
 from suora.core.types import Vector
+from suora.estimators.estimator import Answer, Estimator
 from suora.estimators.m_estimation import mad, reweighted
 from suora.estimators.problem import Problem
-from suora.model.model import Method, Model
 
 K = 1.345
 """95% as efficient as least squares on normal errors."""
 
 
-def estimate(model: Model) -> Model:
-    problem = Problem.of(model, "huber")
-    effects, scale = reweighted(problem.x, problem.y, problem.start, _weigh, "huber")
-    u = problem.residual(effects) / scale
-    covariance = _variance(np.clip(u, -K, K), (np.abs(u) <= K).astype(float), scale, len(effects)) * np.eye(
-        len(effects)
-    )
-    return problem.answer(
-        effects, covariance, Method("huber", "Huber regression", scale, 2 * K * scale), "Huber's asymptotic"
-    )
+def solve(problem: Problem) -> Answer:
+    coef, scale = reweighted(problem.x, problem.y, problem.start, _weigh)
+    u = problem.residual(coef) / scale
+    variance = _variance(np.clip(u, -K, K), (np.abs(u) <= K).astype(float), scale, len(coef))
+    root = np.sqrt(variance) * np.eye(len(coef))
+    return Answer(coef, root, "Huber regression", "Huber's asymptotic", scale, cutoff=2 * K * scale)
 
 
 @np.errstate(all="ignore")
@@ -34,5 +30,8 @@ def _weigh(residual: Vector) -> tuple[Vector, float]:
 def _variance(psi: Vector, slope: Vector, scale: float, rank: int) -> float:
     """What stands for σ² in the covariance, with its small-sample factor (Huber 1981, section 7.6)."""
     n, mean = len(psi), slope.mean()
-    factor = 1 + rank * slope.var(ddof=1) / (n * mean**2)
-    return float((scale * factor / mean) ** 2 * (psi @ psi) / (n - rank))
+    correction = 1 + rank * slope.var(ddof=1) / (n * mean**2)
+    return float((scale * correction / mean) ** 2 * (psi @ psi) / (n - rank))
+
+
+ESTIMATOR = Estimator("huber", "rows", solve, withstands=frozenset({"normality", "outliers"}))

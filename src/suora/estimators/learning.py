@@ -14,24 +14,28 @@ from suora.data.source import Source
 from suora.errors import FormulaError, ModelError
 from suora.formula import evaluate
 from suora.formula.design import Design
-from suora.formula.functions import LEARNT
+from suora.formula.functions import function_of
 from suora.formula.levels import key_columns, level_order
 from suora.formula.selection import require_defined
 from suora.formula.syntax import Node
+from suora.messages import Option
 
 
 def learn_constants(design: Design, source: Source) -> None:
-    """A pass for each depth at which center() and scale() are nested."""
-    spec = design.plan.spec
-    if any(node.calls(*LEARNT) for keyword in (spec.weights, spec.where) if keyword for node in keyword.walk()):
-        raise FormulaError(
-            "center() and scale() are learnt from the rows used, so where= and weights= cannot use them."
-        )
+    """A pass for each depth at which functions that learn are nested."""
+    for option, keyword in (("weights", design.weights), ("where", design.plan.spec.where)):
+        for node in keyword.walk() if keyword else ():
+            if function_of(node).learn:
+                raise FormulaError(
+                    f"{node.value}() is learnt from the rows used, so ", Option(option), " cannot use it."
+                )
     while pending := [node for node in design.plan.learnt if node.code not in design.learnt]:
         ready = [node for node in pending if not any(inner in pending for inner in node.args[0].walk())]
         spread = source.reduce(partial(_spread, design, ready))
-        for node, mean, sd in zip(ready, spread.mean.tolist(), spread.sd.tolist(), strict=True):
-            design.learnt[node.code] = (mean, sd if node.value == "scale" and sd > 0 else 1.0)
+        for k, node in enumerate(ready):
+            learn = function_of(node).learn
+            assert learn
+            design.learnt[node.code] = learn(spread.variable(k))
 
 
 def _spread(design: Design, nodes: list[Node], block: Block) -> Spread:

@@ -5,22 +5,22 @@ from __future__ import annotations
 import numpy as np
 
 from suora.core.types import Matrix, Vector
+from suora.estimators.estimator import Answer, Estimator
 from suora.estimators.m_estimation import mad, reweighted
 from suora.estimators.problem import Problem, weighted_step
-from suora.model.model import Method, Model
+from suora.model.covariance import root_of
 
 C_START, C_STEP = 1.54764, 4.685061
 STARTS, FINALISTS, SEARCH_ROWS = 500, 5, 600
 
 
-def estimate(model: Model) -> Model:
-    problem = Problem.of(model, "mm")
+def solve(problem: Problem) -> Answer:
     x, y = problem.x, problem.y
     start, scale = _s_estimate(x, y, problem.start)
-    effects, _ = reweighted(x, y, start, lambda residual: (_inside(residual, C_STEP * scale) ** 2, scale), "mm")
-    covariance = scale**2 * _covariance(x, problem.residual(effects) / scale, problem.residual(start) / scale)
-    method = Method("mm", "MM regression", scale, 0.541 * C_STEP * scale)
-    return problem.answer(effects, covariance, method, "sandwich, allowing for the estimated scale")
+    coef, _ = reweighted(x, y, start, lambda residual: (_inside(residual, C_STEP * scale) ** 2, scale))
+    root = scale * root_of(_covariance(x, problem.residual(coef) / scale, problem.residual(start) / scale))
+    errors = "sandwich, allowing for the estimated scale"
+    return Answer(coef, root, "MM regression", errors, scale, cutoff=0.541 * C_STEP * scale)
 
 
 def _covariance(x: Matrix, u: Vector, u_start: Vector) -> Matrix:
@@ -123,10 +123,13 @@ def _roughly(x: Matrix, y: Vector, coef: Vector) -> float:
 def _refine(x: Matrix, y: Vector, coef: Vector) -> tuple[Vector, float]:
     """Only the scale is kept, and being at a minimum it has twice the digits of the coefficients."""
     weigh = _Weigher(y - coef @ x, len(y) - len(x))
-    coef, scale = reweighted(x, y, coef, weigh, "mm", tolerance=1e-5)
+    coef, scale = reweighted(x, y, coef, weigh, tolerance=1e-5)
     residual = y - coef @ x
     for _ in range(200):
         previous, scale = scale, weigh(residual)[1]
         if abs(scale - previous) <= 1e-10 * scale:
             break
     return coef, scale
+
+
+ESTIMATOR = Estimator("mm", "rows", solve, withstands=frozenset({"normality", "outliers", "influence"}))

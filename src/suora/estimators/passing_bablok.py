@@ -7,23 +7,21 @@ from scipy import special
 
 from suora.core.slopes import Slopes, tied_pairs
 from suora.core.types import Matrix, Vector
-from suora.errors import ModelError
+from suora.estimators.estimator import Answer, Estimator, UnsolvableError
 from suora.estimators.problem import Line
 from suora.estimators.theil_sen import kendall_variance, median_line
-from suora.model.model import Method, Model
 from suora.model.ranks import Ranks
 
 
-def estimate(model: Model) -> Model:
-    line = Line.of(model, "passing-bablok")
+def solve(line: Line) -> Answer:
     shifted = _ShiftedSlopes(line)
     if 2 * shifted.slopes.below(0.0) > shifted.count:
-        raise ModelError('method="passing-bablok" compares two measurements of one thing, so y must rise with x.')
+        raise UnsolvableError("compares two measurements of one thing, so y must rise with x.")
     slope = float(shifted.select([(shifted.count - 1) // 2, shifted.count // 2]).mean())
     ranks = Ranks(shifted.bounds, shifted.z)
-    method = Method("passing-bablok", "Passing-Bablok regression", ranks=ranks)
     with np.errstate(invalid="ignore"):
-        return median_line(line, slope, ranks.bounds(0.95)[:, 1], method, "Passing and Bablok's rank intervals")
+        coef, root = median_line(line, slope, ranks.bounds(0.95)[:, 1])
+    return Answer(coef, root, "Passing-Bablok regression", "Passing and Bablok's rank intervals", ranks=ranks)
 
 
 class _ShiftedSlopes:
@@ -54,3 +52,8 @@ class _ShiftedSlopes:
         margin = self.slopes.margin(slope)
         below = self.slopes.below(slope - margin) + self.slopes.below(slope + margin) - 2 * self._skipped
         return float((self.count - below) / self._deviation)
+
+
+ESTIMATOR = Estimator(
+    "passing-bablok", "line", solve, withstands=frozenset({"constant_variance", "normality", "outliers", "influence"})
+)

@@ -2,30 +2,23 @@
 
 from __future__ import annotations
 
-from numbers import Real
-
 import numpy as np
 from scipy import linalg, special
 
 from suora.core.types import EPSILON, Index, Matrix, Vector
-from suora.errors import SuoraError
+from suora.estimators.estimator import Answer, Estimator, Setting, not_converged
 from suora.estimators.m_estimation import mad
-from suora.estimators.problem import Problem, not_converged
-from suora.model.model import Method, Model
+from suora.estimators.problem import Problem
+from suora.model.covariance import root_of
 
 NEAR = 2000
 """Only the rows nearest to a good line can change sides, so the walk needs to see no others."""
 
 
-def estimate(model: Model, q: float = 0.5) -> Model:
-    if not isinstance(q, Real) or not 0 < q < 1:
-        raise SuoraError(f"q must be between 0 and 1, such as 0.5 for the median, but it is {q}.")
-    problem = Problem.of(model, "quantile", weight_power=1)
-    effects = _minimise(problem.x, problem.y, q, problem.start)
-    covariance = _covariance(problem.x, problem.residual(effects), q)
-    return problem.answer(
-        effects, covariance, Method("quantile", f"Quantile regression, q = {q:g}"), "Powell's kernel sandwich"
-    )
+def solve(problem: Problem, q: float) -> Answer:
+    coef = _minimise(problem.x, problem.y, q, problem.start)
+    root = root_of(_covariance(problem.x, problem.residual(coef), q))
+    return Answer(coef, root, f"Quantile regression, q = {q:g}", "Powell's kernel sandwich")
 
 
 def _minimise(x: Matrix, y: Vector, q: float, coef: Vector) -> Vector:
@@ -49,7 +42,7 @@ def _minimise(x: Matrix, y: Vector, q: float, coef: Vector) -> Vector:
             if not np.any(pull * (shaken - found @ x) < 0):
                 return np.asarray(np.linalg.solve(x[:, near[basis]].T, y[near[basis]]), float)
         if len(near) == n:
-            raise not_converged("quantile")
+            raise not_converged()
         size *= 3
 
 
@@ -127,3 +120,13 @@ def _covariance(x: Matrix, residual: Vector, q: float) -> Matrix:
     density[np.argpartition(np.abs(residual), len(x))[: len(x)]] /= 2
     bread = np.linalg.pinv((x * density) @ x.T)
     return np.asarray(q * (1 - q) * bread @ (x @ x.T) @ bread)
+
+
+ESTIMATOR = Estimator(
+    "quantile",
+    "rows",
+    solve,
+    (Setting("q", "the quantile, such as 0.5 for the median", default=0.5, above=0, below=1),),
+    withstands=frozenset({"constant_variance", "normality", "outliers"}),
+    weight_power=1,
+)

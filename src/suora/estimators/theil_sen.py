@@ -9,17 +9,16 @@ from scipy import special
 
 from suora.core.slopes import Slopes
 from suora.core.types import Index, Matrix, Vector
+from suora.estimators.estimator import Answer, Estimator
 from suora.estimators.m_estimation import mad
 from suora.estimators.problem import Line
-from suora.model.model import Method, Model
 from suora.model.ranks import Ranks
 
 Z = float(special.ndtri(0.975))
 
 
-def estimate(model: Model) -> Model:
-    line = Line.of(model, "theil-sen")
-    return _Sen(line, Slopes(line.x, line.y)).fit()
+def solve(line: Line) -> Answer:
+    return _Sen(line, Slopes(line.x, line.y)).answer()
 
 
 def kendall_variance(n: int, *ties: Index) -> float:
@@ -28,7 +27,7 @@ def kendall_variance(n: int, *ties: Index) -> float:
     return max(n * (n - 1) * (2 * n + 5) - float(np.sum(counts * (counts - 1) * (2 * counts + 5))), 0) / 18
 
 
-def median_line(line: Line, slope: float, slope_bounds: Vector, method: Method, label: str) -> Model:
+def median_line(line: Line, slope: float, slope_bounds: Vector) -> tuple[Vector, Matrix]:
     """The line of this slope through the median residual, with a covariance that matches the rank intervals."""
     residual, n = line.y - slope * line.x, len(line.x)
     slope_se = (slope_bounds[1] - slope_bounds[0]) / (2 * Z)
@@ -37,7 +36,7 @@ def median_line(line: Line, slope: float, slope_bounds: Vector, method: Method, 
     with np.errstate(invalid="ignore"):
         root = np.array([[level_se, -np.median(line.x) * slope_se], [0, slope_se]])
     root[~np.isfinite(root)] = np.nan
-    return line.answer(float(np.median(residual)), slope, root, method, label)
+    return np.array([np.median(residual), slope]), root
 
 
 @dataclass
@@ -45,16 +44,15 @@ class _Sen:
     line: Line
     slopes: Slopes
 
-    def fit(self) -> Model:
+    def answer(self) -> Answer:
         count = self.slopes.count
         *middle, low, high = self.slopes.select([(count - 1) // 2, count // 2, *self._ranks(0.95)])
         slope = float(np.mean(middle))
         scale = mad((residual := self.line.y - slope * self.line.x) - np.median(residual))
         ranks = Ranks(self.bounds, self.z, {0.95: np.array([[np.nan, low], [np.nan, high]])})
-        method = Method("theil-sen", "Theil-Sen regression", scale, ranks=ranks)
-        return median_line(
-            self.line, slope, np.array([low, high]), method, "Sen's interval and Kendall's test for the slope"
-        )
+        coef, root = median_line(self.line, slope, np.array([low, high]))
+        errors = "Sen's interval and Kendall's test for the slope"
+        return Answer(coef, root, "Theil-Sen regression", errors, scale, ranks=ranks)
 
     @property
     def _deviation(self) -> float:
@@ -72,3 +70,6 @@ class _Sen:
         return (
             self.slopes.count - self.slopes.below(slope + margin) - self.slopes.below(slope - margin)
         ) / self._deviation
+
+
+ESTIMATOR = Estimator("theil-sen", "line", solve, withstands=frozenset({"normality", "outliers", "influence"}))

@@ -5,18 +5,16 @@ from __future__ import annotations
 import numpy as np
 
 from suora.core.distributions import chi_square_p_value
-from suora.core.types import Matrix
+from suora.core.types import Matrix, Vector
 from suora.errors import DataError
-from suora.estimators.problem import MAX_ITERATIONS, Line, not_converged
-from suora.formula import evaluate
-from suora.model.model import Method, Model
-from suora.model.rows import Rows, gather
+from suora.estimators.estimator import Answer, Estimator, Setting, not_converged
+from suora.estimators.problem import MAX_ITERATIONS, Line
+from suora.messages import Message, Option
 
 
-def estimate(model: Model) -> Model:
-    line = Line.of(model, "york")
-    var_x, var_y = gather(model, _deviations, 2, 'method="york"') ** 2
-    slope = float(model.coef[1])
+def solve(line: Line, x_error: Vector, y_error: Vector) -> Answer:
+    _require_deviations(np.array([x_error, y_error]), line)
+    var_x, var_y, slope = x_error**2, y_error**2, line.start
     for _ in range(MAX_ITERATIONS):
         weights = 1 / (var_y + slope**2 * var_x)
         mean_x, mean_y = np.average([line.x, line.y], 1, weights)
@@ -26,25 +24,23 @@ def estimate(model: Model) -> Model:
         if abs(slope - previous) <= 1e-13 * (abs(slope) + y.std() / x.std()):
             break
     else:
-        raise not_converged("york")
+        raise not_converged()
     centre = np.average(adjusted, weights=weights)
     slope_se = (weights @ (adjusted - centre) ** 2) ** -0.5
     root = np.array([[weights.sum() ** -0.5, -(mean_x + centre) * slope_se], [0, slope_se]])
-    model.notes += (_scatter(float(weights @ (y - slope * x) ** 2), model.df_resid),)
-    method = Method("york", "York regression")
-    return line.answer(mean_y - slope * mean_x, slope, root, method, "York's, from the stated errors", df=np.inf)
+    scatter = Message(_scatter(float(weights @ (y - slope * x) ** 2), len(x) - 2))
+    coef = np.array([mean_y - slope * mean_x, slope])
+    return Answer(coef, root, "York regression", "York's, from the stated errors", df=np.inf, notes=(scatter,))
 
 
-def _deviations(rows: Rows) -> Matrix:
-    design = rows.evaluator.design
-    both = np.array([evaluate.numbers(node, rows.used, design.learnt) for node in design.plan.spec.errors], float)
+def _require_deviations(both: Matrix, line: Line) -> None:
     is_valid = ((both >= 0) & (both < np.inf)).all(axis=0) & both.any(axis=0)
     if not is_valid.all():
-        place = rows.used.place(int(is_valid.argmin()))
+        place = line.place(int(is_valid.argmin()))
         raise DataError(
-            f"x_error and y_error are standard deviations, not negative and not both zero, but see {place}."
-        )
-    return both
+            Option("x_error"), " and ", Option("y_error"),
+            f" are standard deviations, not negative and not both zero, but see {place}.",
+        )  # fmt: skip
 
 
 def _scatter(chi_square: float, df: int) -> str:
@@ -52,3 +48,12 @@ def _scatter(chi_square: float, df: int) -> str:
     if chi_square_p_value(chi_square, df) >= 0.05:
         return f"{mswd}."
     return f"{mswd}: more than chance allows, so the standard errors understate the uncertainty."
+
+
+ESTIMATOR = Estimator(
+    "york",
+    "line",
+    solve,
+    tuple(Setting(f"{name}_error", f"the standard deviation of each {name}", is_per_row=True) for name in "xy"),
+    withstands=frozenset({"constant_variance"}),
+)

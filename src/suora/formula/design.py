@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import mul
@@ -11,17 +12,22 @@ import numpy as np
 
 from suora.core.columns import Columns
 from suora.core.labels import Codes, encode
+from suora.core.matrix import DesignMatrix
 from suora.core.twofold import Twofold
-from suora.core.types import Index, Mask, Numbers, Vector
+from suora.core.types import Index, Mask, Matrix, Numbers, Vector
 from suora.data.block import Block
-from suora.data.column import as_numbers, as_series
-from suora.errors import DataError, ModelError, listing, quoted
+from suora.data.column import Kind, as_numbers, as_series
+from suora.errors import DataError, ModelError
 from suora.formula import evaluate
 from suora.formula.levels import compact, recode
-from suora.formula.plan import Layout, Levels, Plan
+from suora.formula.plan import Levels, Plan, Schema
+from suora.formula.response import Response
 from suora.formula.selection import GIVEN, Selection, complete, require_defined, weights_from
-from suora.formula.syntax import Node, Term
+from suora.formula.spec import Spec
+from suora.formula.syntax import Formula, Node, Term
 from suora.limits import GROUP_CELLS
+from suora.messages import Option
+from suora.wording import listing, quoted
 
 if TYPE_CHECKING:
     import polars as pl
@@ -35,19 +41,75 @@ class Design:
 
     plan: Plan
     selection: Selection = ALL_ROWS
-    learnt: dict[str, tuple[float, float]] = field(default_factory=dict)
+    has_given_weights: bool = False
+    """Whether weights came as values, which a saved model no longer holds."""
+    learnt: dict[str, tuple[float, ...]] = field(default_factory=dict)
     levels: Levels | None = None
     groups: pl.Series | None = None
     keys: Codes | None = None
     """The group of every row of a table in memory, found once for all blocks and passes."""
 
     @property
-    def layout(self) -> Layout:
-        return self.plan.layout(self.levels or ())
+    def schema(self) -> Schema:
+        return self.plan.schema(self.levels or ())
+
+    @property
+    def formula(self) -> Formula:
+        return self.plan.spec.formula
+
+    @property
+    def response(self) -> Response:
+        return Response(self.formula.response, self.learnt)
+
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        return self.plan.spec.predictors
+
+    @property
+    def kinds(self) -> Mapping[str, Kind]:
+        return self.plan.kinds
+
+    @property
+    def factors(self) -> list[Node]:
+        return self.plan.factors
+
+    @property
+    def ranged(self) -> tuple[str, ...]:
+        """The predictors that enter as numbers."""
+        return self.plan.ranged
+
+    @property
+    def verbatim(self) -> frozenset[str]:
+        """The columns that are only labels."""
+        return self.plan.spec.wanted.verbatim
+
+    @property
+    def sole_variable(self) -> str | None:
+        """The one numeric variable of a model that has no other."""
+        return self.predictors[0] if len(self.predictors) == 1 and self.ranged == self.predictors else None
+
+    @property
+    def time(self) -> str | None:
+        """The column that puts the rows in order of time, where their own order does not."""
+        return next((name for name in self.predictors if self.kinds[name] == "date"), None)
+
+    @property
+    def by(self) -> tuple[str, ...]:
+        return self.plan.spec.by
+
+    @property
+    def weights(self) -> Node | None:
+        """Their expression, unless they were given as values."""
+        return self.plan.spec.weights
 
     @property
     def is_weighted(self) -> bool:
-        return self.plan.spec.weights is not None or self.selection.weights is not None
+        return self.has_given_weights or self.plan.spec.weights is not None
+
+    def rewritten(self, formula: Formula, weights: Node | None) -> Design:
+        """Another model for rows that this one has already chosen."""
+        given = Selection(weights=self.selection.weights)
+        return Design(Plan(Spec(formula, weights), self.kinds), given, self.has_given_weights)
 
     def used(self, block: Block, chosen: Mask | None = None) -> tuple[Block, Index | None, Index, Vector | None]:
         """The rows to fit: as a block, where they were, where values were missing, and their weights."""
@@ -81,7 +143,7 @@ class Design:
             columns.missing = np.bincount(group.codes[missing], minlength=len(group.labels))
         return columns
 
-    def predictors(self, block: Block, checked: bool = True) -> Columns:
+    def new_columns(self, block: Block, checked: bool = True) -> Columns:
         """New rows, with zeros for the response. Unchecked, an undefined value gives NaN."""
         kept = None
         if checked:
@@ -92,6 +154,10 @@ class Design:
             for j, term in enumerate(self.plan.vectors, 1)
         ]
         return Columns(block.size, vectors, self._factors(block), None, group, kept)
+
+    def written_out(self, columns: Columns) -> Matrix:
+        """The design matrix with its dummy columns: columns by rows."""
+        return DesignMatrix.unshifted(columns, self.schema.coding).dense()
 
     def _vector(self, term: Term, block: Block, checked: bool) -> Numbers:
         values = evaluate.numbers(term[0], block, self.learnt)
@@ -141,5 +207,7 @@ class Design:
         width = len(columns.vectors) + 1 + sum(len(factor.labels) for factor in columns.factors)
         if groups * width**2 > GROUP_CELLS:
             raise ModelError(
-                f"{groups:,} groups of {width - 1} terms are too many to hold. Fit them in parts with where=."
+                f"{groups:,} groups of {width - 1} terms are too many to hold. Fit them in parts with ",
+                Option("where"),
+                ".",
             )

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, cast
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -13,38 +13,50 @@ import numpy as np
 from suora.core.twofold import Twofold
 from suora.core.types import Numbers, Vector
 from suora.data.block import Block
-from suora.data.column import Kind, as_dates, as_numbers, as_series, kind_of, level_names, zone_of
-from suora.errors import FormulaError, quoted
-from suora.formula.functions import ARITHMETIC, CALENDAR, LEARNT, NUMERIC
+from suora.data.column import Kind, as_numbers, as_series, kind_of, level_names, zone_of
+from suora.errors import FormulaError
+from suora.formula.functions import Learnt, constants_of, function_of
 from suora.formula.syntax import COMPARISONS, Node
 from suora.limits import DEGREE
+from suora.wording import quoted
 
 if TYPE_CHECKING:
     import polars as pl
 
-Learnt: TypeAlias = Mapping[str, tuple[float, float]]
-"""The centre and the scale of each center() and scale(), by its code."""
 
 _COMPARE = dict(zip(COMPARISONS, (getattr(operator, op) for op in ("eq", "ne", "le", "ge", "lt", "gt")), strict=True))
+_ARITHMETIC: dict[str, Callable[..., Any]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "^": lambda base, exponent: np.asarray(base) ** exponent,
+    "negative": np.negative,
+}
 _EXACT = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 
 
 def is_category(node: Node, kinds: Mapping[str, Kind]) -> bool:
     if node.op == "name":
         return kinds[node.value] in ("text", "flag")
-    return node.is_logical or node.calls("C", *CALENDAR)
+    return node.is_logical or _gives_category(node)
+
+
+def _gives_category(node: Node) -> bool:
+    return function_of(node).gives == "category"
 
 
 def require_sense(node: Node, kinds: Mapping[str, Kind], numeric: bool = True) -> None:
     """Refuse arithmetic on text, and calendar functions of anything but a date."""
-    if numeric and (node.op == "text" or node.calls("C", *CALENDAR) or kinds.get(_named(node)) == "text"):
+    takes, operands = function_of(node).takes, node.args[:1] if node.op == "call" else node.args
+    if numeric and (node.op == "text" or _gives_category(node) or kinds.get(_named(node)) == "text"):
         raise FormulaError(f"{quoted(node.label)} is text or a category, but a number is needed where it is used.")
-    if node.calls("years", *CALENDAR) and kinds.get(_named(node.args[0])) != "date":
-        raise FormulaError(f"{node.value}() takes a column of dates, which {quoted(node.args[0].label)} is not.")
-    if node.args and not node.variables and any(part.op == "text" for part in node.walk()):
+    if takes == "date" and kinds.get(_named(operands[0])) != "date":
+        raise FormulaError(f"{node.value}() takes a column of dates, which {quoted(operands[0].label)} is not.")
+    if operands and not node.variables and any(part.op == "text" for part in node.walk()):
         raise FormulaError(f"{quoted(node.label)} names no column. A name goes in backticks, not quotes.")
-    for arg in node.args:
-        require_sense(arg, kinds, numeric=node.op not in COMPARISONS and not node.calls("C"))
+    for operand in operands:
+        require_sense(operand, kinds, numeric=node.op not in COMPARISONS and takes != "anything")
 
 
 def _named(node: Node) -> Any:
@@ -66,13 +78,10 @@ def _value(node: Node, block: Block, learnt: Learnt) -> Any:
         return node.value
     if node.op in COMPARISONS:
         return _compare(node, block, learnt)
+    if compute := function_of(node).evaluate:
+        return compute(_value(node.args[0], block, learnt), *constants_of(node, learnt))
     args = [_value(arg, block, learnt) for arg in node.args]
-    if node.is_logical:
-        return _connect(node.op, *args)
-    if node.calls(*LEARNT):
-        centre, scale = learnt[node.code]
-        return (args[0] - centre) / scale
-    return (NUMERIC[node.value] if node.op == "call" else ARITHMETIC[node.op])(*args)
+    return _connect(node.op, *args) if node.is_logical else _ARITHMETIC[node.op](*args)
 
 
 def _connect(op: str, a: Vector, b: Any = None) -> Any:
@@ -87,7 +96,7 @@ def _connect(op: str, a: Vector, b: Any = None) -> Any:
 def _compare(node: Node, block: Block, learnt: Learnt) -> Any:
     kinds = {kind_of(block.columns[arg.value]) for arg in node.args if arg.op == "name"}
     has_text = any(arg.op == "text" for arg in node.args)
-    if "text" in kinds or any(arg.calls("C", *CALENDAR) for arg in node.args) or (has_text and "flag" in kinds):
+    if "text" in kinds or any(map(_gives_category, node.args)) or (has_text and "flag" in kinds):
         left, right = (_texts(arg, block, learnt, lower="flag" in kinds) for arg in node.args)
         return as_numbers(_COMPARE[node.op](left, right)).astype(float)
     zone = next((zone_of(block.columns[name]) for name in node.variables), None)
@@ -123,11 +132,8 @@ def categories(node: Node, block: Block, learnt: Learnt) -> pl.Series:
 
     if node.op == "name":
         return as_series(block.columns[node.value])
-    if node.calls("C"):
-        return categories(node.args[0], block, learnt)
-    if node.calls(*CALENDAR):
-        names = pl.Series(CALENDAR[node.value], dtype=pl.Enum(CALENDAR[node.value]))
-        return names.gather(getattr(as_dates(block.columns[node.args[0].value]).dt, node.value)() - 1)
+    if _gives_category(node) and (compute := function_of(node).evaluate):
+        return cast("pl.Series", compute(categories(node.args[0], block, learnt)))
     values = as_series(np.array(numbers(node, block, learnt)))
     return values.cast(pl.Boolean) if node.is_logical else values
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from suora.errors import quoted, suggestion
-from suora.formula.functions import FUNCTIONS
+from suora.formula.functions import FUNCTIONS, Parameter
 from suora.formula.syntax import PRECEDENCE, Node, call, name, number
 from suora.formula.tokens import Token, Tokens
 from suora.limits import EXPRESSION_DEPTH
+from suora.wording import quoted, suggestion
 
 _BINARY = tuple(op for op in PRECEDENCE if op not in ("not", "negative"))
 _ALIASES = {"ln": "log", "factor": "C", "as.factor": "C", "np.log": "log", "np.sqrt": "sqrt", "np.exp": "exp"}
@@ -85,7 +85,8 @@ def _prefixed(tokens: Tokens) -> Node:
     return atom(tokens)
 
 
-def atom(tokens: Tokens) -> Node:
+def atom(tokens: Tokens, may_expand: bool = False) -> Node:
+    """`may_expand` allows a function that gives several columns."""
     if tokens.next.kind in ("symbol", "end"):
         raise tokens.unexpected("a column, a number or a function")
     token = tokens.pop()
@@ -95,8 +96,9 @@ def atom(tokens: Tokens) -> Node:
         return number(float(token.text))
     if token.kind == "text":
         return Node("text", token.text)
-    if token.kind == "word" and tokens.ahead("(") and (token.text in FUNCTIONS or not _starts_name(tokens, token)):
-        return _call(tokens, token)
+    is_function = token.text in FUNCTIONS or token.text == "I"
+    if token.kind == "word" and tokens.ahead("(") and (is_function or not _starts_name(tokens, token)):
+        return _call(tokens, token, may_expand)
     if token.kind == "word" and token.text not in tokens.columns:
         if token.text == "pi":
             return number(math.pi)
@@ -105,32 +107,41 @@ def atom(tokens: Tokens) -> Node:
     return name(tokens.column(token))
 
 
-def _call(tokens: Tokens, token: Token) -> Node:
-    function = _ALIASES.get(token.text, token.text)
-    if function == "poly":
-        raise tokens.error("poly() stands for several terms, so it cannot be used here.", token)
-    if function not in FUNCTIONS:
-        advice = suggestion(function, [*FUNCTIONS, "poly"], "functions")
-        raise tokens.error(f"There is no function {quoted(function)}. {advice}", token)
+def _call(tokens: Tokens, token: Token, may_expand: bool) -> Node:
+    called = _ALIASES.get(token.text, token.text)
+    if called != "I" and called not in FUNCTIONS:
+        advice = suggestion(called, [*FUNCTIONS, "I"], "functions")
+        raise tokens.error(f"There is no function {quoted(called)}. {advice}", token)
+    if called != "I" and FUNCTIONS[called].expand and not may_expand:
+        raise tokens.error(f"{called}() stands for several terms, so it cannot be used here.", token)
     tokens.expect("(")
-    args = [expression(tokens)]
-    if function == "boxcox":
-        tokens.expect(",")
-        args.append(number(constant(tokens)))
-    elif function == "C" and tokens.accept(","):
-        args.append(_reference(tokens))
+    operand = expression(tokens)
+    node = operand if called == "I" else call(called, operand, *_constants(tokens, FUNCTIONS[called].parameters))
     tokens.expect(")")
-    return args[0] if function == "I" else call(function, *args)
+    return node
 
 
-def _reference(tokens: Tokens) -> Node:
-    if tokens.next.text != "ref":
-        raise tokens.unexpected('the baseline, as in C(g, ref="b")')
-    tokens.pop()
-    tokens.expect("=")
-    if tokens.next.kind in ("text", "word"):
-        return Node("text", tokens.pop().text)
-    return Node("text", number(constant(tokens)).code)
+def _constants(tokens: Tokens, parameters: Sequence[Parameter]) -> Iterator[Node]:
+    for parameter in parameters:
+        if not parameter.is_keyword:
+            tokens.expect(",")
+            yield _argument(tokens, parameter)
+        elif tokens.accept(","):
+            if tokens.next.text != parameter.name:
+                raise tokens.unexpected(f"{parameter.name}=")
+            tokens.pop()
+            tokens.expect("=")
+            yield Node("keyword", parameter.name, (_argument(tokens, parameter),))
+
+
+def _argument(tokens: Tokens, parameter: Parameter) -> Node:
+    token, most = tokens.next, parameter.whole_up_to
+    if parameter.is_level:
+        return Node("text", tokens.pop().text if token.kind in ("text", "word") else number(constant(tokens)).code)
+    value = constant(tokens)
+    if most and value not in range(1, most + 1):
+        raise tokens.error(f"The {parameter.name} must be a whole number from 1 to {most}.", token)
+    return number(value)
 
 
 def constant(tokens: Tokens) -> float:

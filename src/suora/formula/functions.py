@@ -1,42 +1,116 @@
-"""The functions that a formula may call."""
+"""The functions that a formula may call, a record for each."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import special
 
+from suora.core.descriptive import Spread
+from suora.data.column import as_dates
+from suora.formula import inverses
+from suora.formula.inverses import Inverse
+from suora.formula.syntax import Node, power
+from suora.limits import DEGREE
+
+if TYPE_CHECKING:
+    import polars as pl
+
 DAYS_PER_YEAR = 365.25
+MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+DAY_NAMES = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
-NUMERIC: dict[str, Callable[..., Any]] = {
-    "log": np.log,
-    "log2": np.log2,
-    "log10": np.log10,
-    "log1p": np.log1p,
-    "exp": np.exp,
-    "sqrt": np.sqrt,
-    "abs": np.abs,
-    "sin": np.sin,
-    "cos": np.cos,
-    "boxcox": special.boxcox,
-    "years": lambda days: 1970 + days / DAYS_PER_YEAR,
-}
-LOG_BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
-LEARNT = ("center", "scale")
-CALENDAR = {
-    "month": ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"),
-    "weekday": ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"),
-}
-FUNCTIONS = (*NUMERIC, *LEARNT, *CALENDAR, "C", "I")
+Learnt: TypeAlias = Mapping[str, tuple[float, ...]]
+"""The constants that each call has learnt from the rows used, by its code."""
 
-ARITHMETIC: dict[str, Callable[..., Any]] = {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.divide,
-    "^": lambda base, exponent: np.asarray(base) ** exponent,
-    "negative": np.negative,
+
+class Parameter(NamedTuple):
+    """A constant that follows a function's operand."""
+
+    name: str
+    is_keyword: bool = False
+    """A keyword may be left out."""
+    is_level: bool = False
+    whole_up_to: int | None = None
+
+
+@dataclass(frozen=True)
+class Function:
+    """`evaluate` and `invert` are given the constants that were written, and then those that were learnt."""
+
+    evaluate: Callable[..., Any] | None = None
+    """None for a function that only stands for the columns that `expand` gives."""
+    takes: Literal["number", "date", "anything"] = "number"
+    gives: Literal["number", "category"] = "number"
+    parameters: tuple[Parameter, ...] = ()
+    learn: Callable[[Spread], tuple[float, ...]] | None = None
+    invert: Callable[..., Inverse] | None = None
+    expand: Callable[[Node], list[Node]] | None = None
+    log_base: float | None = None
+
+
+def _logarithm(evaluate: Callable[..., Any], base: float) -> Function:
+    return Function(evaluate, invert=lambda: inverses.of_logarithm(base), log_base=base)
+
+
+def _standardising(learn: Callable[[Spread], tuple[float, float]]) -> Function:
+    return Function(
+        lambda x, centre, unit: (x - centre) / unit,
+        learn=learn,
+        invert=lambda centre, unit: inverses.of_linear(1 / unit, -centre / unit),
+    )
+
+
+def _mean_and_sd(operand: Spread) -> tuple[float, float]:
+    sd = float(operand.sd[0])
+    return float(operand.mean[0]), sd if sd > 0 else 1.0
+
+
+def _calendar(part: str, names: tuple[str, ...]) -> Function:
+    def evaluate(dates: pl.Series) -> pl.Series:
+        import polars as pl
+
+        return pl.Series(names, dtype=pl.Enum(names)).gather(getattr(as_dates(dates).dt, part)() - 1)
+
+    return Function(evaluate, takes="date", gives="category")
+
+
+def _powers(call: Node) -> list[Node]:
+    base, degree = call.args
+    return [power(base, k) for k in range(1, int(degree.value) + 1)]
+
+
+FUNCTIONS = {
+    "log": _logarithm(np.log, math.e),
+    "log2": _logarithm(np.log2, 2.0),
+    "log10": _logarithm(np.log10, 10.0),
+    "log1p": Function(np.log1p, invert=lambda: Inverse(np.expm1, lambda y: 1 / (1 + y))),
+    "exp": Function(np.exp, invert=lambda: Inverse(lambda u: np.log(np.maximum(u, 0)), np.exp)),
+    "sqrt": Function(np.sqrt, invert=lambda: inverses.of_power(0.5)),
+    "abs": Function(np.abs),
+    "sin": Function(np.sin),
+    "cos": Function(np.cos),
+    "boxcox": Function(special.boxcox, parameters=(Parameter("power"),), invert=inverses.of_boxcox),
+    "years": Function(lambda days: 1970 + days / DAYS_PER_YEAR, takes="date"),
+    "center": _standardising(lambda operand: (float(operand.mean[0]), 1.0)),
+    "scale": _standardising(_mean_and_sd),
+    "month": _calendar("month", MONTH_NAMES),
+    "weekday": _calendar("weekday", DAY_NAMES),
+    "C": Function(lambda values: values, "anything", "category", (Parameter("ref", is_keyword=True, is_level=True),)),
+    "poly": Function(parameters=(Parameter("degree", whole_up_to=DEGREE),), expand=_powers),
 }
+_NO_CALL = Function()
+
+
+def function_of(node: Node) -> Function:
+    """A node that calls nothing has a record that does nothing."""
+    return FUNCTIONS[node.value] if node.op == "call" else _NO_CALL
+
+
+def constants_of(call: Node, learnt: Learnt) -> tuple[float, ...]:
+    written = (arg.value for arg in call.args[1:] if arg.op == "number")
+    return (*written, *(learnt[call.code] if function_of(call).learn else ()))

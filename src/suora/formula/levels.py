@@ -10,8 +10,9 @@ import numpy as np
 from suora.core.labels import Codes
 from suora.data.block import Block
 from suora.data.column import level_names
-from suora.errors import DataError, FormulaError, quoted, suggestion
+from suora.errors import DataError, FormulaError
 from suora.formula.syntax import Node
+from suora.wording import quoted, suggestion
 
 if TYPE_CHECKING:
     import polars as pl
@@ -32,10 +33,10 @@ def level_order(names: list[str], labels: pl.Series, factor: Node) -> list[int]:
     order = list(range(len(names)))
     if factor.calls("C") and labels.dtype == pl.String and None not in (values := list(map(_number, names))):
         order.sort(key=lambda k: values[k] or 0.0)
-    if factor.calls("C") and len(factor.args) > 1:
-        baseline = _find(factor.args[1].value, tuple(names))
+    for ref in factor.keyword("ref"):
+        baseline = _find(ref, tuple(names))
         if baseline < 0:
-            advice = suggestion(factor.args[1].value, names, "levels")
+            advice = suggestion(ref, names, "levels")
             raise FormulaError(f"The baseline in {factor.label} is not among the rows used. {advice}")
         order.sort(key=lambda k: k != baseline)
     return order

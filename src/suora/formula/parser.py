@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from suora.errors import FormulaError
 from suora.formula.expressions import atom, constant, expression
+from suora.formula.functions import function_of
 from suora.formula.syntax import Formula, Node, Term, name, power
 from suora.formula.tokens import Token, Tokens
 from suora.limits import DEGREE, TERMS
@@ -89,8 +90,11 @@ class _RightSide:
         tokens, first = self.tokens, self.tokens.next
         several = self._several()
         if several is None:
-            factor = _variable(tokens, first, atom(tokens))
-            return self._single([power(factor, self._exponent()) if tokens.accept("^") else factor])
+            operand = _variable(tokens, first, atom(tokens, may_expand=True))
+            expand = function_of(operand).expand
+            if expand is None:
+                return self._single([power(operand, self._exponent()) if tokens.accept("^") else operand])
+            several = self._single(expand(operand))
         if not tokens.ahead("^"):
             return several
         inner, caret = tokens.text[first.start : tokens.next.start].strip(), tokens.pop()
@@ -115,20 +119,9 @@ class _RightSide:
             return inner
         if tokens.accept("."):
             return self._single([name(column) for column in tokens.columns if column not in self.reserved])
-        return self._polynomial() if tokens.next.text == "poly" and tokens.ahead("(", by=1) else None
+        return None
 
-    def _polynomial(self) -> list[Product]:
-        tokens = self.tokens
-        tokens.position += 2
-        base = _variable(tokens, tokens.next, expression(tokens))
-        tokens.expect(",")
-        token, degree = tokens.next, constant(tokens)
-        if degree not in range(1, DEGREE + 1):
-            raise tokens.error(f"The degree must be a whole number from 1 to {DEGREE}.", token)
-        tokens.expect(")")
-        return self._single([power(base, k) for k in range(1, int(degree) + 1)])
-
-    def _single(self, factors: list[Node]) -> list[Product]:
-        for factor in factors:
-            self.order.setdefault(factor, len(self.order))
-        return [frozenset([factor]) for factor in factors]
+    def _single(self, operands: list[Node]) -> list[Product]:
+        for operand in operands:
+            self.order.setdefault(operand, len(self.order))
+        return [frozenset([operand]) for operand in operands]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -13,12 +13,15 @@ import numpy as np
 
 from suora.core.columns import Coding, Part
 from suora.data.column import Kind
-from suora.errors import ModelError, quoted
+from suora.errors import ModelError
 from suora.formula.evaluate import is_category, require_sense
-from suora.formula.functions import LEARNT
+from suora.formula.functions import function_of
 from suora.formula.spec import Spec
 from suora.formula.syntax import ATOM, PRECEDENCE, Node, Term
+from suora.lazy import lazy
 from suora.limits import TERMS
+from suora.messages import Option
+from suora.wording import quoted
 
 Levels = tuple[tuple[str, ...], ...]
 
@@ -38,10 +41,10 @@ class Plan:
         formula = spec.formula
         nodes = list(dict.fromkeys(node for term in formula.terms for node in term))
         self.factors = [node for node in nodes if is_category(node, kinds)]
-        others = [formula.response, *filter(None, [spec.weights, spec.where]), *spec.errors]
+        others = [formula.response, *filter(None, [spec.weights, spec.where]), *spec.extras]
         for node in nodes + others:
             require_sense(node, kinds, numeric=node in others or node not in self.factors)
-        self.learnt = list(dict.fromkeys(n for node in nodes + others for n in node.walk() if n.calls(*LEARNT)))
+        self.learnt = list(dict.fromkeys(n for node in nodes + others for n in node.walk() if function_of(n).learn))
 
         numeric = {term: tuple(node for node in term if node not in self.factors) for term in formula.terms}
         plain = [term for term in formula.terms if numeric[term] == term]
@@ -69,43 +72,52 @@ class Plan:
             entries.append(Entry(term, vector, tuple(map(self.factors.index, own)), tuple(contrasted)))
         return entries
 
-    @cached_property
+    @lazy
     def parts(self) -> tuple[Part, ...]:
         vectors: dict[tuple[int, ...], set[int]] = {(): {0, self.response}}
         for entry in self.entries:
             vectors.setdefault(tuple(sorted(entry.factors)), {0}).add(entry.vector)
         return tuple(Part(factors, tuple(sorted(members))) for factors, members in vectors.items())
 
-    @cached_property
+    @lazy
     def shiftable(self) -> tuple[bool, ...]:
         """Whether some column can absorb a shift of each vector."""
         anchors = {(entry.factors, entry.contrasted) for entry in self.entries if not entry.vector}
         mixed = [(e.factors, e.contrasted) in anchors for e in self.entries if e.vector > self.response]
         return (False, *[self.spec.formula.intercept] * self.response, *mixed)
 
-    @cached_property
+    @lazy
     def only_bare(self) -> bool:
         """Whether every missing or infinite value is sure to show in the cross-products."""
         spec = self.spec
-        keywords = spec.weights or spec.where or spec.cluster or spec.by or spec.errors
+        keywords = spec.weights or spec.where or spec.cluster or spec.by or spec.extras
         return None not in self.bare and not self.factors and not keywords
+
+    @lazy
+    def ranged(self) -> tuple[str, ...]:
+        numeric = (node for term in self.spec.formula.terms for node in term if node not in self.factors)
+        return tuple(dict.fromkeys(name for node in numeric for name in node.variables if self.kinds[name] != "text"))
 
     def require_few(self, sizes: Sequence[int]) -> None:
         if sum(prod(sizes[factor] for factor in entry.factors) for entry in self.entries) > TERMS:
             size, factor = max(zip(sizes, self.factors, strict=True), key=lambda pair: pair[0])
             raise ModelError(
                 f"{quoted(factor.label)} is a category with {size:,} levels or more, which takes the model past "
-                f"{TERMS:,} terms. If it is an ID, leave it out, or pass it as by= or cluster=."
+                f"{TERMS:,} terms. If it is an ID, leave it out, or pass it as ",
+                Option("by"),
+                " or ",
+                Option("cluster"),
+                ".",
             )
 
     @lru_cache(maxsize=64)  # noqa: B019 - plans are few, and cached themselves
-    def layout(self, levels: Levels) -> Layout:
+    def schema(self, levels: Levels) -> Schema:
         self.require_few([len(own) for own in levels])
-        return Layout(self, levels)
+        return Schema(self, levels)
 
 
-class Layout:
-    """The columns of the design: their names, their terms, and the engine's coding of them."""
+class Schema:
+    """The columns of the design, once the levels are known: their names, their terms, and the engine's coding."""
 
     def __init__(self, plan: Plan, levels: Levels) -> None:
         intercept = plan.spec.formula.intercept
@@ -117,10 +129,12 @@ class Layout:
         position = {entry: k for k, entry in enumerate(plan.entries)}
         self.term = np.array([position.get(entry, -1) for entry, _ in columns], np.intp)
         """The term that each column belongs to; -1 for the intercept."""
+        self.levels = [_levels(entry, cell, plan, levels) for entry, cell in columns]
+        """The level of each factor that a column is confined to."""
         self.coding = _coding([*columns, (response, ())], plan, levels)
 
 
-Column = tuple[Entry, tuple[int, ...]]
+_Column = tuple[Entry, tuple[int, ...]]
 
 
 def _cells(entry: Entry, levels: Levels) -> list[tuple[int, ...]]:
@@ -137,8 +151,12 @@ def _spelling(nodes: list[Node]) -> dict[Node, str]:
     return {node: label if counts[label] == 1 else full[node] for node, label in short.items()}
 
 
+def _levels(entry: Entry, cell: tuple[int, ...], plan: Plan, levels: Levels) -> dict[Node, str]:
+    return {plan.factors[factor]: levels[factor][k] for factor, k in zip(entry.factors, cell, strict=False)}
+
+
 def _name(entry: Entry, cell: tuple[int, ...] | None, plan: Plan, levels: Levels, spelling: dict[Node, str]) -> str:
-    level = {plan.factors[f]: f"[{levels[f][k]}]" for f, k in zip(entry.factors, cell or (), strict=False)}
+    level = {factor: f"[{name}]" for factor, name in _levels(entry, cell or (), plan, levels).items()}
 
     def spell(node: Node) -> str:
         is_loose = PRECEDENCE.get(node.op, ATOM) < PRECEDENCE["^"] and (len(entry.term) > 1 or node in level)
@@ -147,7 +165,7 @@ def _name(entry: Entry, cell: tuple[int, ...] | None, plan: Plan, levels: Levels
     return ":".join(map(spell, entry.term)) or "Intercept"
 
 
-def _coding(columns: list[Column], plan: Plan, levels: Levels) -> Coding:
+def _coding(columns: list[_Column], plan: Plan, levels: Levels) -> Coding:
     part = {own.factors: k for k, own in enumerate(plan.parts)}
     indicator = {(entry.factors, cell): j for j, (entry, cell) in enumerate(columns) if not entry.vector}
     level = np.full((len(columns), len(plan.factors)), -1)

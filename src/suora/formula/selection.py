@@ -11,10 +11,13 @@ import numpy as np
 from suora.core.types import Index, Mask, Numbers, Vector
 from suora.data.block import Block
 from suora.data.column import as_numbers, as_series, is_missing
-from suora.errors import DataError, listing, quoted
+from suora.errors import DataError
 from suora.formula import evaluate
+from suora.formula.functions import Learnt
 from suora.formula.spec import Spec
 from suora.formula.syntax import Node
+from suora.messages import Option
+from suora.wording import listing, quoted
 
 GIVEN = Node("name", "(weights)")
 NO_ROWS = np.empty(0, np.intp)
@@ -29,7 +32,7 @@ class Selection(NamedTuple):
     key: tuple[tuple[str, Any], ...] = ()
     """The values that pick out one group."""
 
-    def chosen(self, block: Block, spec: Spec, learnt: evaluate.Learnt) -> Mask | None:
+    def chosen(self, block: Block, spec: Spec, learnt: Learnt) -> Mask | None:
         masks = []
         if spec.where:
             masks.append(np.abs(evaluate.numbers(spec.where, block, learnt)) > 0)
@@ -50,7 +53,7 @@ class Selection(NamedTuple):
         return replace(block, columns=block.columns | {GIVEN.value: self.weights[block.span]})
 
 
-def weights_from(node: Node, block: Block, learnt: evaluate.Learnt) -> Vector:
+def weights_from(node: Node, block: Block, learnt: Learnt) -> Vector:
     weights = evaluate.numbers(node, block, learnt).astype(float, copy=False)
     require_defined(weights, node, block, "For a standard at 0, use weights such as 1/(x + 0.1)^2")
     return require_weights(weights, quoted(node.label), block)
@@ -100,5 +103,7 @@ def require_defined(
         inputs = [f"{quoted(name)} is {as_series(block.columns[name])[row]}" for name in node.variables]
         raise DataError(
             f"{node.label} is undefined on {block.place(row)}{', where ' * bool(inputs)}{listing(inputs)}. "
-            f"{advice}, or leave such rows out with where=."
+            f"{advice}, or leave such rows out with ",
+            Option("where"),
+            ".",
         )

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from suora.data.source import Wanted
-from suora.errors import DataError, FormulaError, quoted, suggestion
+from suora.errors import DataError, FormulaError
 from suora.formula.expressions import parse_expression
 from suora.formula.parser import parse_formula
 from suora.formula.syntax import Formula, Node
 from suora.formula.tokens import match_column
+from suora.lazy import lazy
+from suora.wording import quoted, suggestion
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,25 +24,25 @@ class Spec:
     where: Node | None = None
     cluster: str | None = None
     by: tuple[str, ...] = ()
-    errors: tuple[Node, ...] = ()
-    """The standard deviations of x and y, for York's method."""
+    extras: tuple[Node, ...] = ()
+    """Further numbers for each row, which an estimator asks for."""
 
-    @cached_property
+    @lazy
     def predictors(self) -> tuple[str, ...]:
         return self.formula.predictors
 
-    @cached_property
+    @lazy
     def required(self) -> tuple[str, ...]:
         """The columns in which a missing value drops a row."""
-        nodes = [self.formula.response, *([self.weights] if self.weights else []), *self.errors]
+        nodes = [self.formula.response, *([self.weights] if self.weights else []), *self.extras]
         names = [*(name for node in nodes for name in node.variables), *self.predictors]
         return tuple(dict.fromkeys(names + ([] if self.cluster is None else [self.cluster])))
 
-    @cached_property
+    @lazy
     def wanted(self) -> Wanted:
-        factors = [factor for term in self.formula.terms for factor in term]
-        others = [self.formula.response, *filter(None, [self.weights, self.where]), *self.errors]
-        plain = [factor for factor in factors if not (factor.calls("C") and factor.args[0].op == "name")]
+        operands = [operand for term in self.formula.terms for operand in term]
+        others = [self.formula.response, *filter(None, [self.weights, self.where]), *self.extras]
+        plain = [operand for operand in operands if not (operand.calls("C") and operand.args[0].op == "name")]
         interpreted = {name for node in plain + others for name in node.variables}
         used = tuple(dict.fromkeys([*self.required, *(self.where.variables if self.where else ()), *self.by]))
         return Wanted(used, frozenset(used) - interpreted)
@@ -54,17 +56,17 @@ def specify(
     where: str | None = None,
     cluster: str | None = None,
     by: tuple[str, ...] = (),
-    errors: tuple[str, ...] = (),
+    extras: tuple[str, ...] = (),
 ) -> Spec:
     weight, condition = (None if text is None else parse_expression(text, columns) for text in (weights, where))
     if condition and not condition.is_logical and condition.op != "name":
         raise FormulaError(f'where must be a condition, such as "x > 0", but it is {quoted(where)}.')
-    deviations = tuple(parse_expression(text, columns) for text in errors)
+    further = tuple(parse_expression(text, columns) for text in extras)
     keys = tuple(dict.fromkeys(find_column(key, columns) for key in by))
     unit = None if cluster is None else find_column(cluster, columns)
-    named = [node.value for node in (weight, *deviations) if node and node.op == "name"]
+    named = [node.value for node in (weight, *further) if node and node.op == "name"]
     reserved = [*keys, *named, *([] if unit is None else [unit])]
-    spec = Spec(parse_formula(formula, columns, reserved), weight, condition, unit, keys, deviations)
+    spec = Spec(parse_formula(formula, columns, reserved), weight, condition, unit, keys, further)
     counts = Counter(columns)
     for name in spec.wanted.used:
         if counts[name] > 1:

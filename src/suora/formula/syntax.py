@@ -15,7 +15,7 @@ BARE_NAME = re.compile(r"(?!\.?\d)[\w.]+")
 
 
 class Node(NamedTuple):
-    """`op` is "name", "number", "text" or "call", whose `value` says which, or else an operator."""
+    """`op` is "name", "number", "text", "call" or "keyword", whose `value` says which, or else an operator."""
 
     op: str
     value: Any = None
@@ -34,6 +34,10 @@ class Node(NamedTuple):
     def calls(self, *functions: str) -> bool:
         return self.op == "call" and self.value in functions
 
+    def keyword(self, name: str) -> tuple[Any, ...]:
+        """The values that a call gives to a keyword, if any."""
+        return tuple(value.value for arg in self.args if arg[:2] == ("keyword", name) for value in arg.args)
+
     @property
     def is_logical(self) -> bool:
         return PRECEDENCE.get(self.op, ATOM) <= PRECEDENCE["=="]
@@ -50,7 +54,7 @@ class Node(NamedTuple):
 
 
 Term: TypeAlias = tuple[Node, ...]
-"""A product of factors."""
+"""A product of operands."""
 
 
 class Formula(NamedTuple):
@@ -60,11 +64,11 @@ class Formula(NamedTuple):
 
     @property
     def predictors(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for term in self.terms for factor in term for name in factor.variables))
+        return tuple(dict.fromkeys(name for term in self.terms for node in term for name in node.variables))
 
     @property
     def code(self) -> str:
-        terms = [":".join(map(factor_code, term)) for term in self.terms]
+        terms = [":".join(map(operand_code, term)) for term in self.terms]
         return f"{self.response.code} ~ {' + '.join(terms) or '1'}{'' if self.intercept else ' - 1'}"
 
 
@@ -90,7 +94,7 @@ def quote(column: str) -> str:
     return "`" + column.replace("`", "``") + "`"
 
 
-def factor_code(node: Node) -> str:
+def operand_code(node: Node) -> str:
     simple = node.args[0] if node.op == "^" and node.args[1].op == "number" else node
     return node.code if simple.op in ("name", "call") else f"I({node.code})"
 
@@ -108,8 +112,9 @@ def write(node: Node, spell: Callable[[str], str]) -> str:
         case "text":
             return '"' + str(node.value).replace('"', '""') + '"'
         case "call":
-            separator = ", ref=" if node.value == "C" else ", "
-            return f"{node.value}({separator.join(write(arg, spell) for arg in node.args)})"
+            return f"{node.value}({', '.join(write(arg, spell) for arg in node.args)})"
+        case "keyword":
+            return f"{node.value}={write(node.args[0], spell)}"
         case "negative" | "not":
             return ("not " if node.op == "not" else "-") + operand(node.args[0], PRECEDENCE[node.op])
         case "^":

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from suora.errors import FormulaError, listing, quoted, suggestion
+from suora.errors import FormulaError
 from suora.formula.syntax import KEYWORDS, quote
 from suora.limits import FORMULA_LENGTH, NESTING
+from suora.wording import listing, quoted, suggestion
 
 _TOKEN = re.compile(
     r"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?(?![\w.]))

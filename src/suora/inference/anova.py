@@ -6,26 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from suora.core.types import Matrix
+from suora.arguments import require_choice
+from suora.core.arithmetic import ratio
 from suora.data.tables import Cells, from_rows
-from suora.errors import require_choice
 from suora.inference import statistics
-from suora.inference.wald import f_test
-from suora.model.model import Model, ratio
+from suora.model.combinations import FTest
+from suora.model.estimate import Estimate
 
 
-def anova(model: Model, kind: str) -> Cells:
+def anova(estimate: Estimate, kind: str) -> Cells:
     require_choice("kind", kind, ("overall", "sequential", "marginal"))
-    model.require_least_squares("The analysis of variance")
-    residual = _row("Residual", model.df_resid, model.solution.sse)
+    estimate.require_least_squares("The analysis of variance")
+    residual = _row("Residual", estimate.df_resid, statistics.sse(estimate))
     if kind == "overall":
-        df = statistics.df_model(model)
-        explained = _row("Model", df, statistics.ssm(model), statistics.f(model), statistics.f_p(model))
-        return from_rows([explained, residual, _row("Total", df + model.df_resid, statistics.sst(model))])
-    rows = []
-    for k, name in enumerate(model.design.layout.term_names):
-        directions = _added_in_turn(model, k) if kind == "sequential" else _added_last(model, k)
-        rows.append(_row(name, len(directions), *f_test(model, directions)))
+        explained = _row("Model", estimate.df_model, estimate.ssm, estimate.overall_f, statistics.f_p(estimate))
+        return from_rows([explained, residual, _row("Total", estimate.df_model + estimate.df_resid, estimate.sst)])
+    schema, rows = estimate.design.schema, []
+    for k, name in enumerate(schema.term_names):
+        test = estimate.test_in_turn(schema.term == k) if kind == "sequential" else _added_last(estimate, k)
+        rows.append(_row(name, test.df, test.sum_sq, test.statistic, test.p_value))
     return from_rows([*rows, residual])
 
 
@@ -34,30 +33,8 @@ def _row(source: str, df: int, sum_sq: float, f: float = np.nan, p: float = np.n
     return {"source": source, "df": int(df), **squares, "statistic": float(f), "p_value": float(p)}
 
 
-def _added_in_turn(model: Model, term: int) -> Matrix:
-    return np.eye(len(model.terms)).compress((model.design.layout.term == term) & ~model.solution.aliased, axis=0)
-
-
-def _added_last(model: Model, term: int) -> Matrix:
+def _added_last(estimate: Estimate, term: int) -> FTest:
     """What a term adds to all those that do not contain it (type II)."""
-    terms, owner = model.design.plan.spec.formula.terms, model.design.layout.term
+    terms, owner = estimate.design.formula.terms, estimate.design.schema.term
     containing = [k for k, other in enumerate(terms) if set(terms[term]) <= set(other)]
-    factor = model.solution.factor[:-1, :-1]
-    return beyond(factor[:, owner == term], factor[:, ~np.isin(owner, containing)], not model.solution.aliased.any())
-
-
-def beyond(columns: Matrix, others: Matrix, independent: bool) -> Matrix:
-    """Orthonormal rows that span what some columns add to others."""
-    if independent:
-        return np.linalg.qr(np.hstack([others, columns]))[0].T[others.shape[1] :]
-    known = _span(_unit(others))
-    return _span(_unit(columns) - known @ (known.T @ _unit(columns))).T
-
-
-def _unit(columns: Matrix) -> Matrix:
-    return np.asarray(np.nan_to_num(ratio(columns, np.linalg.norm(columns, axis=0))))
-
-
-def _span(columns: Matrix) -> Matrix:
-    left, values, _ = np.linalg.svd(columns, full_matrices=False)
-    return np.asarray(left[:, values > 1e-9])
+    return estimate.test_after(owner == term, ~np.isin(owner, containing))

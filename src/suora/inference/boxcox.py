@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 from scipy import special
 
-from suora.core.distributions import require_level
+from suora.arguments import require_level
 from suora.core.roots import first_crossing
 from suora.core.types import Matrix, Vector
 from suora.errors import DataError, ModelError
 from suora.model.model import Model
 from suora.model.projection import unexplained
-from suora.model.rows import Rows, scan
+from suora.model.rows import Rows
 
 REACH = 10.0
 SIMPLE_POWERS = (-2, -1, -0.5, 0, 1 / 3, 0.5, 1, 2, 3)
@@ -19,9 +19,9 @@ SIMPLE_POWERS = (-2, -1, -0.5, 0, 1 / 3, 0.5, 1, 2, 3)
 
 def boxcox(model: Model, level: float) -> dict[str, float]:
     require_level(level)
-    model.require_least_squares("boxcox()")
-    model.require_rows("boxcox()")
-    if model.response.is_transformed or model.df_resid < 2:
+    model.estimate.require_least_squares("boxcox()")
+    model.passes("boxcox()")
+    if model.design.response.is_transformed or model.estimate.df_resid < 2:
         raise ModelError("boxcox() needs a fit of the response as it is, with at least two more rows than terms.")
     profile = _Profile(model)
     grid = np.linspace(-REACH, REACH, 21)
@@ -34,7 +34,7 @@ def boxcox(model: Model, level: float) -> dict[str, float]:
         centre, near = estimate, np.polynomial.Chebyshev.interpolate(profile, 16, [estimate - reach, estimate + reach])
         troughs = np.clip(near.deriv().roots().real, centre - reach, centre + reach)
         estimate = troughs[np.argmin(near(troughs))]
-    ceiling = near(estimate) * np.exp(special.chdtri(1, 1 - level) / model.solution.n)
+    ceiling = near(estimate) * np.exp(special.chdtri(1, 1 - level) / model.estimate.n)
 
     def shortfall(powers: Vector, _: object) -> Vector:
         is_near = np.all(np.abs(powers - centre) <= reach)
@@ -48,11 +48,11 @@ def boxcox(model: Model, level: float) -> dict[str, float]:
 class _Profile:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.mean_log = scan(model, lambda rows: float(_log_response(rows).sum())) / model.solution.n
+        self.mean_log = model.passes().scan(lambda rows: float(_log_response(rows).sum())) / model.estimate.n
 
     def __call__(self, powers: Vector) -> Vector:
         """SSE for each power, scaled by the geometric mean of y so that the likelihood is -n/2 times its log."""
-        mean_log, has_constant = self.mean_log, self.model.intercept
+        mean_log, has_constant = self.mean_log, self.model.estimate.intercept
 
         def transformed(rows: Rows) -> Matrix:
             logs = _log_response(rows) - (mean_log if has_constant else 0)
@@ -63,7 +63,7 @@ class _Profile:
 
 
 def _log_response(rows: Rows) -> Vector:
-    y = rows.columns.vectors[rows.evaluator.coding.response - 1].astype(float)
+    y = rows.response
     if y.min(initial=1) <= 0:
         raise DataError(
             f"boxcox() needs a positive response, but it is {y.min():g} on {rows.used.place(int(y.argmin()))}."

@@ -54,11 +54,7 @@ class _Tally:
         spread, names = self.spread, ("mean", "sd", "min", "q1", "median", "q3", "max")
         values = [np.nan] * len(names)
         if spread.n:
-            ordered = np.concatenate(self.kept)
-            ordered.sort()
-            at = np.array([0.25, 0.5, 0.75]) * (len(ordered) - 1)
-            below, above = ordered[np.floor(at).astype(int)], ordered[np.ceil(at).astype(int)]
-            quartiles = np.where(above == below, below, below + at % 1 * (above - below))
+            quartiles = np.quantile(np.concatenate(self.kept), [0.25, 0.5, 0.75], overwrite_input=True)
             values = [spread.mean[0], spread.sd[0], spread.low[0], *quartiles, spread.high[0]]
         counts = {"variable": name, "type": self.kind, "n": self.n, "missing": self.missing}
         levels = len(self.levels) if 0 < len(self.levels) < MOST_LEVELS else None

@@ -8,27 +8,28 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from suora.core.arithmetic import ratio
 from suora.core.distributions import f_p_value
-from suora.core.solve import shift_columns
 from suora.core.types import Mask
 from suora.data.tables import Cells, beside
 from suora.errors import ModelError
 from suora.inference.coefficients import coefficient_table
-from suora.inference.statistics import statistics
-from suora.model.model import Model, ratio
+from suora.inference.statistics import sse, statistics
+from suora.model.covariance import Classical
+from suora.model.estimate import Estimate
+from suora.model.model import Model
 
 
-def group_notes(model: Model) -> pl.Series:
-    solution = model.solution
+def group_notes(estimate: Estimate) -> pl.Series:
     reasons = {
-        "fewer rows than terms": solution.n < len(model.terms),
-        "no predictor varies": model.is_unfitted,
-        "as many terms as rows, so no errors": solution.n == solution.rank,
-        "aliased terms have no estimate, and the others are relative to those": solution.rank < len(model.terms),
+        "fewer rows than terms": estimate.n < len(estimate.terms),
+        "no predictor varies": estimate.is_unfitted,
+        "as many terms as rows, so no errors": estimate.df_resid == 0,
+        "aliased terms have no estimate, and the others are relative to those": estimate.rank < len(estimate.terms),
     }
     notes = pl.Series([*reasons, None]).gather(np.select(list(reasons.values()), range(len(reasons)), len(reasons)))
-    failures = model.cache.get("failures")
-    return notes.scatter(list(failures), list(failures.values())) if failures else notes
+    failures = estimate.failures
+    return notes.scatter(list(failures), list(map(str, failures.values()))) if failures else notes
 
 
 def _blank(values: Any, unfitted: Mask) -> Any:
@@ -36,49 +37,44 @@ def _blank(values: Any, unfitted: Mask) -> Any:
 
 
 def group_statistics(model: Model, keys: pl.DataFrame) -> Cells:
-    unfitted = model.is_unfitted
+    unfitted = model.estimate.is_unfitted
     with np.errstate(all="ignore"):
         found = statistics(model)
     found = {name: np.broadcast_to(values, unfitted.shape) for name, values in found.items()}
     cells = {name: values if name in ("n", "n_dropped") else _blank(values, unfitted) for name, values in found.items()}
     cells["df_resid"] = pl.Series(found["df_resid"].copy()).scatter(np.flatnonzero(unfitted), None)
-    return beside(keys.to_dict(), cells | {"note": group_notes(model)})
+    return beside(keys.to_dict(), cells | {"note": group_notes(model.estimate)})
 
 
 def group_coefficients(
     model: Model, keys: pl.DataFrame, level: float, alternative: str, null: Mapping[str, float] | None
 ) -> Cells:
     with np.errstate(all="ignore"):
-        found = coefficient_table(model, level, alternative, null)
-    width, unfitted = len(found.pop("term")), model.is_unfitted
+        found = coefficient_table(model.estimate, level, alternative, null)
+    width, unfitted = len(found.pop("term")), model.estimate.is_unfitted
     group = np.repeat(np.arange(keys.height), width)
     cells = {name: _blank(values, unfitted).T.ravel() for name, values in found.items()}
-    terms = pl.Series(model.terms).gather(np.tile(np.arange(width), keys.height))
-    return beside(keys[group].to_dict(), {"term": terms, **cells, "note": group_notes(model).gather(group)})
+    terms = pl.Series(model.estimate.terms).gather(np.tile(np.arange(width), keys.height))
+    return beside(keys[group].to_dict(), {"term": terms, **cells, "note": group_notes(model.estimate).gather(group)})
 
 
-def equal_slopes(model: Model) -> dict[str, Any]:
+def equal_slopes(estimate: Estimate) -> dict[str, Any]:
     """The F test that all groups share every coefficient but the intercept."""
-    solution, first = model.solution, int(model.intercept)
-    fitted = ~model.is_unfitted
-    model.require_least_squares("The test of equal slopes")
+    first, fitted = int(estimate.intercept), ~estimate.is_unfitted
+    estimate.require_least_squares("The test of equal slopes")
     if fitted.sum() < 2:
         raise ModelError("Comparing slopes needs at least two groups that could be fitted.")
-    # Row by row, each group's triangular factor says what its rows say of the slopes.
-    equations = shift_columns(solution.factor, -solution.shift, model.design.layout.coding)[
-        first:-1, first:, fitted
-    ].transpose(2, 0, 1)
-    df_resid = int(model.df_resid[fitted].sum())
-    variance = ratio(solution.sse[fitted].sum(), df_resid)
-    if model.errors:
-        root = model.errors.root[first:, :, fitted].transpose(2, 0, 1)
-        equations, variance = (
-            np.linalg.pinv(np.nan_to_num(root)) @ equations,
-            1.0 if np.isfinite(root).all() else np.nan,
-        )
+    # Row by row, each group's condensed table says what its rows say of the slopes.
+    equations = estimate.condensed[first:, first:, fitted].transpose(2, 0, 1)
+    df_resid = int(estimate.df_resid[fitted].sum())
+    variance = ratio(sse(estimate)[fitted].sum(), df_resid)
+    if not isinstance(estimate.covariance, Classical):
+        root = estimate.covariance.root_along(np.eye(len(estimate.terms))[first:])[..., fitted].transpose(2, 0, 1)
+        equations = np.linalg.pinv(np.nan_to_num(root)) @ equations
+        variance = 1.0 if np.isfinite(root).all() else np.nan
     stacked = equations.reshape(-1, equations.shape[-1])
-    x = np.nan_to_num(ratio(stacked[:, :-1], np.linalg.norm(stacked[:, :-1], axis=0)))
-    common, _, rank, _ = np.linalg.lstsq(x, stacked[:, -1])
-    df = int((solution.rank[fitted] - first).sum() - rank)
-    f = float(ratio(ratio(np.sum((stacked[:, -1] - x @ common) ** 2), df), variance))
+    x, y = np.nan_to_num(ratio(stacked[:, :-1], np.linalg.norm(stacked[:, :-1], axis=0))), stacked[:, -1]
+    common, _, rank, _ = np.linalg.lstsq(x, y)
+    df = int(estimate.df_model[fitted].sum() - rank)
+    f = float(ratio(ratio(np.sum((y - x @ common) ** 2), df), variance))
     return {"statistic": f, "df": df, "df_resid": df_resid, "p_value": float(f_p_value(f, df, df_resid))}

@@ -8,33 +8,31 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy.linalg import qr, solve_triangular
+from scipy.linalg import qr
 
-from suora.core.distributions import t_critical
 from suora.core.types import Matrix, Vector
-from suora.errors import FormulaError, ModelError, quoted
+from suora.errors import FormulaError, ModelError
 from suora.formula.expressions import parse_expression
 from suora.formula.syntax import Node
-from suora.inference.wald import f_test
-from suora.model.model import Model
+from suora.model.estimate import Estimate
+from suora.wording import quoted
 
 
-def hypothesis(model: Model, constraints: Sequence[str], level: float) -> dict[str, Any]:
+def hypothesis(estimate: Estimate, constraints: Sequence[str], level: float) -> dict[str, Any]:
     if not constraints or not all(isinstance(text, str) for text in constraints):
-        raise FormulaError(f'Give each constraint as text, such as "{model.terms[-1]} = 0".')
-    rows = np.array([row for text in constraints for row in _parse(text, model.terms)])
-    if len(unknown := np.flatnonzero(rows[:, :-1].any(axis=0) & model.solution.aliased)):
-        raise ModelError(f"{quoted(model.terms[unknown[0]])} is aliased, so nothing can be tested about it.")
+        raise FormulaError(f'Give each constraint as text, such as "{estimate.terms[-1]} = 0".')
+    rows = np.array([row for text in constraints for row in _parse(text, estimate.terms)])
+    if len(unknown := np.flatnonzero(rows[:, :-1].any(axis=0) & estimate.aliased)):
+        raise ModelError(f"{quoted(estimate.terms[unknown[0]])} is aliased, so nothing can be tested about it.")
     rows = _independent(rows)
-    weights, coef = rows[:, :-1], np.nan_to_num(model.coef)
-    directions, triangle = np.linalg.qr((weights @ model.solution.unshifted[:-1, :-1]).T)
-    _, f, p = f_test(model, directions.T, solve_triangular(triangle, weights @ coef + rows[:, -1], trans="T"))
-    result = {"statistic": f, "df": len(rows), "df_resid": model.df, "p_value": p}
+    combinations = estimate.combine(rows[:, :-1])
+    test = combinations.f_test(-rows[:, -1])
+    result = {"statistic": test.statistic, "df": test.df, "df_resid": test.df_resid, "p_value": test.p_value}
     if len(rows) > 1:
         return result
-    estimate, se = float(weights[0] @ coef), float(np.linalg.norm(weights @ model.root(model.solution.unshifted)))
-    reach = t_critical(level, model.df) * se
-    return result | {"estimate": estimate, "std_error": se, "conf_low": estimate - reach, "conf_high": estimate + reach}
+    (low,), (high,) = combinations.interval(level)
+    found = {"estimate": combinations.value[0], "std_error": combinations.se[0], "conf_low": low, "conf_high": high}
+    return result | {name: float(value) for name, value in found.items()}
 
 
 def _parse(text: str, terms: tuple[str, ...]) -> list[Vector]:

@@ -10,26 +10,25 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from suora.core.matrix import DesignMatrix
 from suora.core.types import Vector
 from suora.data.block import Block
 from suora.data.column import as_numbers, as_series, kind_of, to_column, zone_of
 from suora.data.inputs import array_columns, is_path, is_table, open_data
 from suora.data.source import Data, Source, Wanted
-from suora.data.tables import Cells, beside, spread
-from suora.errors import DataError, counted, listing, quoted, suggestion, warn
+from suora.data.tables import Cells, among_all, beside
+from suora.errors import DataError, give_warnings, warn
 from suora.formula.expressions import parse_expression
 from suora.formula.syntax import Node
 from suora.formula.tokens import match_column
 from suora.inference.prediction import Predictor
-from suora.model.extent import extent_of
 from suora.model.model import Model
+from suora.wording import counted, listing, quoted, suggestion
 
 
 def open_new(model: Model, new: Any) -> Data:
     """Bare values stand for the model's variables, in order."""
-    names = model.design.plan.spec.predictors
-    kinds = {model.design.plan.kinds[name] for name in names}
+    names = model.design.predictors
+    kinds = {model.design.kinds[name] for name in names}
     is_value = len(names) == 1 and kinds != {"number"} and is_path(new) and not _exists(new)
     if is_table(new) or (is_path(new) and not is_value):
         return open_data(new)
@@ -63,23 +62,23 @@ class NewRows:
 
     def __init__(self, model: Model, data: Data, level: float, scale: str, weights: Any, carry: bool = True) -> None:
         # A worker that predicts needs the model's extent, and must not be sent its source.
-        self.model = model = replace(model, source=None, cache={"extent": extent_of(model)})
-        spec = model.design.plan.spec
+        self.model = model = model.without_rows()
+        design = model.design
         weights = self._weights(weights, data)
-        needed = (*spec.predictors, *spec.by)
+        needed = (*design.predictors, *design.by)
         self.names = match_names((*needed, *(weights.variables if isinstance(weights, Node) else ())), data)
         if lacking := [name for name in needed if self.names[name] is None]:
             advice = suggestion(lacking[0], data.names, "columns given")
             raise DataError(f"The new rows lack {listing([quoted(name) for name in lacking])}. {advice}")
         own = {name: given for name, given in self.names.items() if given is not None}
-        labels = {name for name in own if name in spec.wanted.verbatim or model.design.plan.kinds.get(name) == "text"}
+        labels = {name for name in own if name in design.verbatim or design.kinds.get(name) == "text"}
         self.wanted = Wanted(tuple(dict.fromkeys(own.values())), frozenset(own[name] for name in labels), carry)
         self._bare_zone: str | None = None
         """Of new times that have none, if not that of the fitted ones."""
         self.predictor = Predictor(model, level, scale, weights)
 
     def _weights(self, weights: Any, data: Data) -> Any:
-        own = self.model.design.plan.spec.weights
+        own = self.model.design.weights
         if weights is None:
             return own if own and None not in match_names(own.variables, data).values() else None
         if isinstance(weights, str):
@@ -96,17 +95,17 @@ class NewRows:
 
     def term_values(self, block: Block) -> Vector:
         """Of the one term of a line."""
-        columns, coding = self.model.design.predictors(self._renamed(block)), self.model.design.layout.coding
-        return np.asarray(spread(DesignMatrix.unshifted(columns, coding).dense()[-1], columns.kept, block.size))
+        columns = self.model.design.new_columns(self._renamed(block))
+        return np.asarray(among_all(self.model.design.written_out(columns)[-1], columns.kept, block.size))
 
     def predict(self, block: Block) -> Cells:
         """Only the results."""
         block = self._renamed(block)
-        plan = self.model.design.plan
-        for name in plan.spec.predictors:
-            expected, found = plan.kinds[name], kind_of(block.columns[name])
+        design = self.model.design
+        for name in design.predictors:
+            expected, found = design.kinds[name], kind_of(block.columns[name])
             if (
-                name not in plan.spec.wanted.verbatim
+                name not in design.verbatim
                 and expected in ("number", "date")
                 and found not in (expected, "number", "flag")
             ):
@@ -125,11 +124,11 @@ class NewRows:
         """Block by block, and then the warnings."""
         extrapolated = unknowable = unweighted = total = 0
         weights = self.predictor.weights
-        self._bare_zone = "UTC" if any("turned to UTC" in note for note in source.notes) else None
+        self._bare_zone = "UTC" if source.has_utc_times else None
         for block, cells in source.map(self._with_results, 1 << 16):
             total += block.size
             extrapolated += int(np.count_nonzero(cells["extrapolated"]))
-            if self.model.solution.aliased.any():
+            if self.model.estimate.aliased.any():
                 unknowable += int(np.count_nonzero(cells["extrapolated"] & np.isnan(cells["fit"])))
             if weights is not None:
                 unweighted += int(np.count_nonzero(np.isnan(cells["se_pred"]) & ~np.isnan(cells["se_fit"])))
@@ -141,8 +140,7 @@ class NewRows:
         self.warn(extrapolated, unknowable, total)
 
     def warn(self, extrapolated: int, unknowable: int, total: int) -> None:
-        for message in self.predictor.warnings(extrapolated, unknowable, total):
-            warn(message)
+        give_warnings(self.predictor.warnings(extrapolated, unknowable, total))
 
     def tables(self, source: Source) -> Iterator[Cells]:
         return (beside(block.columns, cells) for block, cells in self.results(source))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from suora.core.distributions import t_critical
-from suora.core.solve import shift_columns
 from suora.core.types import Matrix, Vector
-from suora.model.model import Model
+from suora.model.estimate import Estimate
 
 TABLE_ROWS = (*range(1, 31), 40, 50, 60, 80, 100, 1000)
 """The degrees of freedom that a printed t table has."""
@@ -19,13 +20,27 @@ def table_row(df: int, level: float) -> tuple[int, float]:
     return row, round(float(t_critical(level, row)), 3)
 
 
-def normal_equations(model: Model) -> tuple[Matrix, Vector, Matrix]:
+def normal_equations(estimate: Estimate) -> tuple[Matrix, Vector, Matrix]:
     """X'WX, X'Wy and the inverse of the first."""
-    solution = model.solution
-    factor = shift_columns(solution.factor, -solution.shift, model.design.layout.coding)[:-1]
-    root = solution.unshifted[:-1, :-1]
-    products = factor[:, :-1].T @ factor
-    # The factor's rounding would show as dust where two dummy columns never meet.
-    size = np.outer(np.linalg.norm(factor[:, :-1], axis=0), np.linalg.norm(factor, axis=0))
-    products[np.abs(products) < 1e-13 * size] = 0
-    return products[:, :-1], products[:, -1], root @ root.T
+    table, directions = estimate.condensed, estimate.coefficients.directions
+    products, sizes = table[:, :-1].T @ table, np.linalg.norm(table, axis=0)
+    # Rounding would show as dust where two dummy columns never meet.
+    products[np.abs(products) < 1e-13 * np.outer(sizes[:-1], sizes)] = 0
+    return products[:, :-1], products[:, -1], directions @ directions.T
+
+
+class Steps(NamedTuple):
+    """An interval, as a student would work it."""
+
+    t: float
+    low: float
+    high: float
+
+
+def by_table(centre: float, se: float, df: int, level: float) -> Steps:
+    t = table_row(df, level)[1]
+    return Steps(t, centre - t * se, centre + t * se)
+
+
+def exact_t(estimate: Estimate, level: float) -> float:
+    return float(t_critical(level, estimate.df_resid))

@@ -9,11 +9,7 @@ import numpy as np
 
 from suora.core.types import Matrix, PerGroup, Vector
 from suora.data.column import zone_of
-from suora.formula.design import Design
-from suora.formula.evaluate import is_category
-from suora.formula.response import Response
-from suora.model.model import Model
-from suora.model.rows import Rows, scan
+from suora.model.rows import Rows
 
 
 @dataclass
@@ -44,27 +40,16 @@ class Extent:
         )
 
 
-def ranged(design: Design) -> tuple[str, ...]:
-    """The predictors that enter as numbers."""
-    plan = design.plan
-    nodes = (node for term in plan.spec.formula.terms for node in term if not is_category(node, plan.kinds))
-    return tuple(dict.fromkeys(name for node in nodes for name in node.variables if plan.kinds[name] != "text"))
-
-
-def extent_of(model: Model) -> Extent:
-    return model.cached("extent", lambda model: scan(model, measure))
-
-
 def measure(rows: Rows) -> Extent:
-    design, weights = rows.evaluator.design, rows.columns.weights
-    variables = [rows.variable(name) for name in ranged(design)]
+    design, weights = rows.design, rows.columns.weights
+    variables = [rows.variable(name) for name in design.ranged]
     extent = Extent(
         np.array([_fold(np.minimum, values, np.inf, rows) for values in variables]),
         np.array([_fold(np.maximum, values, -np.inf, rows) for values in variables]),
         _fold(np.maximum, rows.distance, 0.0, rows),
     )
-    extent.zones = {name: zone for name in design.plan.spec.predictors if (zone := zone_of(rows.block.columns[name]))}
-    response = Response(design.plan.spec.formula.response, design.learnt)
+    extent.zones = {name: zone for name in design.predictors if (zone := zone_of(rows.block.columns[name]))}
+    response = design.response
     if response.log_base:
         extent.smearing = _fold(np.add, response.undo(rows.residual), 0.0, rows)
     if weights is not None:

@@ -1,165 +1,78 @@
-"""A solved design with its errors: everything that inference starts from. It serves one fit or many groups."""
+"""An estimate together with the rows that it came from."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from suora.core.solve import Solution
-from suora.core.types import Matrix, PerGroup, Vector
+from suora.core.descriptive import Spread
+from suora.core.types import PerGroup
 from suora.data.source import Source
 from suora.errors import ModelError
 from suora.formula.design import Design
-from suora.formula.response import Response
-
-Value = TypeVar("Value")
-
-
-class Errors(NamedTuple):
-    """A covariance other than σ²(X'WX)⁻¹."""
-
-    kind: str
-    label: str
-    root: Matrix
-    """L, where LL' is the covariance of the effects Rb. The classical L would be σI."""
-    df: PerGroup
+from suora.lazy import lazy
+from suora.messages import Message
+from suora.model.estimate import Estimate
+from suora.model.extent import Extent, measure
+from suora.model.passes import Passes
+from suora.model.rows import Rows
 
 
-class Method(NamedTuple):
-    """An estimator other than least squares."""
+class Remembered(NamedTuple):
+    """What a model without its rows knows of them."""
 
-    name: str
-    label: str
-    scale: PerGroup = np.nan
-    """Of one observation about the line, where the method has such a thing."""
-    cutoff: float = np.inf
-    """Residuals beyond this count for less than half."""
-    variation: PerGroup = np.nan
-    """The response's sum of squares about its mean."""
-    ranks: Any = None
-    """Gives the intervals and tests of a method that is based on ranks."""
+    extent: Extent
+    spread: Spread | None = None
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True)
 class Model:
-    design: Design
-    solution: Solution
-    source: Source | None
+    estimate: Estimate
+    origin: Source | Remembered
     missing: PerGroup = 0
-    errors: Errors | None = None
-    method: Method | None = None
-    notes: tuple[str, ...] = ()
-    cache: dict[str, Any] = field(default_factory=dict)
-
-    def cached(self, name: str, compute: Callable[[Model], Value]) -> Value:
-        if name not in self.cache:
-            self.cache[name] = compute(self)
-        value: Value = self.cache[name]
-        return value
-
-    def require_rows(self, what: str = "This") -> Source:
-        if self.source is None:
-            raise ModelError(f"{what} needs the rows of data, which this model does not hold. Fit it from the data.")
-        return self.source
-
-    def require_least_squares(self, what: str) -> None:
-        if self.method:
-            raise ModelError(f'{what} is defined for least squares, not for method="{self.method.name}".')
+    """The number of rows that lacked a value."""
+    notes: tuple[Message, ...] = ()
 
     @property
-    def terms(self) -> tuple[str, ...]:
-        return self.design.layout.names
+    def design(self) -> Design:
+        return self.estimate.design
 
     @property
-    def intercept(self) -> bool:
-        return self.design.plan.spec.formula.intercept
+    def source(self) -> Source | None:
+        return None if isinstance(self.origin, Remembered) else self.origin
+
+    def passes(self, purpose: str = "This") -> Passes:
+        if isinstance(self.origin, Remembered):
+            raise ModelError(purpose, " needs the rows of data, which this model does not hold. Fit it from the data.")
+        return Passes(self.estimate, self.origin, not np.any(self.missing), purpose)
+
+    @lazy
+    def baseline(self) -> Model:
+        """Least squares on the same rows."""
+        return replace(self, estimate=self.estimate.baseline) if self.estimate.baseline else self
+
+    @lazy
+    def extent(self) -> Extent:
+        return self.origin.extent if isinstance(self.origin, Remembered) else self.passes().scan(measure)
+
+    @lazy
+    def spread(self) -> Spread:
+        """Of the response, then of each column but the intercept."""
+        if isinstance(self.origin, Remembered) and self.origin.spread:
+            return self.origin.spread
+        passes = self.passes()
+        return passes.scan(_spread, passes.block_rows(dense=True))
 
     @property
-    def response(self) -> Response:
-        return Response(self.design.plan.spec.formula.response, self.design.learnt)
+    def can_undo(self) -> bool:
+        """Whether the response can be turned back into its column."""
+        return self.design.response.steps is not None and self.extent.can_undo
 
-    @property
-    def is_line(self) -> bool:
-        """One column beside the intercept."""
-        return len(self.terms) - self.intercept == 1
-
-    @property
-    def is_perfect(self) -> bool:
-        """Whether the residuals are no more than the rounding of the response."""
-        solution = self.solution
-        offset = solution.shift[self.design.plan.response] * solution.factor[0, 0]
-        return bool(solution.sse <= 1e-29 * (self.effects @ self.effects + offset**2))
-
-    @property
-    def is_unfitted(self) -> PerGroup:
-        """Whether no term beyond the intercept could be estimated."""
-        return self.solution.rank <= (self.intercept and bool(self.design.plan.entries))
-
-    @property
-    def df_resid(self) -> PerGroup:
-        return self.solution.n - self.solution.rank
-
-    @property
-    def df(self) -> PerGroup:
-        """Of the t and F distributions."""
-        return self.errors.df if self.errors else self.solution.n - self.solution.rank
-
-    @property
-    def sigma(self) -> PerGroup:
-        if self.method:
-            return self.method.scale
-        return ratio(self.solution.sse, self.solution.n - self.solution.rank) ** 0.5
-
-    @property
-    def effects(self) -> Vector:
-        """Rb: the square of each is what its column adds to the model's sum of squares."""
-        return self.solution.factor[:-1, -1]
-
-    @property
-    def coef(self) -> Vector:
-        return self._unless_aliased(self.solution.unshifted[:-1, -1])
-
-    def root(self, inverse: Matrix) -> Matrix:
-        """A root of the covariance of the coefficients, given the solution's `inverse` or `unshifted`."""
-        if self.errors is None:
-            return np.asarray(inverse[:-1, :-1] * self.sigma)
-        if inverse.ndim == 2:
-            return inverse[:-1, :-1] @ self.errors.root
-        return np.asarray(np.einsum("ijg,jkg->ikg", inverse[:-1, :-1], self.errors.root))
-
-    @property
-    def se(self) -> Vector:
-        if "se" not in self.cache:
-            root = self.root(self.solution.unshifted)
-            length = (
-                np.hypot.reduce(root, 1, initial=0.0)
-                if root.size < 100
-                else np.sqrt(np.einsum("ij...,ij...->i...", root, root))
-            )
-            self.cache["se"] = self._unless_aliased(length)
-        se: Vector = self.cache["se"]
-        return se
-
-    @property
-    def vcov(self) -> Matrix:
-        root = self.root(self.solution.unshifted)
-        return self._unless_aliased(self._unless_aliased(root @ root.T).T)
-
-    def _unless_aliased(self, values: Matrix) -> Matrix:
-        solution = self.solution
-        return (
-            values
-            if isinstance(solution.rank, int) and solution.rank == len(values)
-            else np.where(solution.aliased, np.nan, values)
-        )
+    def without_rows(self) -> Model:
+        return replace(self, origin=self.origin if isinstance(self.origin, Remembered) else Remembered(self.extent))
 
 
-def ratio(numerator: Any, denominator: Any) -> Any:
-    """Division in which 0/0 is NaN without a fuss."""
-    if isinstance(denominator, int | float) and denominator:
-        return numerator / denominator
-    with np.errstate(all="ignore"):
-        return np.divide(numerator, denominator)
+def _spread(rows: Rows) -> Spread:
+    return Spread.of(np.vstack([rows.response, rows.terms()[rows.estimate.intercept :]]), rows.columns.weights)

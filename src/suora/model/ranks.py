@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from suora.core.types import Matrix
+from suora.core.distributions import t_p_value
+from suora.core.types import Matrix, Vector
 from suora.errors import ModelError
-
-USUAL_LEVELS = (0.9, 0.95, 0.99)
+from suora.model.combinations import Combinations
 
 
 @dataclass
@@ -29,10 +29,6 @@ class Ranks:
     def z(self, slope: float) -> Any:
         return np.asarray(_look_up(self.z_at, slope, self.find_z), float)[()]
 
-    def known(self) -> dict[str, Any]:
-        """What a saved model keeps."""
-        return {"bounds": [(level, self.bounds(level)) for level in USUAL_LEVELS], "z": [(0.0, self.z(0.0))]}
-
     @classmethod
     def stacked(cls, groups: dict[int, Ranks], count: int) -> Ranks:
         def each(find: Callable[[Ranks], Any], shape: tuple[int, ...]) -> Any:
@@ -45,10 +41,6 @@ class Ranks:
             lambda level: each(lambda own: own.bounds(level), (2, 2)), lambda slope: each(lambda own: own.z(slope), ())
         )
 
-    @classmethod
-    def remembering(cls, known: dict[str, Any]) -> Ranks:
-        return cls(None, None, dict(known["bounds"]), dict(known["z"]))
-
 
 def _look_up(known: dict[float, Any], key: float, find: Callable[[float], Any] | None) -> Any:
     if key not in known:
@@ -58,3 +50,21 @@ def _look_up(known: dict[float, Any], key: float, find: Callable[[float], Any] |
             )
         known[key] = find(key)
     return known[key]
+
+
+@dataclass(frozen=True)
+class RankedLine(Combinations):
+    """An intercept and a slope, which go by their ranks where those have an answer."""
+
+    ranks: Ranks
+
+    def interval(self, level: float) -> tuple[Vector, Vector]:
+        by_error, by_rank = super().interval(level), self.ranks.bounds(level)
+        low, high = np.where(np.isnan(by_rank), by_error, by_rank)
+        return low, high
+
+    def t_test(self, null: Vector | None = None, alternative: str = "two-sided") -> tuple[Vector, Vector]:
+        t, p = super().t_test(null, alternative)
+        t[1] = self.ranks.z(0.0 if null is None else float(null[1]))
+        p[1] = t_p_value(t[1], np.inf, alternative)
+        return t, p

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from suora.render.document import Grid
+from suora.render.elements import Grid
 from suora.wording import brief, date_text, figure, p_text
 
 _ERROR_OF: dict[str, tuple[str, ...]] = dict.fromkeys(("estimate", "conf_low", "conf_high"), ("std_error", "se_fit"))

@@ -6,7 +6,7 @@ import html
 import re
 from collections.abc import Sequence
 
-from suora.render.document import MARKS, Finding, Grid, Heading, Math, Part, Text
+from suora.render.elements import MARKS, Element, Finding, Grid, Heading, Math, Text
 from suora.render.text import harmless
 
 
@@ -14,12 +14,12 @@ def escape(text: str) -> str:
     return html.escape(harmless(text))
 
 
-def to_html(parts: Sequence[Part]) -> str:
+def to_html(parts: Sequence[Element]) -> str:
     # A notebook would otherwise take two dollar signs in users' text for a formula.
     return '<div class="suora tex2jax_ignore mathjax_ignore">\n' + "\n".join(map(_write, parts)) + "\n</div>"
 
 
-def _write(part: Part) -> str:
+def _write(part: Element) -> str:
     match part:
         case Heading(text):
             return f"<h3>{escape(text)}</h3>"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from suora.render.document import MARKS, Finding, Grid, Heading, Math, Part, Text
+from suora.render.elements import MARKS, Element, Finding, Grid, Heading, Math, Text
 from suora.render.text import harmless
 
 _SYMBOLS = {
@@ -61,11 +61,11 @@ def math(text: str) -> str:
     return text.translate(str.maketrans(_SYMBOLS | {"%": r"\%"}))
 
 
-def to_latex(parts: Sequence[Part]) -> str:
+def to_latex(parts: Sequence[Element]) -> str:
     return "\n\n".join(map(_write, parts))
 
 
-def _write(part: Part) -> str:
+def _write(part: Element) -> str:
     match part:
         case Heading(text):
             return rf"\subsection*{{{escape(text)}}}"

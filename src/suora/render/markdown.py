@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from suora.render.document import MARKS, Finding, Grid, Heading, Math, Part, Text
+from suora.render.elements import MARKS, Element, Finding, Grid, Heading, Math, Text
 from suora.render.latex import math
 from suora.render.text import harmless
 
@@ -15,11 +15,11 @@ def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def to_markdown(parts: Sequence[Part]) -> str:
+def to_markdown(parts: Sequence[Element]) -> str:
     return "\n\n".join(map(_write, parts))
 
 
-def _write(part: Part) -> str:
+def _write(part: Element) -> str:
     match part:
         case Heading(text):
             return f"### {escape(text)}"

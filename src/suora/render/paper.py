@@ -5,25 +5,24 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 
-from suora.errors import SuoraError, listing, quoted, suggestion
+from suora.errors import SuoraError
 from suora.inference import statistics
-from suora.inference.coefficients import t_tests
-from suora.model.model import Model
-from suora.render.document import Grid, Part, Text
+from suora.model.estimate import Estimate
+from suora.render.elements import Element, Grid, Text
 from suora.render.summary import method_notes
-from suora.wording import figure
+from suora.wording import figure, listing, quoted, suggestion
 
 STARS = (0.05, 0.01, 0.001)
 
 
 def paper_table(
-    models: Sequence[Model],
+    estimates: Sequence[Estimate],
     names: Sequence[str],
     labels: Mapping[str, str],
     hide: Sequence[str],
     stars: Sequence[float],
     digits: int,
-) -> list[Part]:
+) -> list[Element]:
     def number(value: float) -> str:
         """A small value keeps two digits rather than turning into zero."""
         return (
@@ -34,37 +33,48 @@ def paper_table(
             else f"{value:,.{digits}f}"
         )
 
-    columns = [_entries(model, hide, stars) for model in models]
-    _require_known(hide, models)
-    rows = [["", *(labels.get(label := model.response.node.label, label) for model in models)]]
+    columns = [_entries(estimate, hide, stars) for estimate in estimates]
+    _require_known(hide, estimates)
+    rows = [["", *(labels.get(label := estimate.design.response.node.label, label) for estimate in estimates)]]
     for term in dict.fromkeys(term for column in columns for term in column):
         found = [column.get(term, (math.nan, math.nan, "")) for column in columns]
-        rows.append([labels.get(term, term), *(number(estimate) + marks for estimate, _, marks in found)])
+        rows.append([labels.get(term, term), *(number(value) + marks for value, _, marks in found)])
         rows.append(["", *(f"({number(se)})" if number(se) else "" for _, se, _ in found)])
     footer = len(rows)
     for name in hide:
         if name != "Intercept":
-            rows.append([labels.get(name, name), *("yes" if name in _names(model) else "no" for model in models)])
-    rows.append(["Observations", *(f"{model.solution.n:,}" for model in models)])
+            rows.append(
+                [labels.get(name, name), *("yes" if name in _names(estimate) else "no" for estimate in estimates)]
+            )
+    rows.append(["Observations", *(f"{estimate.n:,}" for estimate in estimates)])
     for label, statistic in (("R²", statistics.r2), ("Adjusted R²", statistics.adj_r2)):
-        rows.append([label, *("" if model.method else f"{statistic(model):.{digits}f}" for model in models)])
-    return [Grid(["", *names], rows, rules=(1, footer)), Text(_legend(models, names, stars), "note")]
+        rows.append(
+            [label, *("" if estimate.method else f"{statistic(estimate):.{digits}f}" for estimate in estimates)]
+        )
+    return [Grid(["", *names], rows, rules=(1, footer)), Text(_legend(estimates, names, stars), "note")]
 
 
-def _names(model: Model) -> set[str]:
-    return {*model.terms, *model.design.layout.term_names}
+def _names(estimate: Estimate) -> set[str]:
+    return {*estimate.terms, *estimate.design.schema.term_names}
 
 
-def _require_known(hide: Sequence[str], models: Sequence[Model]) -> None:
-    known = sorted(set().union(*map(_names, models)))
+def _require_known(hide: Sequence[str], estimates: Sequence[Estimate]) -> None:
+    known = sorted(set().union(*map(_names, estimates)))
     for name in hide:
         if name not in known:
             raise SuoraError(f"There is no term {quoted(name)} to hide. {suggestion(name, known, 'terms')}")
 
 
-def _entries(model: Model, hide: Sequence[str], stars: Sequence[float]) -> dict[str, tuple[float, float, str]]:
-    owners = [*model.design.layout.term_names, "Intercept"]
-    each = zip(model.terms, model.design.layout.term, model.coef, model.se, t_tests(model)[1], strict=True)
+def _entries(estimate: Estimate, hide: Sequence[str], stars: Sequence[float]) -> dict[str, tuple[float, float, str]]:
+    owners = [*estimate.design.schema.term_names, "Intercept"]
+    each = zip(
+        estimate.terms,
+        estimate.design.schema.term,
+        estimate.coef,
+        estimate.se,
+        estimate.coefficients.t_test()[1],
+        strict=True,
+    )
     return {
         term: (b, se, "*" * sum(p < cut for cut in stars))
         for term, k, b, se, p in each
@@ -72,11 +82,11 @@ def _entries(model: Model, hide: Sequence[str], stars: Sequence[float]) -> dict[
     }
 
 
-def _legend(models: Sequence[Model], names: Sequence[str], stars: Sequence[float]) -> str:
+def _legend(estimates: Sequence[Estimate], names: Sequence[str], stars: Sequence[float]) -> str:
     remarks: dict[str, list[str]] = {}
-    for model, name in zip(models, names, strict=True):
-        for note in method_notes(model) + ([] if model.intercept else ["R² is uncentred."]):
+    for estimate, name in zip(estimates, names, strict=True):
+        for note in method_notes(estimate) + ([] if estimate.intercept else ["R² is uncentred."]):
             remarks.setdefault(note, []).append(name)
-    said = [note if len(owners) == len(models) else f"{listing(owners)}: {note}" for note, owners in remarks.items()]
+    said = [note if len(owners) == len(estimates) else f"{listing(owners)}: {note}" for note, owners in remarks.items()]
     marks = ", ".join(f"{'*' * k} p < {cut:g}" for k, cut in enumerate(sorted(stars, reverse=True), 1))
     return " ".join(["Standard errors in parentheses.", *said, f"{marks}." * bool(marks)]).strip()

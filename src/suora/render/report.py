@@ -5,29 +5,34 @@ from __future__ import annotations
 import base64
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from suora import __version__
+from suora.diagnostics.diagnosis import Diagnosis
 from suora.diagnostics.points import Points
 from suora.diagnostics.verdicts import Check
-from suora.errors import listing
-from suora.formula.functions import LEARNT
-from suora.inference.curve import sole_variable
+from suora.formula.syntax import Node
 from suora.inference.prediction import Predictor
+from suora.model.bare import bare_curve
 from suora.model.model import Model
 from suora.output import replacing, require_extension
 from suora.render import summary
-from suora.render.document import Part, Text
+from suora.render.elements import Element, Heading, Text
 from suora.render.grids import grid_of
+from suora.render.groups import group_tables, slopes_sentence
 from suora.render.html import to_html
 from suora.render.plots import canvas, figures
 from suora.render.sentences import equation, findings
-from suora.wording import percent
+from suora.render.tables import anova_grid, coefficient_grid
+from suora.render.verdicts import TITLES, brief_verdicts, full_verdicts
+from suora.wording import listing, percent
 
 UNUSUAL_ROWS = 8
 _TEMPLATES = Environment(loader=PackageLoader("suora.render"), autoescape=True, undefined=StrictUndefined)
@@ -39,7 +44,7 @@ def image(figure: Figure) -> str:
 
 
 def page(
-    title: str, lead: Sequence[str], picture: str, sections: Mapping[str, Sequence[Part]], command: str, **more: Any
+    title: str, lead: Sequence[str], picture: str, sections: Mapping[str, Sequence[Element]], command: str, **more: Any
 ) -> str:
     written = {heading: Markup(to_html(parts)) for heading, parts in sections.items() if parts}
     context: dict[str, Any] = {"panels": [], "calculator": None, "equation": "", "overview": "", "status": None} | more
@@ -55,45 +60,45 @@ def write(content: str, path: str | os.PathLike[str], model: Model) -> None:
         file.write(content.encode())
 
 
-def report(model: Model, checks: Sequence[Check], command: str, level: float, title: str | None) -> str:
-    points, formula = Points(model), model.design.plan.spec.formula
-    figure = figures.plot(model, "fit", level=level)
+def report(diagnosis: Diagnosis, checks: Sequence[Check], command: str, level: float, title: str | None) -> str:
+    model, points, formula = diagnosis.model, diagnosis.points, diagnosis.model.design.formula
+    figure = figures.plot(diagnosis, "fit", level=level)
     picture = image(figure)
-    tables: list[Part] = [summary.coefficient_grid(model, level)]
-    if not model.method:
+    tables: list[Element] = [coefficient_grid(model.estimate, level)]
+    if not model.estimate.method:
         tables += [
-            summary.anova_grid(model),
-            *([summary.anova_grid(model, "marginal")] if 1 < len(formula.terms) <= 40 else []),
+            anova_grid(model.estimate),
+            *([anova_grid(model.estimate, "marginal")] if 1 < len(formula.terms) <= 40 else []),
         ]
-    sections: dict[str, list[Part]] = {
-        "Can the model be trusted?": summary.full_verdicts(checks),
+    sections: dict[str, list[Element]] = {
+        "Can the model be trusted?": full_verdicts(checks),
         "Estimates": tables,
         "Unusual rows": _unusual(points, checks),
-        "Data": list(map(Text, model.notes)) or [Text(f"All {model.solution.n:,} rows were used as they stand.")],
+        "Data": list(map(Text, model.notes)) or [Text(f"All {model.estimate.n:,} rows were used as they stand.")],
         "Methods": [Text(_methods(model, level))],
     }
-    problems = [summary.TITLES[check.name].lower() for check in checks if check.verdict == "problem"]
+    problems = [TITLES[check.name].lower() for check in checks if check.verdict == "problem"]
     return page(
         title or f"{formula.response.label} against {listing(formula.predictors, 4) or 'its mean'}",
-        findings(model, level), picture, sections, command,
-        equation=equation(model), overview=summary.overview(model), panels=_panels(model),
+        findings(model.estimate, level), picture, sections, command,
+        equation=equation(model.estimate), overview=summary.overview(model.estimate), panels=_panels(diagnosis),
         calculator=_calculator(model, figure, level),
         status=f"Read with care: the checks found a problem with {listing(problems)}." if problems else None,
     )  # fmt: skip
 
 
-def _panels(model: Model) -> list[str]:
-    if not Points(model).survey.scale.sigma > 0:
+def _panels(diagnosis: Diagnosis) -> list[str]:
+    if not diagnosis.survey.scale.sigma > 0:
         return []
     pictures = []
     for kind in ("residuals", "qq", "order", "influence"):
         figure = canvas.new_figure(4.2, 3.1)
-        figures.drawings(model, kind)[0](figure.subplots())
+        figures.drawings(diagnosis, kind)[0](figure.subplots())
         pictures.append(image(figure))
     return pictures
 
 
-def _unusual(points: Points, checks: Sequence[Check]) -> list[Part]:
+def _unusual(points: Points, checks: Sequence[Check]) -> list[Element]:
     """Those that a verdict names, then those with the largest Cook's distance."""
     measures, rows = points.measures, points.rows
     if np.isnan(measures["cooks_d"]).all():
@@ -102,11 +107,11 @@ def _unusual(points: Points, checks: Sequence[Check]) -> list[Part]:
     labels = points.labels(
         np.where(is_named, 1e300, measures["cooks_d"]), 0, int(np.clip(is_named.sum(), 3, UNUSUAL_ROWS))
     )
-    top, spec = np.array(list(labels), np.intp), points.model.design.plan.spec
+    top, design = np.array(list(labels), np.intp), points.model.design
     origin = rows.used.origin
     given = rows.used.take(top).columns
     cells: dict[str, Any] = {
-        f" {name}": given[name] for name in (*spec.predictors[:4], *spec.formula.response.variables)
+        f" {name}": given[name] for name in (*design.predictors[:4], *design.formula.response.variables)
     }
     headings = {"place": origin.noun.capitalize() if origin else "Row", **{key: key[1:] for key in cells}}
     headings |= {
@@ -123,16 +128,16 @@ def _unusual(points: Points, checks: Sequence[Check]) -> list[Part]:
 
 
 def _methods(model: Model, level: float) -> str:
-    formula = model.design.plan.spec.formula
+    formula = model.design.formula
     estimator = (
-        model.method.label
-        if model.method
+        model.estimate.method.label
+        if model.estimate.method
         else f"{'weighted' if model.design.is_weighted else 'ordinary'} least squares"
     )
-    weights = model.design.plan.spec.weights
-    errors = model.errors.label if model.errors else "classical, assuming independent errors of equal variance"
+    weights = model.design.weights
+    errors = model.estimate.covariance.label
     sentences = [
-        f"The model {formula.code} was fitted to {model.solution.n:,} rows by {estimator}.",
+        f"The model {formula.code} was fitted to {model.estimate.n:,} rows by {estimator}.",
         f"The weights were {weights.label}." if weights else "",
         f"Standard errors: {errors}. Tests are two-sided and intervals are at {percent(level)}.",
         "The least-squares residuals were checked for curvature, unequal spread, serial correlation, non-normality, "
@@ -143,44 +148,51 @@ def _methods(model: Model, level: float) -> str:
 
 def _calculator(model: Model, figure: Figure, level: float) -> dict[str, Any] | None:
     """All that the page needs to predict as `predict` does."""
-    name, plan, solution = sole_variable(model), model.design.plan, model.solution
-    if (
-        name is None
-        or plan.factors
-        or solution.aliased.any()
-        or not model.df_resid
-        or any(n.is_logical for t in plan.vectors for f in t for n in f.walk())
-    ):
+    design, name, curve = model.design, model.design.sole_variable, bare_curve(model.estimate, level)
+    if name is None or curve is None:
         return None
-    weights = plan.spec.weights if plan.spec.weights and plan.spec.weights.variables == (name,) else None
+    weights = design.weights if design.weights and design.weights.variables == (name,) else None
     predictor, ax = Predictor(model, level, "original", weights), figure.axes[0]
-    low, high = float(predictor.extent.low[0]), float(predictor.extent.high[0])
-    root = model.root(solution.inverse)
-    if not np.isfinite(root).all():
-        return None
-    is_date = plan.kinds[name] == "date"
-    learnt = {node: model.design.learnt[node.code] for node in plan.learnt}
+    is_date = design.kinds[name] == "date"
 
-    def tree(node: Any) -> list[Any]:
-        constants = [["number", value] for value in learnt[node]] if node.calls(*LEARNT) else []
+    def tree(node: Node) -> list[Any]:
+        constants = [["number", value] for value in design.learnt.get(node.code, ())]
         return [node.op, node.value] if not node.args else [node.value or node.op, *map(tree, node.args), *constants]
 
     return {
         "name": name,
-        "response": plan.spec.formula.response.variables[0] if predictor.undoes else model.response.node.label,
+        "response": design.response.column if predictor.undoes else design.response.node.label,
         "level": percent(level),
         "is_date": is_date,
-        "model": {
-            "terms": [[]] * model.intercept + [[tree(node) for node in term] for term in plan.vectors[:-1]],
-            "shift": solution.shift[model.design.layout.coding.vector].tolist(),
-            "coef": solution.inverse[:-1, -1].tolist(),
-            "root": root.tolist(),
-            "t": float(predictor.t),
-            "variance": None if predictor.no_scatter else model.sigma**2,
+        "model": curve
+        | {
+            "terms": [[]] * model.estimate.intercept + [list(map(tree, term)) for term in design.formula.terms],
+            "variance": None if predictor.no_scatter else model.estimate.sigma**2,
             "weights": weights and tree(weights),
-            "response": tree(model.response.node) if predictor.undoes else None,
-            "range": [low, high],
+            "response": tree(design.response.node) if predictor.undoes else None,
+            "range": [float(model.extent.low[0]), float(model.extent.high[0])],
             "isDate": is_date,
             "axis": {"limits": ax.get_xlim(), "box": list(ax.get_position().extents)},
         },
     }
+
+
+def group_report(
+    model: Model,
+    keys: pl.DataFrame,
+    shown: Mapping[str, Sequence[Check]],
+    figure: Figure,
+    command: str,
+    level: float,
+    title: str | None,
+) -> str:
+    verdicts: list[Element] = []
+    for name, checks in shown.items():
+        verdicts += [Heading(name), *brief_verdicts([replace(check, suggestion="", command="") for check in checks])]
+    sections: dict[str, list[Element]] = {
+        "Estimates": group_tables(model, keys, 500, level),
+        "Can the models be trusted?": verdicts,
+        "Data": list(map(Text, model.notes)),
+    }
+    title = title or f"{model.design.formula.code}, by {listing(model.design.by)}"
+    return page(title, slopes_sentence(model.estimate), image(figure), sections, command)

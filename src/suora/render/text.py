@@ -6,44 +6,16 @@ import codecs
 import re
 import sys
 import textwrap
-import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from suora.render.document import MARKS, Finding, Grid, Heading, Math, Part, Text
+from suora.render.elements import MARKS, Element, Finding, Grid, Heading, Math, Text
 
 WIDTH, LABEL = 80, 26
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_PLAIN = dict(
-    zip(
-        "✓✗–−·×²√≤≥≠±…ᵀ⁻¹₀₁ŷȳ\u0304",
-        (
-            "+",
-            "x",
-            "-",
-            "-",
-            "*",
-            "*",
-            "^2",
-            "sqrt",
-            "<=",
-            ">=",
-            "!=",
-            "+-",
-            "...",
-            "'",
-            "^-",
-            "1",
-            "0",
-            "1",
-            "yhat",
-            "ybar",
-            "bar",
-        ),
-        strict=True,
-    )
-)
-_PLAIN |= {"σ": "sigma", "β": "beta", "Σ": "sum"}
+_PLAIN = {"✓": "+", "✗": "x", "–": "-", "−": "-", "·": "*", "×": "*", "√": "sqrt", "…": "..."}
+_PLAIN |= {"≤": "<=", "≥": ">=", "≠": "!=", "±": "+-", "²": "^2", "ᵀ": "'", "⁻": "^-", "¹": "1", "₀": "0", "₁": "1"}
+_PLAIN |= {"ŷ": "yhat", "ȳ": "ybar", "\u0304": "bar", "σ": "sigma", "β": "beta", "Σ": "sum"}
 _STYLES = {"strong": "1", "note": "2", "ok": "32", "problem": "31", "not applicable": "2"}
 
 
@@ -66,7 +38,7 @@ def printable(text: str) -> str:
     return text.encode(encoding, "suora").decode(encoding)
 
 
-def to_text(parts: Sequence[Part], colour: bool = False, spell: bool = True) -> str:
+def to_text(parts: Sequence[Element], colour: bool = False, spell: bool = True) -> str:
     """`spell` suits the text to standard output's encoding."""
     writer = _Writer(colour, spell)
     pieces = [writer.write(part) for part in parts]
@@ -74,7 +46,7 @@ def to_text(parts: Sequence[Part], colour: bool = False, spell: bool = True) -> 
     return "".join(piece + gap for piece, gap in zip(pieces, [*gaps, ""], strict=False))
 
 
-def _belong_together(first: Part, second: Part) -> bool:
+def _belong_together(first: Element, second: Element) -> bool:
     if isinstance(first, Text) and isinstance(second, Text):
         return first.style == second.style == "note"
     return (
@@ -87,7 +59,9 @@ def _belong_together(first: Part, second: Part) -> bool:
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
-    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 class _Writer:
@@ -105,7 +79,7 @@ class _Writer:
             self.clean(text), WIDTH, initial_indent=" " * first, subsequent_indent=" " * later, break_on_hyphens=False
         )
 
-    def write(self, part: Part) -> str:
+    def write(self, part: Element) -> str:
         match part:
             case Heading(text):
                 return self.styled(self.wrap(text), "strong")

@@ -7,16 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from suora.core.distributions import t_critical
 from suora.data.tables import Cells
-from suora.diagnostics.survey import survey_of
+from suora.diagnostics.diagnosis import Diagnosis
 from suora.inference import statistics
 from suora.inference.coefficients import coefficient_table, null_values, root_squares
-from suora.inference.textbook import normal_equations, table_row
-from suora.model.model import Model
-from suora.render.document import Grid, Heading, Math, Part, Text
+from suora.inference.textbook import by_table, exact_t, normal_equations, table_row
+from suora.render.elements import Element, Grid, Heading, Math, Text
 from suora.render.sentences import equation, findings
-from suora.render.summary import anova_grid, coefficient_grid
+from suora.render.tables import anova_grid, coefficient_grid
 from suora.wording import brief, figure, p_phrase, percent
 
 SHOWN_ROWS, SHOWN_TERMS = 12, 10
@@ -25,7 +23,7 @@ MEAN_X = "x\u0304"
 
 @dataclass
 class Worked:
-    model: Model
+    diagnosis: Diagnosis
     level: float
     alternative: str
     null: Mapping[str, float] | None
@@ -35,11 +33,12 @@ class Worked:
     """On the model's scale, with the term's own value as "x" for a line."""
 
     def __post_init__(self) -> None:
-        model = self.model
-        self.is_line = model.is_line and model.intercept and not model.design.is_weighted
-        self.n, self.df = model.solution.n, model.df_resid
-        self.found = coefficient_table(model, self.level, self.alternative, self.null)
-        self.t_star = float(t_critical(self.level, self.df))
+        self.model = self.diagnosis.model
+        self.estimate = estimate = self.model.estimate
+        self.is_line = estimate.is_line and estimate.intercept and not estimate.design.is_weighted
+        self.n, self.df = estimate.n, estimate.df_resid
+        self.found = coefficient_table(estimate, self.level, self.alternative, self.null)
+        self.t_star = exact_t(estimate, self.level)
 
     def f(self, value: float) -> str:
         return figure(value, self.digits)
@@ -48,18 +47,19 @@ class Worked:
         """As an operand."""
         return f"({self.f(value)})" if value < 0 else self.f(value)
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[Element]:
         start = [self._data, self._line] if self.is_line else [self._matrices]
         steps = [*start, self._residuals, self._variation, self._errors, self._test, self._intervals, self._predictions]
         parts = [part for step in steps for part in step()]
         numbers = iter(range(1, len(parts)))
         return [Heading(f"{next(numbers)}. {part.text}") if isinstance(part, Heading) else part for part in parts]
 
-    def _data(self) -> Iterator[Part]:
-        spread, f, put = statistics.spread_of(self.model), self.f, self.put
+    def _data(self) -> Iterator[Element]:
+        spread, f, put = self.model.spread, self.f, self.put
         (mean_y, mean_x), (sd_y, sd_x), covariance = spread.mean, spread.sd, spread.covariance[1]
         yield Heading("The data")
-        yield Text(f"x is {self.model.terms[1]} and y is {self.model.response.node.label}, in n = {self.n:,} rows.")
+        response = self.estimate.design.response.node.label
+        yield Text(f"x is {self.estimate.terms[1]} and y is {response}, in n = {self.n:,} rows.")
         for mean_sign, letter, mean, sd, squares in (
             (MEAN_X, "x", mean_x, sd_x, spread.squares[1]),
             ("ȳ", "y", mean_y, sd_y, spread.squares[0]),
@@ -72,106 +72,108 @@ class Worked:
             f"s_xy = Σ(x − {MEAN_X})(y − ȳ) / (n − 1) = {f(spread.products[1])} / {self.n - 1} = {f(covariance)}"
         )
         yield Math(
-            f"r = s_xy / (s_x · s_y) = {f(covariance)} / ({put(sd_x)} · {put(sd_y)}) = {f(statistics.r(self.model))}"
+            f"r = s_xy / (s_x · s_y) = {f(covariance)} / ({put(sd_x)} · {put(sd_y)}) = {f(statistics.r(self.estimate))}"
         )
 
-    def _line(self) -> Iterator[Part]:
-        spread, f, put, (b0, b1) = statistics.spread_of(self.model), self.f, self.put, self.model.coef
+    def _line(self) -> Iterator[Element]:
+        spread, f, put, (b0, b1) = self.model.spread, self.f, self.put, self.estimate.coef
         yield Heading("The least-squares line")
         yield Math(
-            f"b₁ = r · s_y / s_x = {f(statistics.r(self.model))} · {f(spread.sd[0])} / {f(spread.sd[1])} = {f(b1)}"
+            f"b₁ = r · s_y / s_x = {f(statistics.r(self.estimate))} · {f(spread.sd[0])} / {f(spread.sd[1])} = {f(b1)}"
         )
         yield Math(f"b₀ = ȳ − b₁ · {MEAN_X} = {f(spread.mean[0])} − {put(b1)} · {put(spread.mean[1])} = {f(b0)}")
-        yield Text(equation(self.model), "strong")
+        yield Text(equation(self.estimate), "strong")
 
-    def _matrices(self) -> Iterator[Part]:
-        model, w = self.model, "W" * self.model.design.is_weighted
+    def _matrices(self) -> Iterator[Element]:
+        estimate, w = self.estimate, "W" * self.estimate.design.is_weighted
         yield Heading("The normal equations")
         weights = " W has the weights on its diagonal." * bool(w)
         yield Text(
             f"X has a row for each of the n = {self.n:,} observations "
-            f"and a column for each of the p = {len(model.terms)} terms.{weights}"
+            f"and a column for each of the p = {len(estimate.terms)} terms.{weights}"
         )
         yield Math(f"b = (Xᵀ{w}X)⁻¹ Xᵀ{w}y")
-        if len(model.terms) <= SHOWN_TERMS:
-            products, sums, inverse = normal_equations(model)
+        if len(estimate.terms) <= SHOWN_TERMS:
+            products, sums, inverse = normal_equations(estimate)
             for title, matrix, last, column in (
                 (f"Xᵀ{w}X", products, f"Xᵀ{w}y", sums),
-                ("Its inverse", inverse, "b", model.coef),
+                ("Its inverse", inverse, "b", estimate.coef),
             ):
                 rows = [
                     [term, *map(self.f, row), self.f(value)]
-                    for term, row, value in zip(model.terms, matrix, column, strict=True)
+                    for term, row, value in zip(estimate.terms, matrix, column, strict=True)
                 ]
-                yield Grid([title, *model.terms, last], rows)
-        yield Text(equation(model), "strong")
+                yield Grid([title, *estimate.terms, last], rows)
+        yield Text(equation(estimate), "strong")
 
-    def _residuals(self) -> Iterator[Part]:
-        model, f, p = self.model, self.f, self.model.solution.rank
+    def _residuals(self) -> Iterator[Element]:
+        estimate, f, p = self.estimate, self.f, self.estimate.rank
         yield Heading("Fitted values and residuals")
         yield Math("ŷ = b₀ + b₁ · x" if self.is_line else "ŷ = X b")
         yield Math("e = y − ŷ")
-        if model.source:
-            rows = survey_of(model).rows
-            columns = {"y": rows.fitted + rows.residual, "ŷ": rows.fitted, "e": rows.residual, "e²": rows.residual**2}
-            columns = (
-                {"x": rows.matrix.dense()[1] + model.solution.shift[model.design.layout.coding.vector[1]]}
-                if self.is_line
-                else {}
-            ) | columns
+        if self.model.source:
+            rows = self.diagnosis.survey.rows
+            columns = {"y": rows.response, "ŷ": rows.fitted, "e": rows.residual, "e²": rows.residual**2}
+            columns = ({"x": rows.terms()[1]} if self.is_line else {}) | columns
             shown = [[f(value) for value in row] for row in np.array(list(columns.values()))[:, :SHOWN_ROWS].T]
             yield Grid(list(columns), shown + [["…"] * len(columns)] * (self.n > SHOWN_ROWS), ())
-        squares, lost = "Σw · e²" if model.design.is_weighted else "Σe²", "2" if self.is_line else "p"
+        squares, lost = "Σw · e²" if estimate.design.is_weighted else "Σe²", "2" if self.is_line else "p"
         yield Text(f"Fitting {p} coefficients leaves {self.df:,} degrees of freedom.")
-        yield Math(f"s² = {squares} / (n − {lost}) = {f(model.solution.sse)} / {self.df} = {f(model.sigma**2)}")
-        yield Math(f"s = √({f(model.sigma**2)}) = {f(model.sigma)}")
+        yield Math(
+            f"s² = {squares} / (n − {lost}) = {f(statistics.sse(estimate))} / {self.df} = {f(estimate.sigma**2)}"
+        )
+        yield Math(f"s = √({f(estimate.sigma**2)}) = {f(estimate.sigma)}")
 
-    def _variation(self) -> Iterator[Part]:
-        model, f = self.model, self.f
-        sst, ssm, r2 = statistics.sst(model), statistics.ssm(model), statistics.r2(model)
-        total, centre = "Σw · " if model.design.is_weighted else "Σ", " − ȳ" * model.intercept
+    def _variation(self) -> Iterator[Element]:
+        estimate, f = self.estimate, self.f
+        sst, ssm, r2 = estimate.sst, estimate.ssm, statistics.r2(estimate)
+        total, centre = "Σw · " if estimate.design.is_weighted else "Σ", " − ȳ" * estimate.intercept
         yield Heading("How much the model explains")
         yield Math(f"SST = {total}(y{centre})² = {f(sst)}")
         yield Math(f"SSM = {total}(ŷ{centre})² = {f(ssm)}")
-        yield Math(f"SSE = SST − SSM = {f(sst)} − {f(ssm)} = {f(model.solution.sse)}")
+        yield Math(f"SSE = SST − SSM = {f(sst)} − {f(ssm)} = {f(statistics.sse(estimate))}")
         yield Math(f"R² = SSM / SST = {f(ssm)} / {f(sst)} = {f(r2)}")
         if self.is_line:
-            yield Math(f"r² = {self.put(statistics.r(model))}² = {f(r2)}")
+            yield Math(f"r² = {self.put(statistics.r(estimate))}² = {f(r2)}")
         yield Text(
             f"The model explains {figure(100 * r2, self.digits - 1)}% of the variation "
-            f"in {model.response.node.label}{'' if model.intercept else ' about zero'}."
+            f"in {estimate.design.response.node.label}{'' if estimate.intercept else ' about zero'}."
         )
-        yield anova_grid(model)
+        yield anova_grid(estimate)
 
-    def _errors(self) -> Iterator[Part]:
-        model, f = self.model, self.f
+    def _errors(self) -> Iterator[Element]:
+        estimate, f = self.estimate, self.f
         yield Heading("Standard errors")
         if not self.is_line:
             yield Text("With C the inverse above:")
             yield Math("SE_j = s · √(C_jj)")
-            yield coefficient_grid(model, self.level, self.alternative, self.null)
+            yield coefficient_grid(estimate, self.level, self.alternative, self.null)
             return
-        squares, mean = root_squares(model)[1] ** 2, statistics.spread_of(model).mean[1]
+        squares, mean = root_squares(estimate)[1] ** 2, self.model.spread.mean[1]
         yield Math(f"S_xx = Σ(x − {MEAN_X})² = {f(squares)}")
-        yield Math(f"SE(b₁) = s / √(S_xx) = {f(model.sigma)} / √({f(squares)}) = {f(model.se[1])}")
+        yield Math(f"SE(b₁) = s / √(S_xx) = {f(estimate.sigma)} / √({f(squares)}) = {f(estimate.se[1])}")
         yield Math(
             f"SE(b₀) = s · √(1/n + {MEAN_X}² / S_xx) "
-            f"= {f(model.sigma)} · √(1/{self.n} + {self.put(mean)}² / {f(squares)}) = {f(model.se[0])}"
+            f"= {f(estimate.sigma)} · √(1/{self.n} + {self.put(mean)}² / {f(squares)}) = {f(estimate.se[0])}"
         )
         yield Text(
             "The spread of x is in the denominator: the wider it is, the less the same scatter can tilt the line."
         )
 
     def _tested(self) -> list[tuple[int, str]]:
-        count = len(self.model.terms)
-        columns = range(min(int(self.model.intercept), count - 1), min(count, SHOWN_TERMS))
+        count = len(self.estimate.terms)
+        columns = range(min(int(self.estimate.intercept), count - 1), min(count, SHOWN_TERMS))
         return [(j, {0: "₀", 1: "₁"}.get(j, f"_{j}")) for j in columns]
 
-    def _test(self) -> Iterator[Part]:
+    def _test(self) -> Iterator[Element]:
         f, found, alpha = self.f, self.found, 1 - self.level
         relation = {"two-sided": "≠", "less": "<", "greater": ">"}[self.alternative]
         for j, mark in self._tested():
-            null, p, term = null_values(self.model, self.null)[j], found["p_value"][j], self.model.terms[j]
+            null, p, term = (
+                null_values(self.estimate, self.null)[j],
+                found["p_value"][j],
+                self.estimate.terms[j],
+            )
             yield Heading("The test of the slope" if self.is_line else f"The test of {term}")
             yield Math(f"H₀: β{mark} = {brief(null)}")
             yield Math(f"H₁: β{mark} {relation} {brief(null)}")
@@ -192,16 +194,16 @@ class Worked:
                 f"At the {percent(alpha)} level, {outcome} {claim} {brief(null)}."
             )
 
-    def _interval(self, formula: str, centre: float, se: float, low: float, high: float) -> Iterator[Part]:
+    def _interval(self, formula: str, centre: float, se: float, low: float, high: float) -> Iterator[Element]:
         f = self.f
         yield Math(
             f"{formula} = {f(centre)} ± {figure(self.t_star, max(self.digits, 4))} · {f(se)} = {f(low)} to {f(high)}"
         )
         if self.table and table_row(self.df, self.level)[0] != self.df:
-            t = table_row(self.df, self.level)[1]
-            yield Math(f"table: {f(centre)} ± {t:.3f} · {f(se)} = {f(centre - t * se)} to {f(centre + t * se)}")
+            t, low, high = by_table(centre, se, self.df, self.level)
+            yield Math(f"table: {f(centre)} ± {t:.3f} · {f(se)} = {f(low)} to {f(high)}")
 
-    def _intervals(self) -> Iterator[Part]:
+    def _intervals(self) -> Iterator[Element]:
         found = self.found
         yield Heading(f"{percent(self.level)} confidence intervals")
         row, t = table_row(self.df, self.level)
@@ -213,30 +215,30 @@ class Worked:
                 f"b{mark} ± t* · SE(b{mark})",
                 *(found[name][j] for name in ("estimate", "std_error", "conf_low", "conf_high")),
             )
-        yield from map(Text, findings(self.model, self.level))
+        yield from map(Text, findings(self.estimate, self.level))
 
-    def _predictions(self) -> Iterator[Part]:
+    def _predictions(self) -> Iterator[Element]:
         if self.predicted is None:
             return
         for k in range(len(self.predicted["fit"])):
             yield from self._prediction({name: column[k] for name, column in self.predicted.items()})
 
-    def _prediction(self, row: dict[str, float]) -> Iterator[Part]:
-        model, f, put = self.model, self.f, self.put
+    def _prediction(self, row: dict[str, float]) -> Iterator[Element]:
+        estimate, f, put = self.estimate, self.f, self.put
         yield Heading(f"Prediction at {row['label']}")
         if self.is_line:
-            mean, squares = statistics.spread_of(model).mean[1], root_squares(model)[1] ** 2
+            mean, squares = self.model.spread.mean[1], root_squares(estimate)[1] ** 2
             symbols, numbers = (
                 f"1/n + (x − {MEAN_X})² / S_xx",
                 f"1/{self.n} + ({brief(row['x'], self.digits + 2)} − {put(mean)})² / {f(squares)}",
             )
             yield Math(
-                f"ŷ = b₀ + b₁ · x = {f(model.coef[0])} + {put(model.coef[1])} · {put(row['x'])} = {f(row['fit'])}"
+                f"ŷ = b₀ + b₁ · x = {f(estimate.coef[0])} + {put(estimate.coef[1])} · {put(row['x'])} = {f(row['fit'])}"
             )
-            errors = [f"s · √({one}{symbols}) = {f(model.sigma)} · √({one}{numbers})" for one in ("", "1 + ")]
+            errors = [f"s · √({one}{symbols}) = {f(estimate.sigma)} · √({one}{numbers})" for one in ("", "1 + ")]
         else:
             yield Math(f"ŷ = xᵀ b = {f(row['fit'])}")
-            errors = ["s · √(xᵀ C x)", f"s · √({'1/w' if model.design.is_weighted else '1'} + xᵀ C x)"]
+            errors = ["s · √(xᵀ C x)", f"s · √({'1/w' if estimate.design.is_weighted else '1'} + xᵀ C x)"]
         kinds = (
             ("The mean of all such observations:", "mean", "se_fit", "conf"),
             ("One new observation, which also has its own scatter:", "new", "se_pred", "pred"),

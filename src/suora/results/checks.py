@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from suora.diagnostics.verdicts import NAMES, Check
-from suora.errors import quoted, suggestion
+from suora.diagnostics.verdicts import CHECK_NAMES, Check
 from suora.render.document import Document
-from suora.render.summary import full_verdicts
+from suora.render.verdicts import full_verdicts
+from suora.wording import quoted, suggestion
 
 
 class Checks(Document):
@@ -32,11 +32,11 @@ class Checks(Document):
 
     def __getitem__(self, name: str) -> Check:
         if name not in self._checks:
-            raise KeyError(f"There is no check {quoted(name)}. {suggestion(str(name), NAMES, 'checks')}")
+            raise KeyError(f"There is no check {quoted(name)}. {suggestion(str(name), CHECK_NAMES, 'checks')}")
         return self._checks[name]
 
     def __iter__(self) -> Iterator[Check]:
-        return (self._checks[name] for name in NAMES)
+        return (self._checks[name] for name in CHECK_NAMES)
 
     def __len__(self) -> int:
         return len(self._checks)

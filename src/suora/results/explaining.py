@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from suora.data.tables import Cells, stack
+from suora.diagnostics.diagnosis import Diagnosis
 from suora.errors import ModelError, SuoraError
 from suora.inference.new_rows import NewRows, open_new
+from suora.model.covariance import Classical
 from suora.model.model import Model
 from suora.render.document import Document
 from suora.render.grids import grid_of
@@ -15,16 +17,27 @@ from suora.render.worked import Worked
 
 
 def explain(
-    model: Model, at: Any, level: float, alternative: str, null: Mapping[str, float] | None, digits: int, table: bool
+    diagnosis: Diagnosis,
+    at: Any,
+    level: float,
+    alternative: str,
+    null: Mapping[str, float] | None,
+    digits: int,
+    table: bool,
 ) -> Document:
-    model.require_least_squares("The worked solution")
-    if model.errors or model.df_resid < 1 or model.solution.aliased.any():
+    model = diagnosis.model
+    model.estimate.require_least_squares("The worked solution")
+    if (
+        not isinstance(model.estimate.covariance, Classical)
+        or model.estimate.df_resid < 1
+        or model.estimate.aliased.any()
+    ):
         raise ModelError("The worked solution needs classical errors, no aliased term, and more rows than terms.")
     if digits not in range(2, 16):
         raise SuoraError(f"digits must be from 2 to 15, but it is {digits}.")
     return Document(
         Worked(
-            model, level, alternative, null, digits, table, None if at is None else _predicted(model, at, level)
+            diagnosis, level, alternative, null, digits, table, None if at is None else _predicted(model, at, level)
         ).parts()
     )
 
@@ -38,7 +51,7 @@ def _predicted(model: Model, at: Any, level: float) -> Cells:
         cells["label"] = [
             ", ".join(f"{name} = {cell}" for name, cell in zip(given.header, row, strict=True)) for row in given.rows
         ]
-        if model.is_line:
+        if model.estimate.is_line:
             cells["x"] = rows.term_values(block)
         parts.append(cells)
     return stack(parts)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -11,37 +10,34 @@ import numpy as np
 from suora.core.distributions import Alternative
 from suora.core.types import Vector
 from suora.data.inputs import is_path, is_table, open_data, wants_pandas
-from suora.data.tables import Cells, Table, one_row, spread, stack, to_table
-from suora.errors import ModelError, warn
+from suora.data.tables import Table, one_row, stack, to_table
+from suora.diagnostics.diagnosis import Diagnosis
+from suora.errors import ModelError, give_warnings
 from suora.estimators.fitting import fit_model
 from suora.inference import statistics
-from suora.inference.coefficients import coefficient_table, t_tests
+from suora.inference.coefficients import coefficient_table
 from suora.model.model import Model
-from suora.model.rows import each
+from suora.results.fitted import FilePath, Fitted
 from suora.results.request import Request
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from suora.inference.calibration import Inversion
+    from suora.calibration.inversion import Inversion
     from suora.render.document import Document
     from suora.results.checks import Checks
 
-Path: TypeAlias = str | os.PathLike[str]
 PlotKind: TypeAlias = Literal[
     "fit", "residuals", "order", "qq", "scale", "influence", "partial", "coefficients", "diagnostics"
 ]
 
 
 def fit_request(request: Request) -> Fit:
-    model, warnings = fit_model(*request.prepare())
-    for message in warnings:
-        warn(message)
-    return Fit(model, request, request.data.is_pandas)
+    return Fit(request.fitted(fit_model), request, request.data.is_pandas)
 
 
-class Fit:
+class Fit(Fitted):
     """The result of `suora.fit`. It cannot be changed, and prints as a summary.
 
     Examples:
@@ -52,67 +48,61 @@ class Fit:
         True
     """
 
-    __slots__ = ("_model", "_pandas", "_request")
+    __slots__ = ("_checks", "_diagnosis")
 
     def __init__(self, model: Model, request: Request | None = None, pandas: bool = False) -> None:
-        self._model, self._request, self._pandas = model, request, pandas
-
-    @property
-    def formula(self) -> str:
-        """The formula, with its shorthand written out."""
-        return self._model.design.plan.spec.formula.code
-
-    @property
-    def terms(self) -> tuple[str, ...]:
-        """The names of the coefficients."""
-        return self._model.terms
+        super().__init__(model, request, pandas)
+        self._diagnosis = Diagnosis(model)
+        self._checks: Checks | None = None
 
     @property
     def coef(self) -> Vector:
         """The coefficients, in the order of `terms`; NaN for an aliased one."""
-        return self._model.coef.copy()
+        return self._estimate.coef.copy()
 
     @property
     def se(self) -> Vector:
         """Their standard errors."""
-        return self._model.se.copy()
+        return self._estimate.se.copy()
 
     @property
     def t(self) -> Vector:
         """Their t statistics."""
-        return t_tests(self._model)[0]
+        return self._estimate.coefficients.t_test()[0]
 
     @property
     def p(self) -> Vector:
         """Their two-sided p-values."""
-        return t_tests(self._model)[1]
+        return self._estimate.coefficients.t_test()[1]
 
     @property
     def vcov(self) -> Vector:
         """Their covariance matrix."""
-        return self._model.vcov
+        root = self._estimate.coefficients.root
+        return root @ root.T
 
     @property
     def intercept(self) -> float:
         """NaN in a model without one."""
-        return float(self._model.coef[0]) if self._model.intercept else np.nan
+        return float(self._estimate.coef[0]) if self._estimate.intercept else np.nan
 
     @property
     def slope(self) -> float:
         """The coefficient of the only predictor."""
         self._require_line("slope")
-        return float(self._model.coef[-1])
+        return float(self._estimate.coef[-1])
 
     @property
     def r(self) -> float:
         """The correlation of the response with the only predictor."""
         self._require_line("r")
-        return self._statistic(statistics.r)
+        self._estimate.require_least_squares("r")
+        return statistics.r(self._estimate)
 
     @property
     def n(self) -> int:
         """The number of rows used."""
-        return int(self._model.solution.n)
+        return int(self._estimate.n)
 
     @property
     def n_dropped(self) -> int:
@@ -122,79 +112,74 @@ class Fit:
     @property
     def df_resid(self) -> int:
         """The residual degrees of freedom."""
-        return int(self._model.df_resid)
+        return int(self._estimate.df_resid)
 
     @property
     def sigma(self) -> float:
         """The residual standard deviation, or a robust method's scale."""
-        if self._model.method and np.isnan(self._model.sigma):
-            self._model.require_least_squares("sigma")
-        return float(self._model.sigma)
+        if not self._estimate.has_scale:
+            self._estimate.require_least_squares("sigma")
+        return float(self._estimate.sigma)
 
     @property
     def r2(self) -> float:
         """R²; uncentred without an intercept."""
-        return self._statistic(statistics.r2)
+        return self._statistic("r2")
 
     @property
     def adj_r2(self) -> float:
         """R², adjusted for the number of terms."""
-        return self._statistic(statistics.adj_r2)
+        return self._statistic("adj_r2")
 
     @property
     def sst(self) -> float:
         """The total sum of squares."""
-        return self._statistic(statistics.sst)
+        return self._statistic("sst")
 
     @property
     def ssm(self) -> float:
         """The model's sum of squares."""
-        return self._statistic(statistics.ssm)
+        return self._statistic("ssm")
 
     @property
     def sse(self) -> float:
         """The residual sum of squares."""
-        return self._statistic(statistics.sse)
+        return self._statistic("sse")
 
     @property
     def f(self) -> float:
         """The F statistic of all terms but the intercept; a Wald test under robust errors."""
-        return self._statistic(statistics.f)
+        return self._statistic("f")
 
     @property
     def f_p(self) -> float:
         """Its p-value."""
-        return self._statistic(statistics.f_p)
+        return self._statistic("f_p")
 
     @property
     def loglik(self) -> float:
         """The log-likelihood, on the scale of the response's own column."""
-        return self._statistic(statistics.loglik)
+        return self._statistic("loglik")
 
     @property
     def aic(self) -> float:
         """Akaike's criterion, comparable between `y` and `log(y)`."""
-        return self._statistic(statistics.aic)
+        return self._statistic("aic")
 
     @property
     def bic(self) -> float:
         """Schwarz's criterion, comparable in the same way."""
-        return self._statistic(statistics.bic)
+        return self._statistic("bic")
 
     @property
     def fitted(self) -> Vector:
         """On the model's scale, one for each row of the data; NaN where the row was not used."""
-        return self._per_row("fitted")
+        return self._diagnosis.fitted
 
     @property
     def residuals(self) -> Vector:
         """The response less `fitted`, not weighted."""
-        return self._per_row("residual")
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """Whatever must be known: rows dropped, terms aliased, how a file was read."""
-        return self._model.notes
+        return self._diagnosis.residuals
 
     def coefficients(
         self, level: float = 0.95, alternative: Alternative = "two-sided", null: Mapping[str, float] | None = None
@@ -205,7 +190,7 @@ class Fit:
             >>> health.coefficients(alternative="less", null={"steps": -0.1}).columns[:5]
             ['term', 'estimate', 'std_error', 'statistic', 'p_value']
         """
-        return self._table(coefficient_table(self._model, level, alternative, null))
+        return self._table(coefficient_table(self._estimate, level, alternative, null))
 
     def statistics(self) -> Table:
         """One row with the numbers that describe the whole model.
@@ -234,7 +219,7 @@ class Fit:
         """
         from suora.inference.anova import anova
 
-        return self._table(anova(self._model, kind))
+        return self._table(anova(self._estimate, kind))
 
     def hypothesis(self, *constraints: str, level: float = 0.95) -> Table:
         """The F test of linear constraints. With one, the estimate is that of its terms, all moved to the left.
@@ -245,20 +230,7 @@ class Fit:
         """
         from suora.inference.hypothesis import hypothesis
 
-        return self._table(one_row(hypothesis(self._model, constraints, level)))
-
-    def predict(
-        self, new: Any, level: float = 0.95, scale: Literal["original", "model"] = "original", weights: Any = None
-    ) -> Table:
-        """Predictions for any table, or for bare values, with intervals for the mean and for a new observation.
-
-        Examples:
-            >>> health.predict([6, 9])["extrapolated"].to_list()
-            [False, False]
-        """
-        from suora.results.predicting import predict
-
-        return predict(self._model, new, level, scale, weights, self._pandas)
+        return self._table(one_row(hypothesis(self._estimate, constraints, level)))
 
     def influence(self, dfbetas: bool = False) -> Table:
         """Residuals, leverage, Cook's distance and DFFITS, for each row of the data.
@@ -270,7 +242,7 @@ class Fit:
         from suora.diagnostics.influence import influence
 
         cells = stack(list(influence(self._model, dfbetas)), chunked=not self._pandas)
-        return to_table(cells, self._pandas, self._model.require_rows().index)
+        return to_table(cells, self._pandas, self._model.passes().source.index)
 
     def vif(self) -> Table:
         """Variance inflation factors, generalised for a term of several columns.
@@ -281,7 +253,7 @@ class Fit:
         """
         from suora.diagnostics.collinearity import vif_table
 
-        return self._table(vif_table(self._model.cache.get("least squares", self._model)))
+        return self._table(vif_table(self._model.baseline.estimate))
 
     def tests(self) -> Table:
         """The classical tests on the residuals. `check` is the better guide to what matters.
@@ -304,8 +276,9 @@ class Fit:
         from suora.diagnostics.verdicts import verdicts
         from suora.results.checks import Checks
 
-        suggest = self._request.suggest if self._request else str
-        return self._model.cached("checks", lambda model: Checks(verdicts(model, suggest)))
+        if self._checks is None:
+            self._checks = Checks(verdicts(self._diagnosis, self._request.suggest if self._request else str))
+        return self._checks
 
     def boxcox(self, level: float = 0.95) -> Table:
         """The power of the response that fits best, its interval, and the nearest simple `power` (0 is the log).
@@ -339,11 +312,11 @@ class Fit:
             >>> round(standards.invert(0.5)["estimate"].item())
             25
         """
-        from suora.inference.curve import Curve
-        from suora.inference.samples import invert_readings
+        from suora.calibration.curve import Curve
+        from suora.calibration.samples import invert_readings
 
         is_bare = not (is_table(y) or is_path(y))
-        data = open_data({self._model.response.node.variables[0]: y} if is_bare else y)
+        data = open_data({self.response: y} if is_bare else y)
         curve = Curve(self._model, "invert()", weights, data.names)
         found = invert_readings(curve, data, level, replicates, interval, sample, factor, blank_sd, flag=not is_bare)
         pandas = wants_pandas(y, self._pandas)
@@ -356,8 +329,8 @@ class Fit:
             >>> standards.recovery().columns
             ['conc', 'signal', 'estimate', 'recovery']
         """
-        from suora.inference.curve import Curve
-        from suora.inference.samples import back_calculate
+        from suora.calibration.curve import Curve
+        from suora.calibration.samples import back_calculate
 
         return self._table(back_calculate(Curve(self._model, "recovery()")))
 
@@ -374,8 +347,8 @@ class Fit:
             >>> standards.control(low=0.2, high=0.8).columns
             ['x_low', 'x_high', 'extrapolated']
         """
-        from suora.inference.control import control
-        from suora.inference.curve import Curve
+        from suora.calibration.control import control
+        from suora.calibration.curve import Curve
 
         return self._warned(control(Curve(self._model, "control()"), low, high, level, of), self._pandas)
 
@@ -386,8 +359,8 @@ class Fit:
             >>> standards.detection_limits(blank_sd=0.0005).columns[:2]
             ['decision_limit', 'detection_limit']
         """
-        from suora.inference.curve import Curve
-        from suora.inference.detection import detection_limits
+        from suora.calibration.curve import Curve
+        from suora.calibration.detection import detection_limits
 
         return self._table(one_row(detection_limits(Curve(self._model, "detection_limits()"), alpha, k, blank_sd)))
 
@@ -416,7 +389,8 @@ class Fit:
             True
         """
         from suora.render.document import Document
-        from suora.render.summary import brief_verdicts, summary
+        from suora.render.summary import summary
+        from suora.render.verdicts import brief_verdicts
 
         parts = summary(self._model, level, alternative, null)
         if check and self._model.source:
@@ -441,7 +415,7 @@ class Fit:
         """
         from suora.results.explaining import explain
 
-        return explain(self._model, at, level, alternative, null, digits, table)
+        return explain(self._diagnosis, at, level, alternative, null, digits, table)
 
     def plot(
         self, kind: PlotKind = "fit", ax: Axes | None = None, *, level: float = 0.95, residuals: bool = False
@@ -453,9 +427,9 @@ class Fit:
         """
         from suora.render.plots.figures import plot
 
-        return plot(self._model, kind, ax, level, residuals)
+        return plot(self._diagnosis, kind, ax, level, residuals)
 
-    def report(self, path: Path, *, level: float = 0.95, title: str | None = None) -> None:
+    def report(self, path: FilePath, *, level: float = 0.95, title: str | None = None) -> None:
         """Write one HTML file with the finding, the plots, the verdicts and the methods.
 
         Examples:
@@ -463,11 +437,9 @@ class Fit:
         """
         from suora.render.report import report, write
 
-        checks = list(self.check())
-        page = report(self._model, checks, self._request.as_command() if self._request else self.formula, level, title)
-        write(page, path, self._model)
+        write(report(self._diagnosis, list(self.check()), self._command(), level, title), path, self._model)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: FilePath) -> None:
         """Write the model, without its rows, as JSON for `suora.load`.
 
         Examples:
@@ -492,31 +464,16 @@ class Fit:
 
         return Fit, (portable(self._model), None, self._pandas)
 
-    def _table(self, cells: Cells) -> Table:
-        return to_table(cells, self._pandas)
-
     def _warned(self, found: Inversion, pandas: bool, index: Any = None) -> Table:
-        for message in found.warnings:
-            warn(message)
+        give_warnings(found.warnings)
         return to_table(found.cells, pandas, index)
 
-    def _statistic(self, statistic: Callable[[Model], Any]) -> float:
-        if self._model.method:
-            self._model.require_least_squares(statistic.__name__)
-        return float(statistic(self._model))
+    def _statistic(self, name: str) -> float:
+        self._estimate.require_least_squares(name)
+        return float(statistics.OF_LEAST_SQUARES[name](self._model))
 
     def _require_line(self, name: str) -> None:
-        if not self._model.is_line:
+        if not self._estimate.is_line:
             raise ModelError(
                 f"{name} is defined for one predictor, but this model has {len(self.terms)} terms. Use coef."
             )
-
-    def _per_row(self, name: str) -> Vector:
-        def gather(model: Model) -> Vector:
-            values = np.concatenate(
-                list(each(model, lambda rows: spread(getattr(rows, name), rows.columns.kept, rows.block.size)))
-            )
-            values.flags.writeable = False
-            return values
-
-        return self._model.cached(name, gather)

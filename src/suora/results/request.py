@@ -8,20 +8,26 @@ from typing import Any
 
 import numpy as np
 
+from suora.arguments import require_known
 from suora.data.column import as_numbers, to_column
 from suora.data.inputs import shared_index
 from suora.data.memory import MemoryData
 from suora.data.source import Data, Source
-from suora.errors import DataError, FormulaError, SuoraError, quoted
-from suora.estimators.fitting import PLAIN, Choice
+from suora.errors import DataError, FormulaError, SuoraError, give_warnings
+from suora.estimators.choice import CHOICES, PLAIN, Choice, choose
+from suora.estimators.registry import SETTINGS
 from suora.formula.design import ALL_ROWS, Design
 from suora.formula.plan import plan_for
 from suora.formula.selection import Selection
 from suora.formula.spec import Spec, specify
 from suora.formula.syntax import Node, quote
+from suora.messages import Message, Option
+from suora.model.model import Model
 
-_MAY_BE_ARRAYS = {"cluster": "cluster", "by": "group", "x_error": "x_error", "y_error": "y_error"}
-OPTIONS = ("weights", "where", "exclude", "exclude_lines", "by", *Choice._fields)
+OPTIONS = ("weights", "where", "exclude", "exclude_lines", "by", *CHOICES)
+_PER_ROW = tuple(name for name, setting in SETTINGS.items() if setting.is_per_row)
+_MAY_BE_ARRAYS = {"cluster": "cluster", "by": "group"} | {name: name for name in _PER_ROW}
+"""With the name of the column that such an array becomes."""
 
 
 @dataclass(slots=True)
@@ -34,17 +40,23 @@ class Request:
     """The path and the options of the reader, if the data are a file."""
     spell: Callable[[Request, dict[str, Any]], str] | None = None
     """Writes a change to the request as a command, where the user is not in Python."""
+    notes: tuple[Message, ...] = ()
+    """On how the request came about."""
     source: Source | None = None
+    choice: Choice = PLAIN
+    """These two are known once the request has been fitted."""
 
     def changed(self, changes: dict[str, Any]) -> Request:
-        for name in changes.keys() - {"formula", *OPTIONS}:
-            raise SuoraError(f"There is no option {quoted(name)} to change.")
+        require_known(changes, ("formula", *OPTIONS))
         options = self.options | changes
         if "exclude" in self.options and changes.get("exclude") is not None:
             options["exclude"] = np.union1d(*(_positions(own["exclude"]) for own in (self.options, changes)))
         formula = options.pop("formula", None) or self.formula
         return replace(
-            self, formula=formula, options={name: value for name, value in options.items() if value is not None}
+            self,
+            formula=formula,
+            options={name: value for name, value in options.items() if value is not None},
+            notes=(),
         )
 
     def within(self, key: dict[str, Any]) -> Request | None:
@@ -57,7 +69,7 @@ class Request:
         tests = [f"C({quote(name)}) == {Node('text', text).code}" for name, text in zip(key, texts, strict=True)]
         where = " and ".join([*([f"({self.options['where']})"] if "where" in self.options else []), *tests])
         formula = _specified(
-            self.formula, self.data, self.options, PLAIN._replace(cluster=self.options.get("cluster"))
+            self.formula, self.data, self.options, Choice(cluster=self.options.get("cluster"))
         ).formula.code
         return self.changed({"formula": formula, "by": None, "where": where})
 
@@ -84,12 +96,18 @@ class Request:
         data, choice, selection = self.data, PLAIN, ALL_ROWS
         if self.options:
             data, options = _with_arrays(data, self.options)
-            choice = Choice(**{name: options[name] for name in Choice._fields if name in options}).checked()
+            choice = choose(options)
             spec, selection = _specified(self.formula, data, options, choice), _selection(options, data)
         else:
             spec = specify(self.formula, data.names)
         self.source = source = data.select(spec.wanted)
-        return Design(plan_for(spec, source.kinds), selection), source, choice
+        self.choice = choice
+        return Design(plan_for(spec, source.kinds), selection, selection.weights is not None), source, choice
+
+    def fitted(self, fit: Callable[[Design, Source, Choice], Model]) -> Model:
+        model = fit(*self.prepare())
+        give_warnings(model.notes)
+        return replace(model, notes=self.notes + model.notes) if self.notes else model
 
 
 def _argument(name: str, value: Any) -> str:
@@ -107,17 +125,17 @@ def _with_arrays(data: Data, options: dict[str, Any]) -> tuple[Data, dict[str, A
     options = options.copy()
     for option, name in _MAY_BE_ARRAYS.items():
         value = options.get(option)
-        if isinstance(value, int | float) and option.endswith("error"):
+        if isinstance(value, int | float) and option in _PER_ROW:
             options[option] = repr(float(value))
         elif value is not None and not _is_names(value, data):
             if not isinstance(data, MemoryData):
-                raise DataError(f"With such data, {option}= must be the name of a column.")
+                raise DataError("With such data, ", Option(option), " must be the name of a column.")
             while name in data.names:
                 name += "_"
             _require_aligned(value, data)
             data, options[option] = data.with_column(name, value), name
         elif option != "by" and not isinstance(value, str | None):
-            raise SuoraError(f"{option}= takes one column.")
+            raise SuoraError(Option(option), " takes one column.")
     return data, options
 
 
@@ -130,12 +148,14 @@ def _specified(formula: str, data: Data, options: dict[str, Any], choice: Choice
     weights, where, by = options.get("weights"), options.get("where"), options.get("by", ())
     if not isinstance(where, str | None):
         raise FormulaError(
-            'where= is a condition as text, such as "x > 0". To choose rows by a mask, pass exclude=~mask.'
+            Option("where"),
+            ' is a condition as text, such as "x > 0". To leave rows out by a mask, pass ',
+            Option("exclude"),
+            ".",
         )
-    errors = tuple(text for text in (choice.x_error, choice.y_error) if text is not None)
     keys = (by,) if isinstance(by, str) else tuple(by)
     return specify(
-        formula, data.names, weights if isinstance(weights, str) else None, where, choice.cluster, keys, errors
+        formula, data.names, weights if isinstance(weights, str) else None, where, choice.cluster, keys, choice.extras
     )
 
 
@@ -158,5 +178,5 @@ def _positions(rows: Any) -> Any:
     if array.dtype == bool:
         return np.flatnonzero(array)
     if array.size and array.dtype.kind not in "iu":
-        raise DataError("exclude= takes the positions of rows, counted from 0, or a mask of them.")
+        raise DataError(Option("exclude"), " takes the positions of rows, counted from 0, or a mask of them.")
     return array.astype(np.intp)

@@ -20,10 +20,12 @@ from suora.data.files.layout import Row, locate
 from suora.data.files.options import SPACES, ReadOptions, missing_values
 from suora.data.files.totals import TOTAL_BYTES, numbers_of
 from suora.data.stream import Feed
+from suora.data.values.choice import Context
 from suora.data.values.marks import decimal_shown, is_value
-from suora.data.values.reading import Reading
-from suora.data.values.verdict import Context
-from suora.errors import DataError, counted
+from suora.data.values.notation import Notation
+from suora.errors import DataError
+from suora.messages import Option
+from suora.wording import counted
 
 
 class DelimitedFeed(Feed):
@@ -117,13 +119,13 @@ class DelimitedFeed(Feed):
         has_labels = len(body.filled) > len(body.numeric) or b"t" in data or b"e" in data
         return has_labels and any(word in data and data.count(word) < len(data) // 2000 + 2 for word in TOTAL_BYTES)
 
-    def _sums(self, reading: Reading) -> Vector:
+    def _sums(self, notation: Notation) -> Vector:
         """Slow, but only wanted for a row that looks like the total of a large file."""
         total = np.zeros(len(self._layout.body.numeric))
         for chunk in chunks.chunks(self._file, self._encoding, self._head_bytes):
             rows = dialect.split(dialect.lines_of(chunk.data), self._sep, chunk.line, self.name)
             below = [row for row in rows if row.line >= self._layout.first_line]
-            total += np.nansum(numbers_of(below, self._layout.body.numeric, reading), axis=0)
+            total += np.nansum(numbers_of(below, self._layout.body.numeric, notation), axis=0)
         return total
 
     def _by_rows(self, chunk: Chunk, names: Sequence[str]) -> Block:
@@ -155,7 +157,11 @@ class DelimitedFeed(Feed):
                 cause = " Is there a decimal comma, or a comma in text without quotes?" * (self._sep == ",")
                 raise DataError(
                     f"There are {len(row.cells)} fields on line {row.line} of {self.name}, but the table has {named} "
-                    f"columns.{cause} Correct the line, or name the layout with --sep and --header-row."
+                    f"columns.{cause} Correct the line, or name the layout with ",
+                    Option("sep"),
+                    " and ",
+                    Option("header_row"),
+                    ".",
                 )
         short = [row for row in rows if len(row.cells) < named]
         if short and (self._sep in (SPACES, dialect.GAPS) or (is_cut_off and short == [rows[-1]])):

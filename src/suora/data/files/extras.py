@@ -9,7 +9,7 @@ from suora.data.block import Origin
 from suora.data.files.layout import Body, Layout, Row
 from suora.data.files.totals import Sums, summaries
 from suora.data.values.marks import is_value, is_word
-from suora.errors import counted, listing, quoted
+from suora.wording import counted, listing, quoted
 
 _SOURCE = re.compile(r"(?i)©|(?:source|note|copyright|lähde|kilde|källa|quelle|fuente)s?\s*:")
 _FOOTNOTE = re.compile(r"[*†]|\(?\d\)|\w[\w ]*:(?:\s|$)")

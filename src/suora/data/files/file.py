@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from suora.data.frames import Scratch, reading
-from suora.errors import DataError, suggestion
+from suora.errors import DataError
+from suora.wording import suggestion
 
 
 class File:

@@ -17,7 +17,7 @@ from suora.data.files.file import File, expand
 from suora.data.files.options import ReadOptions, checked, missing_values
 from suora.data.frames import LazyFeed
 from suora.data.stream import Feed, StreamData
-from suora.data.values.verdict import Context
+from suora.data.values.choice import Context
 from suora.errors import DataError
 
 _STATISTICAL = {".sav": "read_sav", ".zsav": "read_sav", ".por": "read_por", ".dta": "read_dta"}

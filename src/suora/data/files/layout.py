@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from suora.data.block import Origin
 from suora.data.values.marks import CURRENCY, is_missing, is_value, is_word
-from suora.errors import DataError, counted
+from suora.errors import DataError
 from suora.limits import COLUMNS
+from suora.wording import counted
 
 _UNIT = re.compile(
     rf"[(\[].*[)\]]|\S{{0,8}}[/°%‰µμ²³^Ω]\S{{0,8}}|{CURRENCY}|(?i:units?|sec|min|hr?s?|days?|years?|deg\w*|pp[mbt]|rpm|cm|pcs)"
@@ -20,7 +21,7 @@ _UNIT = re.compile(
 )
 _UNMEASURED = re.compile(r"(?i)n\.?[dq]\.?|[<b]?\s?(?:dl|lo[dq]|ql)|trace|none|error|overflow|<.*|\d+[.,]\d+\w+")
 _RULE = re.compile(r"[-=_+:|\s]{3,}")
-SAMPLE = 40
+TYPICAL_ROWS = 40
 
 
 class Row(NamedTuple):
@@ -81,10 +82,10 @@ class Body:
 
 def _typical(rows: Sequence[Row]) -> Sequence[Row]:
     """Rows that are surely data: those nearer the end than a long preamble reaches."""
-    last = rows[-2 * SAMPLE :]
+    last = rows[-2 * TYPICAL_ROWS :]
     valued = [row for row in last if any(map(is_value, row.cells))] or list(last)
     valued = [row for row in valued if not row.is_comment] or valued
-    return valued[len(valued) // 4 :][-SAMPLE:]
+    return valued[len(valued) // 4 :][-TYPICAL_ROWS:]
 
 
 @dataclass
@@ -183,7 +184,7 @@ def _skipped(count: int, origin: Origin) -> list[str]:
 
 def _counts_rows(data: Sequence[Row], from_anywhere: bool) -> bool:
     """Row numbers, as R and pandas write them, are not a variable."""
-    labels = [row.cell(0) for row in data[:SAMPLE]]
+    labels = [row.cell(0) for row in data[:TYPICAL_ROWS]]
     return (
         all(map(str.isdecimal, labels))
         and (labels[0] in "01" or (from_anywhere and len(labels[0]) != 4))
@@ -222,7 +223,7 @@ def _find_header(rows: Sequence[Row], body: Body) -> Row | None:
     if not body.numeric:
         return next((row for row in rows if body.is_full(row) and not row.is_comment), rows[0])
     first = _first_data(rows, body)
-    above = [row for row in reversed(rows[:first]) if _could_name(row, rows[first : first + SAMPLE], body)]
+    above = [row for row in reversed(rows[:first]) if _could_name(row, rows[first : first + TYPICAL_ROWS], body)]
     plain = [row for row in above if not body.values(row) and body.is_full(row)] or above
     if not plain:
         return rows[first] if first < len(rows) and _is_years(rows[first], body) else None

@@ -6,7 +6,9 @@ import codecs
 from collections.abc import Sequence
 from typing import TypedDict
 
-from suora.errors import SuoraError, quoted, require_choice, suggestion
+from suora.arguments import require_choice, require_known
+from suora.errors import SuoraError
+from suora.wording import quoted
 
 SPACES = " "
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": SPACES, "spaces": SPACES, "comma": ",", "semicolon": ";", "pipe": "|"}
@@ -25,11 +27,7 @@ class ReadOptions(TypedDict, total=False):
 
 
 def checked(options: ReadOptions) -> ReadOptions:
-    for name in options:
-        if name not in ReadOptions.__annotations__:
-            raise SuoraError(
-                f"There is no option {quoted(name)}. {suggestion(name, ReadOptions.__annotations__, 'options')}"
-            )
+    require_known(options, ReadOptions.__annotations__)
     options = options.copy()
     if (decimal := options.get("decimal")) is not None:
         require_choice("decimal", decimal, (".", ","))

@@ -14,7 +14,7 @@ import polars as pl
 from suora.core.types import Mask, Matrix, Vector
 from suora.data.files.layout import Body, Row
 from suora.data.values.marks import is_word
-from suora.data.values.reading import COMMA, POINT, Reading
+from suora.data.values.notation import COMMA, POINT, Notation
 
 TOTAL = re.compile(
     r"(?i)\b(?:(?:sub|sous-)?tota+l[est]?|sum|summ[ae]|\w*gesamt\w*|ergebnis|yhteensä|i alt|razem|celkem|ensemble)\b"
@@ -32,13 +32,13 @@ _STATISTICS: dict[str, Sequence[Callable[..., Any]]] = dict.fromkeys(
 _STATISTICS |= {"mi": (np.min, np.mean), "ma": (np.max,)}
 """By the first letters of their labels; any other is a mean or a median."""
 CLOSING_ROWS = 8
-Sums = Callable[[Reading], Vector]
+Sums = Callable[[Notation], Vector]
 """The sum of each numeric column over the whole file."""
 
 
-def numbers_of(rows: Sequence[Row], columns: Sequence[int], reading: Reading) -> Matrix:
+def numbers_of(rows: Sequence[Row], columns: Sequence[int], notation: Notation) -> Matrix:
     cells = pl.Series([row.cell(j) for row in rows for j in columns], dtype=pl.String)
-    values = reading.apply(cells)[0].to_numpy().reshape(len(rows), len(columns))
+    values = notation.apply(cells)[0].to_numpy().reshape(len(rows), len(columns))
     return np.where(np.isfinite(values), values, np.nan)
 
 
@@ -63,9 +63,9 @@ def summaries(rows: Sequence[Row], body: Body, is_first: bool, is_last: bool, wh
     has_groups = any(
         re.search(r"\d\.\d{3}$", row.cell(j)) for row in (rows[0], *rows[-CLOSING_ROWS:]) for j in body.numeric
     )
-    for reading in [POINT, COMMA] if has_commas or (has_groups and totals.any()) else [POINT]:
-        search = _Search(rows, body, numbers_of(rows, body.numeric, reading), totals, ~totals & ~statistics)
-        sums = (lambda reading=reading: whole_sums(reading)) if whole_sums else None
+    for notation in [POINT, COMMA] if has_commas or (has_groups and totals.any()) else [POINT]:
+        search = _Search(rows, body, numbers_of(rows, body.numeric, notation), totals, ~totals & ~statistics)
+        sums = (lambda notation=notation: whole_sums(notation)) if whole_sums else None
         with np.errstate(all="ignore"):
             if found := search.run(is_first, is_last, sums):
                 return found

@@ -20,11 +20,13 @@ from suora.data.files.layout import Row, locate, mentions
 from suora.data.files.options import ReadOptions, missing_values
 from suora.data.files.totals import TOTAL
 from suora.data.stream import Feed
+from suora.data.values.choice import Context
 from suora.data.values.marks import decimal_shown, is_value
-from suora.data.values.reading import Reading
-from suora.data.values.verdict import Context
-from suora.errors import DataError, listing, quoted, suggestion
+from suora.data.values.notation import Notation
+from suora.errors import DataError
 from suora.limits import WORKBOOK_BYTES, WORKBOOK_CELLS
+from suora.messages import Message, Option
+from suora.wording import listing, quoted, suggestion
 
 PIECE = 500
 
@@ -48,7 +50,14 @@ class WorkbookFeed(Feed):
         if options.get("sheet") is None and (
             others := [quoted(name) for name in book.sheet_names if name != sheet.name]
         ):
-            self.notes.insert(0, f"Read sheet {quoted(sheet.name)}; {file.name} also has {listing(others)}.")
+            self.notes.insert(
+                0,
+                Message(
+                    f"Read sheet {quoted(sheet.name)}; {file.name} also has {listing(others)}, for ",
+                    Option("sheet"),
+                    ".",
+                ),
+            )
         shown = cache(
             lambda: decimal_shown(cell for row in head[layout.first_line - 1 :] for cell in self._untyped(row))
         )
@@ -83,7 +92,7 @@ class WorkbookFeed(Feed):
                 odd |= self._text.to_series(j).str.contains(TOTAL.pattern).fill_null(False)
         return odd.to_numpy()
 
-    def _sums(self, _: Reading) -> Vector:
+    def _sums(self, _: Notation) -> Vector:
         below = self._numbers[self._layout.first_line - 1 :]
         return np.array([below.to_series(j).sum() for j in self._layout.body.numeric], float)
 

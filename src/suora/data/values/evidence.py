@@ -11,7 +11,7 @@ import polars as pl
 from suora.data.block import Block
 from suora.data.column import kind_of
 from suora.data.values import dates, numbers
-from suora.data.values.reading import COMMA, DAY_FIRST, FLAG, MONTH_FIRST, POINT, Reading, is_missing
+from suora.data.values.notation import COMMA, DAY_FIRST, FLAG, MONTH_FIRST, POINT, Notation, is_missing
 
 CANDIDATES = (POINT, COMMA, DAY_FIRST, MONTH_FIRST, FLAG)
 PROBE = 40
@@ -34,15 +34,15 @@ class Evidence:
     distinct: int = 0
     marks: int = 0
     """Cells that hold a mark for a missing value."""
-    misfits: dict[Reading, Misfits] = field(default_factory=dict)
+    misfits: dict[Notation, Misfits] = field(default_factory=dict)
     examples: dict[str, Cell] = field(default_factory=dict)
-    """The first cell of each notable sort: with a unit, or read differently by two readings that fit."""
+    """The first cell of each notable sort: with a unit, or read differently by two notations that fit."""
 
     def __add__(self, other: Evidence) -> Evidence:
         misfits = other.misfits | self.misfits
-        for reading in self.misfits.keys() & other.misfits.keys():
-            a, b = self.misfits[reading], other.misfits[reading]
-            misfits[reading] = Misfits(a.count_ + b.count_, a.distinct + b.distinct, a.first)
+        for notation in self.misfits.keys() & other.misfits.keys():
+            a, b = self.misfits[notation], other.misfits[notation]
+            misfits[notation] = Misfits(a.count_ + b.count_, a.distinct + b.distinct, a.first)
         totals = (self.filled + other.filled, self.distinct + other.distinct, self.marks + other.marks)
         return Evidence(*totals, misfits, self.examples | (other.examples | self.examples))
 
@@ -68,7 +68,9 @@ def _typed(column: pl.Series, block: Block) -> Evidence:
         return Evidence()
     row = int(column.is_not_null().arg_max() or 0)
     misfits = Misfits(filled, filled, Cell(str(column[row]), block.place(row)))
-    return Evidence(filled, filled, 0, {reading: misfits for reading in CANDIDATES if reading.kind != kind_of(column)})
+    return Evidence(
+        filled, filled, 0, {notation: misfits for notation in CANDIDATES if notation.kind != kind_of(column)}
+    )
 
 
 class _Examination:
@@ -77,12 +79,12 @@ class _Examination:
         self.probe = text.gather_every(max(len(text) // PROBE, 1)).to_list()
         self.found = Evidence(len(text), len(text))
         self._first = self._cell(0)
-        self.values: dict[Reading, pl.Series] = {}
+        self.values: dict[Notation, pl.Series] = {}
 
     def evidence(self, marks: int) -> Evidence:
         self.found.marks = marks
-        for reading in CANDIDATES:
-            self._try(reading)
+        for notation in CANDIDATES:
+            self._try(notation)
         if not self.values:
             self.found.distinct = self.text.n_unique()
         for first, second in ((POINT, COMMA), (DAY_FIRST, MONTH_FIRST)):
@@ -99,30 +101,30 @@ class _Examination:
             self._note_units(self.values.get(POINT, self.values.get(COMMA, self.text)))
         return self.found
 
-    def _try(self, reading: Reading) -> None:
-        """A reading that a glance rules out is not worth the whole column."""
-        if self._is_hopeless(reading):
-            self.found.misfits[reading] = Misfits(len(self.text), len(self.text), self._first)
+    def _try(self, notation: Notation) -> None:
+        """A notation that a glance rules out is not worth the whole column."""
+        if self._is_hopeless(notation):
+            self.found.misfits[notation] = Misfits(len(self.text), len(self.text), self._first)
             return
-        values, strays = reading.apply(self.text)
+        values, strays = notation.apply(self.text)
         if len(strays):
             words = self.text.gather(strays).n_unique()
-            self.found.misfits[reading] = Misfits(len(strays), words, self._cell(strays[0]))
+            self.found.misfits[notation] = Misfits(len(strays), words, self._cell(strays[0]))
         else:
-            self.values[reading] = values
+            self.values[notation] = values
 
-    def _is_hopeless(self, reading: Reading) -> bool:
-        if reading == FLAG:
+    def _is_hopeless(self, notation: Notation) -> bool:
+        if notation == FLAG:
             return not any(cell.strip().lower() in ("true", "false") for cell in self.probe)
-        if reading.kind == "date":
+        if notation.kind == "date":
             likely = [dates.is_likely(cell.strip()) for cell in self.probe]
             if POINT in self.values:
                 return not all(likely) or not all(len(cell.strip()) in (6, 7, 8) for cell in self.probe)
             return not any(likely)
-        # Where the other mark is plainly the decimal one, this reading can be neither right nor nearest.
-        other = re.compile(rf"{re.escape(',' if reading == POINT else '.')}(?:\d\d?|\d{{4,}})(?!\d)")
+        # Where the other mark is plainly the decimal one, this notation can be neither right nor nearest.
+        other = re.compile(rf"{re.escape(',' if notation == POINT else '.')}(?:\d\d?|\d{{4,}})(?!\d)")
         against = sum(other.search(cell) is not None for cell in self.probe)
-        if (against > 0.7 * len(self.probe) > 9 and reading == POINT) or (against and POINT in self.values):
+        if (against > 0.7 * len(self.probe) > 9 and notation == POINT) or (against and POINT in self.values):
             return True
         return not any(character.isdigit() for cell in self.probe for character in cell)
 

@@ -59,11 +59,11 @@ def to_bytes(figure: Figure, kind: str, **options: Any) -> bytes:
     return buffer.getvalue()
 
 
-def save(figure: Figure, path: str | os.PathLike[str], source: Any = None) -> None:
+def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     kind = Path(path).suffix.lower()[1:]
     if kind not in ("png", "svg", "pdf"):
         raise SuoraError(f"A plot is saved as .png, .svg or .pdf, so {path} will not do.")
-    with replacing(path, source) as file:
+    with replacing(path) as file:
         file.write(to_bytes(figure, kind))
 
 

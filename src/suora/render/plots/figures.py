@@ -10,10 +10,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from suora.core.distributions import require_level
+from suora.arguments import require_choice, require_level
+from suora.diagnostics.diagnosis import Diagnosis
 from suora.diagnostics.points import Points, Variable
-from suora.errors import DataError, ModelError, require_choice
-from suora.model.model import Model
+from suora.errors import DataError, ModelError
 from suora.render.plots import residuals, terms
 from suora.render.plots.canvas import BLUE, dress, label, new_figure, panels, place, scatter
 from suora.render.plots.fit import draw_fit
@@ -23,11 +23,13 @@ MOST_PANELS = 12
 Drawing = Callable[[Axes], None]
 
 
-def plot(model: Model, kind: str, ax: Axes | None = None, level: float = 0.95, segments: bool = False) -> Figure:
+def plot(
+    diagnosis: Diagnosis, kind: str, ax: Axes | None = None, level: float = 0.95, segments: bool = False
+) -> Figure:
     """On one given axes, a kind of several panels shows its first."""
     require_choice("kind", kind, KINDS)
     require_level(level)
-    found = drawings(model, kind, level, segments)
+    model, found = diagnosis.model, drawings(diagnosis, kind, level, segments)
     if ax is not None:
         if kind == "diagnostics":
             raise ModelError("The panel has several plots, so it cannot go on one axes.")
@@ -36,24 +38,28 @@ def plot(model: Model, kind: str, ax: Axes | None = None, level: float = 0.95, s
     figure, axes = panels(len(found), 2 if len(found) in (2, 4) else 3)
     if kind in ("fit", "coefficients"):
         figure.set_size_inches(
-            7.2, 4.4 if kind == "fit" else 1.3 + 0.3 * len(terms.shown_columns(model, terms.MOST_TERMS))
+            7.2, 4.4 if kind == "fit" else 1.3 + 0.3 * len(terms.shown_columns(model.estimate, terms.MOST_TERMS))
         )
     for draw, own in zip(found, axes, strict=True):
         draw(own)
     return figure
 
 
-def drawings(model: Model, kind: str, level: float = 0.95, segments: bool = False) -> list[Drawing]:
+def drawings(diagnosis: Diagnosis, kind: str, level: float = 0.95, segments: bool = False) -> list[Drawing]:
+    model = diagnosis.model
     if kind == "coefficients":
-        return [partial(terms.draw_coefficients, model=model, level=level)]
-    model.require_rows("This plot")
-    points = Points(model)
+        return [partial(terms.draw_coefficients, estimate=model.estimate, level=level)]
+    model.passes("This plot")
+    points = diagnosis.points
     if kind == "fit":
         return [partial(draw_fit, points=points, level=level, residuals=segments)]
     if kind in ("qq", "scale", "influence", "diagnostics") and not points.survey.scale.sigma > 0:
         raise ModelError("This fit has no scatter, so there are no standardised residuals to plot.")
     if kind == "partial":
-        return [partial(terms.draw_partial, points=points, column=j) for j in terms.shown_columns(model, MOST_PANELS)]
+        return [
+            partial(terms.draw_partial, points=points, column=j)
+            for j in terms.shown_columns(model.estimate, MOST_PANELS)
+        ]
     if kind == "residuals":
         axes = [None, *points.numbers, *points.categories][:MOST_PANELS]
         return [partial(residuals.draw_residuals, points=points, against=against) for against in axes]
@@ -74,11 +80,11 @@ def _small_fit(ax: Axes, points: Points, level: float, title: str = "Fit") -> No
     ax.set_title(label(title, 36), parse_math=False, loc="left", fontsize=10)
 
 
-def small_multiples(models: Mapping[str, Model], level: float, total: int) -> Figure:
+def small_multiples(models: Mapping[str, Diagnosis], level: float, total: int) -> Figure:
     """On shared axes, so that the groups can be compared."""
     figure, axes = panels(len(models), 2 if len(models) == 4 else 3 if len(models) < 10 else 4, (3.0, 2.5))
-    for (title, model), ax in zip(models.items(), axes, strict=True):
-        _small_fit(ax, Points(model), level, title)
+    for (title, diagnosis), ax in zip(models.items(), axes, strict=True):
+        _small_fit(ax, diagnosis.points, level, title)
     limits = np.array([[*ax.get_xlim(), *ax.get_ylim()] for ax in axes])
     for ax in axes:
         ax.set(xlim=(limits[:, 0].min(), limits[:, 1].max()), ylim=(limits[:, 2].min(), limits[:, 3].max()))

@@ -31,7 +31,7 @@ from suora.wording import percent
 
 def draw_fit(ax: Axes, points: Points, level: float = 0.95, residuals: bool = False, keyed: bool = True) -> None:
     numbers, groups, y = points.numbers, points.groups, points.response
-    title = textwrap.fill(equation(points.model, 4), 70, max_lines=2)
+    title = textwrap.fill(equation(points.model.estimate, 4), 70, max_lines=2)
     if len(numbers) == 1 and len(groups) <= 1 and all(len(group.levels) <= len(PALETTE) for group in groups):
         x = place(numbers[0])
         (_lines_by_level if groups else _line)(ax, points, level)
@@ -70,12 +70,12 @@ def draw_fit(ax: Axes, points: Points, level: float = 0.95, residuals: bool = Fa
 def _caption(points: Points) -> str:
     model = points.model
     quality = (
-        model.method.label
-        if model.method
-        else f"R² = {r2_text(statistics.r2(model))}{'' if model.intercept else ' (uncentred)'}"
+        model.estimate.method.label
+        if model.estimate.method
+        else f"R² = {r2_text(statistics.r2(model.estimate))}{'' if model.estimate.intercept else ' (uncentred)'}"
     )
     drawn = "" if points.survey.is_complete else " (a sample and any outliers are drawn)"
-    return f"{quality}, n = {model.solution.n:,}{drawn}"
+    return f"{quality}, n = {model.estimate.n:,}{drawn}"
 
 
 def _band(ax: Axes, x: Vector, curve: dict[str, Vector], ends: str, colour: str, name: str | None) -> None:
@@ -93,7 +93,8 @@ def _line(ax: Axes, points: Points, level: float) -> None:
     ax.plot(grid, curve["fit"], color=BLUE, linewidth=1.8, label="Fit", zorder=3)
     _band(ax, grid, curve, "conf", BLUE, f"{percent(level)} confidence")
     _band(ax, grid, curve, "pred", BLUE, f"{percent(level)} prediction")
-    if plain := points.model.cache.get("least squares"):
+    if points.model.estimate.baseline:
+        plain = points.model.baseline
         ax.plot(
             grid, points.curve(level, 0, plain)["fit"], color=GREY, linewidth=1.3, linestyle="-.", label="Least squares"
         )

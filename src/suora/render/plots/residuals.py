@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.axes import Axes
 
+from suora.diagnostics.influence import cooks_contour
 from suora.diagnostics.points import Points, Variable
 from suora.render.plots.canvas import BLUE, GREY, ORANGE, dress, name_rows, place, scatter, smooth
 
@@ -14,7 +15,7 @@ def _zero(ax: Axes) -> None:
 
 
 def fitted_values(points: Points) -> Variable:
-    return Variable(f"Fitted {points.model.response.node.label}", points.rows.fitted)
+    return Variable(f"Fitted {points.model.design.response.node.label}", points.rows.fitted)
 
 
 def draw_residuals(ax: Axes, points: Points, against: Variable | None = None, title: str = "Residuals") -> None:
@@ -70,6 +71,6 @@ def draw_influence(ax: Axes, points: Points) -> None:
     ax.set(xlim=(0, 1.12 * leverage.max()), ylim=ax.get_ylim())
     grid = np.linspace(0.001, min(1.12 * leverage.max(), 1), 100)
     for cut, style in ((0.5, ":"), (1, "--")):
-        bound = np.sqrt(cut * points.survey.scale.rank * (1 - grid) / grid)
+        bound = cooks_contour(cut, grid, points.survey.scale.rank)
         ax.plot(grid, bound, grid, -bound, color=ORANGE, linewidth=0.9, linestyle=style)
     dress(ax, "Leverage", "Standardised residual", "Influence (Cook's 0.5 and 1 dashed)")

@@ -1,0 +1,1 @@
+"""When x is the unknown: the curve, its inversion, control and limits."""

@@ -1,0 +1,172 @@
+"""Dask frames, and files on a Dask cluster: blocks are summarised on the workers, and only summaries travel."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from itertools import chain
+from operator import add
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from suora.core.parallel import Result
+from suora.data.block import Block, Origin
+from suora.data.column import Column, Kind, as_series, kind_of, to_column
+from suora.data.files.file import expand
+from suora.data.files.formats import open_files
+from suora.data.files.options import ReadOptions
+from suora.data.memory import MemorySource
+from suora.data.settling import Notations, gather_evidence, is_text
+from suora.data.source import ROWS, Data, Source, Wanted
+from suora.data.values.choice import Context
+from suora.data.values.evidence import Evidence
+from suora.data.values.notation import TEXT
+from suora.errors import DataError
+
+FAN_IN = 8
+Report = tuple[list[int], Any, list[str]]
+"""The size of each partition, their merged summary, and their notes."""
+
+
+class Partitioned(Source):
+    """Each partition becomes a source of its own on a worker."""
+
+    def __init__(self, partitions: Sequence[Any], opener: Callable[[Any], Source]) -> None:
+        self._partitions, self._opener = partitions, opener
+        self._starts: Sequence[int | None] = [None] * len(partitions)
+
+    def _tasks(self, work: Callable[[Block], Any], rows: int) -> list[Any]:
+        job = _delayed(_Job(self._opener, work, rows))
+        numbered = enumerate(zip(self._partitions, self._starts, strict=True))
+        return [_delayed(_Job.run)(job, partition, number, start) for number, (partition, start) in numbered]
+
+    def blocks(self) -> Iterator[Block]:
+        self.number_rows()
+        return (block for task in self._tasks(lambda block: [block], ROWS) for block in task.compute()[1])
+
+    def reduce(self, work: Callable[[Block], Result], rows: int = ROWS) -> Result:
+        tasks = self._tasks(work, rows)
+        while len(tasks) > 1:
+            tasks = [_delayed(_merge)(*tasks[i : i + FAN_IN]) for i in range(0, len(tasks), FAN_IN)]
+        result: Result
+        sizes, result, notes = tasks[0].compute()
+        self.notes = notes or self.notes
+        self._starts, self.size = np.cumsum([0, *sizes[:-1]]).tolist(), sum(sizes)
+        return result
+
+    def number_rows(self) -> None:
+        if None in self._starts:
+            self.reduce(lambda block: block.size)
+
+
+def _delayed(value: Any) -> Any:
+    from dask.delayed import delayed
+
+    return delayed(value, traverse=False)
+
+
+class _Job:
+    def __init__(self, opener: Callable[[Any], Source], work: Callable[[Block], Any], rows: int) -> None:
+        self.opener, self.work, self.rows = opener, work, rows
+
+    def run(self, partition: Any, number: int, start: int | None) -> Report:
+        def placed(block: Block) -> Any:
+            if start is None:
+                return self.work(replace(block, origin=block.origin or Origin(f"partition {number}", "row")))
+            return self.work(replace(block, rows=block.rows + start))
+
+        source = self.opener(partition)
+        summary = source.reduce(placed, self.rows)
+        return [source.size], summary, list(source.notes)
+
+
+def _merge(*parts: Report) -> Report:
+    sizes, summaries, notes = zip(*parts, strict=True)
+    return list(chain(*sizes)), reduce(add, summaries), list(dict.fromkeys(chain(*notes)))
+
+
+class DaskData(Data):
+    is_pandas = True
+
+    def __init__(self, frame: Any) -> None:
+        self.frame, self.names = frame, tuple(map(str, frame.columns))
+
+    def select(self, wanted: Wanted) -> Source:
+        labels = dict(zip(self.names, self.frame.columns, strict=True))
+        frame = self.frame[[labels[name] for name in (labels if wanted.carry else wanted.used)]]
+        opener = self.opener(wanted)
+        source = Partitioned(frame.to_delayed(), opener)
+        example = opener.block(frame._meta_nonempty)
+        notations = opener.notations.of if opener.notations else {}
+        source.kinds = tuple(
+            notations[name].kind if name in notations else kind_of(example.columns[name]) for name in wanted.used
+        )
+        source.notes = opener.notations.notes() if opener.notations else ()
+        return source
+
+    def opener(self, wanted: Wanted) -> PartitionOpener:
+        """Text columns cost a pass of their own, since all partitions must read them alike."""
+        example = self.frame._meta_nonempty
+        unknown = (name for name in example if example[name].dtype == "category" and not self.frame[name].cat.known)
+        opener = PartitionOpener(frozenset(map(str, unknown)))
+        asked = [name for name in example if str(name) in wanted.used and str(name) not in wanted.verbatim]
+        if texts := [name for name in asked if is_text(to_column(example[name], str(name)))]:
+            source = Partitioned(self.frame[texts].to_delayed(), replace(opener))
+            survey = source.reduce(lambda block: _Survey(gather_evidence([block], wanted, Context())))
+            opener.notations = Notations(survey.evidence, wanted, Context(), is_final=True)
+        return opener
+
+
+@dataclass
+class PartitionOpener:
+    unordered: frozenset[str]
+    """Categoricals whose levels differ between partitions, and so declare no order."""
+    notations: Notations | None = None
+
+    def block(self, partition: Any) -> Block:
+        columns: dict[str, Column] = {str(name): to_column(partition[name], str(name)) for name in partition.columns}
+        columns |= {name: as_series(columns[name]).cast(pl.String) for name in self.unordered & columns.keys()}
+        return Block(columns, len(partition))
+
+    def __call__(self, partition: Any) -> Source:
+        block = self.block(partition)
+        for name, notation in self.notations.of.items() if self.notations else ():
+            if notation != TEXT:
+                block.columns[name] = notation.apply(as_series(block.columns[name]))[0]
+        return MemorySource([block], ())
+
+
+class RemoteFiles(Data):
+    """Files that the workers read for themselves, a file to a task."""
+
+    def __init__(self, paths: Any, options: ReadOptions) -> None:
+        self._paths, self._options = [os.path.abspath(path) for path in expand(paths)], options
+        self._first = open_files(self._paths[0], options)
+        self.names = self._first.names
+
+    def select(self, wanted: Wanted) -> Source:
+        first = self._first.stream(wanted)
+        source = Partitioned(self._paths, partial(_open_file, self._options, wanted, first.kinds))
+        source.kinds, source.notes, source.paths = first.kinds, first.notes, list(map(Path, self._paths))
+        return source
+
+
+def _open_file(options: ReadOptions, wanted: Wanted, kinds: tuple[Kind, ...], path: str) -> Source:
+    data = open_files(path, options)
+    if not set(wanted.used) <= set(data.names) or (source := data.select(wanted)).kinds != kinds:
+        raise DataError(f"{Path(path).name} does not have the same columns, of the same types, as the first file.")
+    return source
+
+
+@dataclass
+class _Survey:
+    evidence: dict[str, Evidence]
+
+    def __add__(self, other: _Survey) -> _Survey:
+        names = self.evidence | other.evidence
+        return _Survey({n: self.evidence.get(n, Evidence()) + other.evidence.get(n, Evidence()) for n in names})

@@ -1,0 +1,1 @@
+"""Errors that hold without equal spread or independence: one bread, and a meat for each."""

@@ -1,0 +1,74 @@
+"""HC0 to HC3: each row has a variance of its own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from suora.core.arithmetic import ratio
+from suora.core.moments import Moments, gram, summarise
+from suora.core.products import cross, keyed_products
+from suora.estimators.covariances.sandwich import is_sparse, with_meat
+from suora.messages import Message, warning
+from suora.model.covariance import Covariance
+from suora.model.model import Model
+from suora.model.rows import FULL_LEVERAGE, Rows
+from suora.wording import counted
+
+POWERS = {"HC0": 0.0, "HC1": 0.0, "HC2": 0.5, "HC3": 1.0}
+"""A residual is divided by this power of 1 - h."""
+
+
+def heteroscedastic(model: Model, kind: str) -> Model:
+    estimate = model.estimate
+    total = model.passes().scan(partial(_squares, power=POWERS[kind]), verify=False)
+    meat, inverse = total.meat, estimate.decomposition.inverse
+    if isinstance(meat, Moments):
+        meat = inverse.T @ gram(meat.tables, estimate.decomposition.coding)[:-1, :-1] @ inverse
+    correction = ratio(estimate.n, estimate.df_resid) if kind == "HC1" else 1
+    about = partial(
+        Covariance,
+        df=estimate.df_resid,
+        kind=kind,
+        label=f"{kind}, robust to unequal spread",
+        withstands=frozenset({"constant_variance"}),
+        has_one_sigma=False,
+    )
+    return with_meat(model, meat * correction, about, *_lone_rows(total.alone))
+
+
+def _lone_rows(count: int) -> list[Message]:
+    harm = "The errors of terms that rest on such a row alone are too small."
+    return [warning(f"{counted(count, 'row')} had leverage 1 and so no residual. {harm}")] if count else []
+
+
+@dataclass
+class _Squares:
+    meat: Any
+    """In the orthonormal basis; or, for many categories, the moments of the working columns."""
+    alone: int
+
+    def __add__(self, other: _Squares) -> _Squares:
+        return _Squares(self.meat + other.meat, self.alone + other.alone)
+
+
+def _squares(rows: Rows, power: float) -> _Squares:
+    basis = None if is_sparse(rows) else rows.basis()
+    e, rest = rows.weighted(rows.residual), np.ones(1)
+    if power or np.abs(e).min(initial=np.inf) < 1e-10 * np.abs(rows.trend).max(initial=0):
+        rest = 1 - (rows.leverage if basis is None else np.einsum("jm,jm->m", basis, basis))
+        e = np.where(rest < 1 - FULL_LEVERAGE, 0, e / rest**power)
+    alone = int(np.count_nonzero(rest < 1 - FULL_LEVERAGE))
+    if basis is None:
+        columns, parts = replace(rows.columns, weights=e), rows.matrix.coding.parts
+        return _Squares(
+            summarise(columns, parts, rows.estimate.decomposition.shift, rows.matrix.z * rows.weighted(e)), alone
+        )
+    basis *= e
+    if (group := rows.columns.group) is None:
+        return _Squares(cross(basis), alone)
+    every = tuple(range(len(basis)))
+    return _Squares(keyed_products(basis, every, every, group.codes, (len(group.labels),), True), 0)

@@ -1,0 +1,138 @@
+"""Runs an estimator that needs all rows: gathers them, and turns its answer into an estimate."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from suora.core.parallel import serial_blas
+from suora.core.types import Mask, Matrix, Numbers
+from suora.data.block import Block, concatenate
+from suora.data.memory import snapshot
+from suora.data.source import Source
+from suora.errors import ModelError
+from suora.estimators.estimator import Answer, Estimator, UnsolvableError
+from suora.estimators.least_squares import least_squares
+from suora.estimators.problem import Line, Problem
+from suora.formula import evaluate
+from suora.messages import Message
+from suora.model.covariance import Covariance
+from suora.model.decomposition import Decomposition
+from suora.model.estimate import Estimate, Method
+from suora.model.model import Model
+from suora.model.passes import Passes
+from suora.model.rows import Rows
+
+WILD = 1e4
+"""In median absolute deviations. Such a row would own the shift and the basis, and round all others away."""
+
+
+class Gathered(NamedTuple):
+    table: Matrix
+    """The predictors as the estimator takes them, the response, and then its settings for each row."""
+    places: Block
+    vectors: list[Numbers]
+
+
+def estimated(model: Model, estimator: Estimator, settings: Mapping[str, Any]) -> Model:
+    """From the least-squares model. Only that can tell that its data have changed, so the rows are then kept."""
+    _require_suited(model.estimate, estimator)
+    passes = model.passes(Message(estimator.option))
+    gathered = _gather(passes, estimator)
+    source = passes.source if passes.source.is_frozen else snapshot(passes.source)
+    start = _without_wild_rows(model.estimate, source, gathered)
+    if start is not model.estimate:
+        gathered = _gather(replace(passes, estimate=start, source=source), estimator)
+    answer = _solve(estimator, settings, start, gathered)
+    estimate = _estimate(answer, estimator, start.decomposition, model.estimate)
+    return Model(estimate, source, model.missing, model.notes + answer.notes)
+
+
+def _require_suited(estimate: Estimate, estimator: Estimator) -> None:
+    is_plain_line = estimate.is_line and estimate.intercept and not estimate.design.factors
+    if estimator.needs == "line" and (not is_plain_line or estimate.design.is_weighted):
+        raise ModelError(estimator.option, " fits a line: an intercept and one numeric term, without weights.")
+    if estimate.df_resid < 1:
+        raise ModelError(estimator.option, f" needs at least {estimate.rank + 1:,} rows, one more than terms.")
+
+
+def _gather(passes: Passes, estimator: Estimator) -> Gathered:
+    passes.require_room(len(passes.estimate.terms) + 1)
+    parts = list(passes.each(partial(_block_of, estimator), passes.block_rows(dense=True)))
+    if len(parts) == 1:
+        return parts[0]
+    tables, places, vectors = zip(*parts, strict=True)
+    return Gathered(np.hstack(tables), concatenate(places), list(map(np.concatenate, zip(*vectors, strict=True))))
+
+
+def _block_of(estimator: Estimator, rows: Rows) -> Gathered:
+    decomposition, design, weights = rows.estimate.decomposition, rows.design, rows.columns.weights
+    if estimator.needs == "line":
+        table = rows.matrix.z[1:]
+    else:
+        table = np.vstack([rows.matrix.mapped(decomposition.inverse[:, ~decomposition.aliased]), rows.matrix.response])
+    if weights is not None:
+        table *= weights**estimator.weight_power
+    if extras := [evaluate.numbers(node, rows.used, design.learnt) for node in design.plan.spec.extras]:
+        table = np.vstack([table, *extras])
+    return Gathered(table, replace(rows.used, columns={}), rows.columns.vectors)
+
+
+def _without_wild_rows(estimate: Estimate, source: Source, gathered: Gathered) -> Estimate:
+    """Least squares on the other rows, if there are wild ones and it has the same columns."""
+    is_wild = np.logical_or.reduce([_is_wild(vector) for vector in gathered.vectors])
+    if not is_wild.any():
+        return estimate
+    design, wild = estimate.design, gathered.places.positions[is_wild]
+    exclude = wild if design.selection.exclude is None else np.append(design.selection.exclude, wild)
+    try:
+        tame = least_squares(replace(design, selection=design.selection._replace(exclude=exclude), levels=None), source)
+    except ModelError:
+        return estimate
+    is_alike = tame.estimate.terms == estimate.terms and tame.estimate.rank == estimate.rank
+    return replace(tame.estimate, design=design, n=estimate.n) if is_alike else estimate
+
+
+def _is_wild(values: Numbers) -> Mask:
+    sample = values[:: len(values) // 2000 + 1]
+    centre = np.median(sample)
+    reach = WILD * np.median(np.abs(sample - centre)) or np.inf
+    return np.asarray((values < centre - reach) | (values > centre + reach))
+
+
+def _solve(estimator: Estimator, settings: Mapping[str, Any], start: Estimate, gathered: Gathered) -> Answer:
+    assert estimator.solve
+    names = [setting.name for setting in estimator.settings if setting.is_per_row]
+    table, extras = np.split(gathered.table, [len(gathered.table) - len(names)])
+    rows: Line | Problem
+    if estimator.needs == "line":
+        _, x, y = start.decomposition.shift.tolist()
+        rows = Line(table[0], table[1], (x, y), float(start.coef[1]), gathered.places.place)
+    else:
+        rows = Problem(table[:-1], table[-1], start.solved.in_basis[~start.aliased], gathered.places.place)
+    try:
+        with serial_blas():
+            answer = estimator.solve(rows, **{**settings, **dict(zip(names, extras, strict=True))})
+    except UnsolvableError as error:
+        raise ModelError(estimator.option, " ", *error.args) from None
+    if not np.isfinite(answer.coef).all():
+        raise ModelError(estimator.option, " finds no finite slope: x and y are too weakly related.")
+    return answer
+
+
+def _estimate(answer: Answer, estimator: Estimator, decomposition: Decomposition, baseline: Estimate) -> Estimate:
+    if estimator.needs == "line":
+        working, root = answer.coef, decomposition.triangle @ answer.root
+    else:
+        placed = np.eye(len(baseline.terms))[:, ~decomposition.aliased]
+        working, root = decomposition.inverse @ (placed @ answer.coef), placed @ answer.root @ placed.T
+    covariance = Covariance(root, answer.df or baseline.df_resid, estimator.name, answer.errors)
+    method = Method(
+        estimator.name, answer.label, baseline.sst, answer.scale, answer.cutoff, answer.ranks, estimator.withstands
+    )
+    solved = decomposition.coefficients(working)
+    return Estimate(baseline.design, decomposition, solved, covariance, baseline.n, method=method, baseline=baseline)

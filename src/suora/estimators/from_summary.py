@@ -1,0 +1,43 @@
+"""A line from the six numbers of a textbook exercise."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from suora.core.descriptive import Spread
+from suora.core.solve import Solution, unshift
+from suora.errors import DataError
+from suora.formula.design import Design
+from suora.formula.plan import plan_for
+from suora.formula.spec import specify
+from suora.messages import Message
+from suora.model.estimate import Estimate
+from suora.model.extent import Extent
+from suora.model.model import Model, Remembered
+
+
+def line_from(n: int, mean_x: float, mean_y: float, sd_x: float, sd_y: float, r: float) -> Model:
+    if not (
+        np.isfinite([n, mean_x, mean_y, sd_x, sd_y, r]).all()
+        and n == int(n) >= 3
+        and sd_x > 0
+        and sd_y > 0
+        and abs(r) <= 1
+    ):
+        raise DataError("n must be a whole number of at least 3, sd_x and sd_y positive, and r between -1 and 1.")
+    n, sd, unknown = int(n), np.array([sd_y, sd_x], float), np.full(2, np.nan)
+    design = Design(plan_for(specify("y ~ x", ("x", "y")), ("number", "number")))
+    root_y, root_x = sd * np.sqrt(n - 1)
+    triangle, shift = (
+        np.array([[np.sqrt(n), 0, 0], [0, root_x, r * root_y], [0, 0, -1]]),
+        np.array([0, mean_x, mean_y], float),
+    )
+    inverse = np.linalg.inv(triangle)
+    sse = float(root_y**2 * (1 - r) * (1 + r))
+    solution = Solution(
+        n, sse, shift, triangle, inverse, unshift(inverse, shift, design.schema.coding), np.zeros(2, bool), 2
+    )
+    spread = Spread(n, n, shift[:0:-1], (n - 1) * sd**2, (n - 1) * sd * sd_y * [1, r], unknown, unknown)
+    remembered = Remembered(Extent(unknown[:1], unknown[:1], np.inf), spread)
+    note = Message("Fitted from summary statistics, so extrapolation cannot be flagged.")
+    return Model(Estimate.of(design, solution), remembered, notes=(note,))

@@ -1,0 +1,76 @@
+"""What a user must be told of a least-squares fit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from suora.data.source import Source
+from suora.formula.design import Design
+from suora.messages import Message, Option, warning
+from suora.model.estimate import Estimate
+from suora.model.model import Model
+from suora.wording import counted, listing, quoted
+
+MOST_NAMED = 5
+
+
+def notes_on(model: Model, source: Source) -> tuple[Message, ...]:
+    estimate, design = model.estimate, model.design
+    is_one = design.groups is None
+    notes = list(map(Message, source.notes))
+    if not is_one or estimate.n != source.size:
+        notes += _rows_left_out(model, source)
+    if design.levels:
+        notes += _odd_levels(design)
+    if is_one and not estimate.rank == len(estimate.terms) < estimate.n:
+        notes += _degeneracies(estimate)
+    # Only the exact tier can find no scatter at all.
+    if is_one and estimate.is_exact and estimate.df_resid and estimate.is_perfect:
+        notes.append(_perfection(estimate))
+    return tuple(notes)
+
+
+def _rows_left_out(model: Model, source: Source) -> Iterator[Message]:
+    design, missing = model.design, int(np.sum(model.missing))
+    if missing:
+        yield Message(f"Dropped {counted(missing, 'row')} with a missing value.")
+    where, selection = design.plan.spec.where, design.selection
+    reasons = [f"not meeting {quoted(where.label)}"] if where else []
+    reasons += ["excluded"] * (selection.exclude is not None or selection.exclude_lines is not None)
+    reasons += ["in other groups"] * bool(selection.key) + ["of weight zero"] * design.is_weighted
+    if left_out := source.size - missing - int(np.sum(model.estimate.n)):
+        yield Message(f"Left out {counted(left_out, 'row')}: {listing(reasons, last='or')}.")
+
+
+def _odd_levels(design: Design) -> Iterator[Message]:
+    for factor, levels in zip(design.factors, design.levels or (), strict=True):
+        name = quoted(factor.label)
+        if len(levels) == 1:
+            yield warning(f"{name} has only one level in the rows used, so it has no effect to estimate.")
+        for mark in ("NA", "N/A", "n/a", "NaN", "null", "#N/A"):
+            if mark in levels:
+                yield Message(
+                    f'"{mark}" is a level of {name}. If it means missing, read the file with ', Option("na", mark), "."
+                )
+
+
+def _degeneracies(estimate: Estimate) -> Iterator[Message]:
+    if not estimate.df_resid:
+        yield warning("There are as many terms as rows, so the fit is exact and its errors cannot be estimated.")
+    names, aliases = [quoted(term) for term in estimate.terms], list(estimate.aliases().items())
+    for column, causes in aliases[:MOST_NAMED]:
+        if estimate.intercept and causes == [0]:
+            reason = "is constant"
+        else:
+            reason = f"is determined by {listing([names[j] for j in causes], 4)}" if causes else "is zero in every row"
+        yield warning(f"{names[column]} {reason}, so it has no estimate.")
+    if others := [names[column] for column, _ in aliases[MOST_NAMED:]]:
+        yield warning(f"Also aliased, and without estimates: {listing(others, 5)}.")
+
+
+def _perfection(estimate: Estimate) -> Message:
+    if estimate.ssm:
+        return Message("The rows lie on the fitted model to within rounding, so the errors and p-values mean little.")
+    return Message("The response is the same in every row, so there is nothing to explain.")

@@ -1,0 +1,71 @@
+"""The covariance of an estimate, as a root in the basis of its design."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf
+
+from suora.core.arithmetic import multiplied, ratio
+from suora.core.types import Matrix, PerGroup, Vector
+
+Fault: TypeAlias = Literal["constant_variance", "normality", "independence", "outliers", "influence"]
+"""What can be wrong with the rows, and yet do no harm to some estimators and covariances."""
+
+RANK_GAP = 1e-7
+"""A root's singular value this far below its largest is rounding."""
+
+
+@dataclass(frozen=True)
+class Covariance:
+    root: Matrix
+    """L, where LL' is the covariance of Rb."""
+    df: PerGroup
+    kind: str
+    label: str
+    withstands: frozenset[Fault] = frozenset()
+    has_one_sigma: bool = True
+    """Whether it leaves a σ for the interval of a new observation."""
+
+    def root_along(self, directions: Matrix) -> Matrix:
+        """A root of the covariance of the combinations that have these directions."""
+        return multiplied(directions, self.root)
+
+    def f(self, values: Vector, directions: Matrix, df: PerGroup) -> PerGroup:
+        """Wald's F that the values along orthonormal directions are all zero; NaN if their rank is below `df`."""
+        if not len(values):
+            return np.full(np.shape(df), np.nan)[()]
+        root = self.root_along(directions)
+        stacked = np.nan_to_num(root if root.ndim == 2 else root.transpose(2, 0, 1))
+        left, spreads, _ = np.linalg.svd(stacked, full_matrices=False)
+        is_real = spreads > RANK_GAP * spreads[..., :1]
+        scores = np.where(is_real, ratio(np.einsum("...ij,...i->...j", left, values.T), spreads), 0)
+        return np.where(is_real.sum(axis=-1) >= df, ratio((scores**2).sum(axis=-1), df), np.nan)[()]
+
+
+@dataclass(frozen=True)
+class Classical(Covariance):
+    """σ²(X'WX)⁻¹. Its root is σ times the identity, and is held as σ alone."""
+
+    kind: str = "classical"
+    label: str = "classical, assuming independent errors of equal variance"
+
+    def root_along(self, directions: Matrix) -> Matrix:
+        return directions * self.root
+
+    def f(self, values: Vector, directions: Matrix, df: PerGroup) -> PerGroup:
+        return ratio(ratio((values * values).sum(axis=0), df), self.root**2)
+
+
+def root_of(meat: Matrix) -> Matrix:
+    """L with LL' = meat: Cholesky's where that is safe, else from the eigenvectors."""
+    if meat.ndim == 2:
+        if not np.isfinite(meat).all():
+            return meat * np.nan
+        root, failed = dpotrf(meat, lower=True)
+        if not failed and root.diagonal().min() > 1e-5 * root.max():
+            return np.asarray(root)
+    values, vectors = np.linalg.eigh(np.nan_to_num(meat).T)
+    return np.asarray((vectors.swapaxes(-1, -2) * np.sqrt(np.maximum(values, 0))[..., None]).T)

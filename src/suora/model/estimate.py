@@ -1,0 +1,228 @@
+"""What was estimated, and the few questions that all inference is written on. It serves one fit or many groups."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from suora.core.arithmetic import lengths, ratio
+from suora.core.solve import Solution
+from suora.core.types import Mask, Matrix, PerGroup, Vector
+from suora.data.block import Block
+from suora.errors import ModelError
+from suora.formula.design import Design
+from suora.lazy import lazy
+from suora.messages import Message, Option
+from suora.model import aliasing
+from suora.model.combinations import Combinations, FTest, f_test
+from suora.model.covariance import Classical, Covariance, Fault
+from suora.model.decomposition import Coefficients, Decomposition
+from suora.model.means import Means
+from suora.model.ranks import RankedLine, Ranks
+
+SPAN_GAP = 1e-9
+"""Unit columns that come this near to the span of others lie in it."""
+
+
+class Method(NamedTuple):
+    """What an estimator other than least squares found besides its coefficients."""
+
+    name: str
+    label: str
+    variation: PerGroup
+    """The response's sum of squares about its mean."""
+    scale: PerGroup | None = None
+    """Of one observation about the line."""
+    cutoff: float | None = None
+    """Residuals beyond this count for less than half."""
+    ranks: Ranks | None = None
+    withstands: frozenset[Fault] = frozenset()
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """It holds no rows, so it can be sent to a worker or saved."""
+
+    design: Design
+    decomposition: Decomposition
+    solved: Coefficients
+    covariance: Covariance
+    n: PerGroup
+    sse: PerGroup | None = None
+    """Only least squares has sums of squares."""
+    method: Method | None = None
+    """None for least squares."""
+    baseline: Estimate | None = None
+    """Least squares on the same rows, beside another method."""
+    failures: Mapping[int, Message] = field(default_factory=dict)
+    """Why the method or the covariance could not be had for some groups."""
+
+    @classmethod
+    def of(cls, design: Design, solution: Solution) -> Estimate:
+        """Least squares, with classical errors."""
+        df = solution.n - solution.rank
+        covariance = Classical(ratio(solution.sse, df) ** 0.5, df)
+        decomposition = Decomposition.of(solution, design.schema.coding)
+        return cls(design, decomposition, Coefficients.of(solution), covariance, solution.n, solution.sse)
+
+    # Counts
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return self.design.schema.names
+
+    @property
+    def intercept(self) -> bool:
+        return self.decomposition.coding.intercept
+
+    @property
+    def aliased(self) -> Mask:
+        return self.decomposition.aliased
+
+    @property
+    def rank(self) -> PerGroup:
+        """The number of coefficients estimated."""
+        return self.decomposition.rank
+
+    @property
+    def df_resid(self) -> PerGroup:
+        return self.n - self.rank
+
+    @property
+    def df_model(self) -> PerGroup:
+        return self.rank - self.intercept
+
+    @property
+    def is_line(self) -> bool:
+        """One column beside the intercept."""
+        return len(self.terms) - self.intercept == 1
+
+    @property
+    def is_exact(self) -> PerGroup:
+        """Whether it took the exact tier."""
+        return self.decomposition.exact
+
+    @lazy
+    def is_unfitted(self) -> PerGroup:
+        """Whether nothing beyond the intercept could be estimated."""
+        unfitted = self.rank <= (self.intercept and bool(self.design.formula.terms))
+        if self.failures:
+            unfitted[list(self.failures)] = True
+        return unfitted
+
+    # Sums of squares
+
+    def require_least_squares(self, what: str) -> None:
+        if self.method:
+            raise ModelError(f"{what} is defined for least squares, not for ", Option("method", self.method.name), ".")
+
+    @property
+    def has_scale(self) -> bool:
+        return self.method is None or self.method.scale is not None
+
+    @property
+    def sigma(self) -> PerGroup:
+        if self.method:
+            return self.method.scale if self.has_scale else np.nan
+        return ratio(self.sse, self.df_resid) ** 0.5
+
+    @property
+    def ssm(self) -> PerGroup:
+        explained = self.solved.in_basis[self.intercept :]
+        return float(explained.dot(explained)) if explained.ndim == 1 else np.einsum("jg,jg->g", explained, explained)
+
+    @property
+    def sst(self) -> PerGroup:
+        """About the mean, or about zero without an intercept."""
+        return self.method.variation if self.method else self.ssm + self.sse
+
+    @property
+    def is_perfect(self) -> bool:
+        """Whether the least-squares residuals are no more than the rounding of the response."""
+        decomposition, explained = self.decomposition, self.solved.in_basis
+        offset = decomposition.shift[decomposition.coding.response] * decomposition.triangle[0, 0]
+        return self.sse is not None and bool(self.sse <= 1e-29 * (explained @ explained + offset**2))
+
+    @lazy
+    def condensed(self) -> Matrix:
+        """A row for each column, with the cross-products of all the rows: the design, and last the fitted values.
+
+        Any model of some of these columns can be fitted to it. Below an intercept's row, the columns are centred.
+        """
+        return self.decomposition.own_triangle(self.solved.in_basis)
+
+    # Linear combinations
+
+    @lazy
+    def coefficients(self) -> Combinations:
+        """NaN for an aliased one."""
+        value, directions = self.solved.own, self.decomposition.own_inverse
+        if np.count_nonzero(self.aliased):
+            value = np.where(self.aliased, np.nan, value)
+            directions = np.where(self.aliased[:, None], np.nan, directions)
+        if self.method and self.method.ranks:
+            return RankedLine(value, directions, self.covariance, self.method.ranks)
+        return Combinations(value, directions, self.covariance)
+
+    @property
+    def coef(self) -> Vector:
+        return self.coefficients.value
+
+    @property
+    def se(self) -> Vector:
+        return self.coefficients.se
+
+    def combine(self, multiples: Matrix) -> Combinations:
+        """Each row has a multiple for each coefficient."""
+        return Combinations(multiples @ self.solved.own, multiples @ self.decomposition.own_inverse, self.covariance)
+
+    def at(self, block: Block, checked: bool = True) -> Means:
+        """The fitted mean at some rows. Unchecked, an undefined value gives NaN."""
+        matrix = self.decomposition.matrix(self.design.new_columns(block, checked))
+        return Means(matrix, self.decomposition, self.solved, self.covariance, self.is_unfitted)
+
+    def aliases(self) -> dict[int, list[int]]:
+        """For each aliased column, those that determine it."""
+        return aliasing.causes(self.decomposition)
+
+    # Sub-models
+
+    @property
+    def overall_f(self) -> PerGroup:
+        """Of all columns but the intercept."""
+        directions = np.eye(len(self.terms))[self.intercept :]
+        return self.covariance.f(self.solved.in_basis[self.intercept :], directions, self.df_model)
+
+    def test_along(self, directions: Matrix) -> FTest:
+        """Against the sub-model that lacks these orthonormal directions."""
+        return f_test(directions @ self.solved.in_basis, directions, self.covariance)
+
+    def test_in_turn(self, columns: Mask) -> FTest:
+        """What some adjacent columns add to those before them."""
+        chosen = np.flatnonzero(columns & ~self.aliased)
+        return self.test_along((chosen[:, None] == np.arange(len(columns))).astype(float))
+
+    def test_after(self, columns: Mask, others: Mask) -> FTest:
+        """What some columns add to others."""
+        added, known = self._columns(columns, others | columns), self._columns(others, others)
+        if not self.aliased.any():
+            return self.test_along(np.linalg.qr(np.hstack([known, added]))[0].T[known.shape[1] :])
+        span, added = _span(_unit(known)), _unit(added)
+        return self.test_along(_span(added - span @ (span.T @ added)).T)
+
+    def _columns(self, chosen: Mask, among: Mask) -> Matrix:
+        """In the basis. A working column spans the same as its own one only beside the column that took its shift."""
+        is_anchored = among[self.decomposition.coding.anchor[:-1]]
+        return np.where(is_anchored, self.decomposition.triangle, self.condensed[:, :-1])[:, chosen]
+
+
+def _unit(columns: Matrix) -> Matrix:
+    return np.asarray(np.nan_to_num(ratio(columns, lengths(columns.T))))
+
+
+def _span(columns: Matrix) -> Matrix:
+    left, values, _ = np.linalg.svd(columns, full_matrices=False)
+    return np.asarray(left[:, values > SPAN_GAP])

@@ -1,0 +1,56 @@
+"""The fitted mean at some rows, on the scale of the model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from suora.core.columns import per_row
+from suora.core.distributions import t_critical
+from suora.core.matrix import DesignMatrix
+from suora.core.types import Mask, PerGroup, Vector
+from suora.model.aliasing import breaks_relation
+from suora.model.covariance import Classical, Covariance
+from suora.model.decomposition import Coefficients, Decomposition
+
+
+class Means:
+    """Combinations of the coefficients, one for each row, found without writing out any dummy column."""
+
+    def __init__(
+        self,
+        matrix: DesignMatrix,
+        decomposition: Decomposition,
+        solved: Coefficients,
+        covariance: Covariance,
+        is_unfitted: PerGroup,
+    ) -> None:
+        self.columns, self._covariance = matrix.columns, covariance
+        self.value = matrix.times(solved.working) + self.own(decomposition.shift[decomposition.coding.response])
+        self.distance = decomposition.distance(matrix)
+        if isinstance(covariance, Classical):
+            self.se = np.sqrt(self.distance) * self.own(covariance.root)
+        else:
+            self.se = np.sqrt(matrix.squared_length(covariance.root_along(decomposition.inverse)))
+        self.unknowable = breaks_relation(decomposition, matrix)
+        """The rows about which the fitted ones say nothing, if there can be any."""
+        if self.unknowable is not None:
+            self._withhold(self.unknowable)
+        if self.columns.group is not None:
+            self._withhold(self.own(is_unfitted))
+
+    def _withhold(self, rows: Mask) -> None:
+        self.value[rows] = self.se[rows] = np.nan
+
+    def own(self, values: PerGroup) -> Any:
+        """For each row, the value of its own group."""
+        return per_row(values, self.columns)
+
+    def critical(self, level: float) -> Any:
+        """The t* of each row."""
+        return self.own(t_critical(level, self._covariance.df))
+
+    def interval(self, level: float) -> tuple[Vector, Vector]:
+        reach = self.critical(level) * self.se
+        return self.value - reach, self.value + reach

@@ -1,0 +1,73 @@
+"""What one fit and fits by group have in common."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, Literal, TypeAlias
+
+from suora.data.tables import Cells, Table, to_table
+from suora.messages import Message
+from suora.model.model import Model
+from suora.results.request import Request
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+
+class Fitted:
+    __slots__ = ("_estimate", "_model", "_pandas", "_request")
+
+    def __init__(self, model: Model, request: Request | None = None, pandas: bool = False) -> None:
+        self._model, self._request, self._pandas = model, request, pandas
+        self._estimate = model.estimate
+
+    @property
+    def formula(self) -> str:
+        """The formula, with its shorthand written out."""
+        return self._model.design.formula.code
+
+    @property
+    def response(self) -> str:
+        """The column that the response is computed from."""
+        return self._model.design.response.column
+
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        """The columns that the terms are computed from."""
+        return self._model.design.predictors
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """The names of the coefficients."""
+        return self._estimate.terms
+
+    @property
+    def method(self) -> str:
+        """The estimator, as `method=` names it."""
+        method = self._estimate.method
+        return method.name if method else "ols"
+
+    @property
+    def notes(self) -> tuple[Message, ...]:
+        """Whatever must be known: rows dropped, terms aliased, how a file was read."""
+        return self._model.notes
+
+    def predict(
+        self, new: Any, level: float = 0.95, scale: Literal["original", "model"] = "original", weights: Any = None
+    ) -> Table:
+        """Predictions for any table, or for bare values, with intervals for the mean and for a new observation.
+
+        With groups, each row goes by the model of its own.
+
+        Examples:
+            >>> health.predict([6, 9])["extrapolated"].to_list()
+            [False, False]
+        """
+        from suora.results.predicting import predict
+
+        return predict(self._model, new, level, scale, weights, self._pandas)
+
+    def _table(self, cells: Cells) -> Table:
+        return to_table(cells, self._pandas)
+
+    def _command(self) -> str:
+        return self._request.as_command() if self._request else self.formula

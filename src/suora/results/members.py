@@ -1,0 +1,59 @@
+"""The groups of a fit by groups, one at a time."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from suora.core.labels import positions
+from suora.data.column import as_series
+from suora.errors import DataError, give_warnings
+from suora.estimators.fitting import fit_model
+from suora.estimators.grouped import group_design
+from suora.formula.levels import key_columns
+from suora.lazy import lazy
+from suora.model.model import Model
+from suora.results.fit import Fit
+from suora.results.request import Request
+from suora.wording import quoted
+
+SHOWN_GROUPS = 16
+
+
+class Members:
+    def __init__(self, model: Model, request: Request) -> None:
+        self.model, self._request, self._fits = model, request, dict[int, Fit]()
+
+    @lazy
+    def keys(self) -> pl.DataFrame:
+        design = self.model.design
+        assert design.groups is not None
+        return key_columns(design.groups, design.by, typed=bool(self.model.passes().source.paths))
+
+    def find(self, key: Any) -> int:
+        values, by = key if isinstance(key, tuple) else (key,), self.model.design.by
+        if len(values) == len(by):
+            wanted = pl.DataFrame([as_series(pl.Series(name, [value])) for name, value in zip(by, values, strict=True)])
+            if (found := positions(wanted.to_struct(), self.keys.to_struct())[0]) >= 0:
+                return int(found)
+        raise KeyError(f"There is no group {quoted(key)}.")
+
+    def name(self, group: int) -> str:
+        return ", ".join(map(str, self.keys.row(group)))
+
+    def fit(self, group: int) -> Fit:
+        if group not in self._fits:
+            request = self._request
+            model = fit_model(group_design(self.model.design, group), self.model.passes().source, request.choice)
+            give_warnings(model.notes)
+            self._fits[group] = Fit(model, request.within(self.keys.row(group, named=True)), request.data.is_pandas)
+        return self._fits[group]
+
+    def shown(self) -> dict[str, Fit]:
+        """The first few that could be fitted, by name."""
+        fitted = np.flatnonzero(~self.model.estimate.is_unfitted)[:SHOWN_GROUPS].tolist()
+        if not fitted:
+            raise DataError("No group could be fitted.")
+        return {self.name(group): self.fit(group) for group in fitted}

@@ -1,0 +1,97 @@
+"""Results with the words that go around them, as the command line and the page both show them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from suora.data.source import Data
+from suora.data.tables import Cells, Table
+from suora.inference.new_rows import NewRows
+from suora.messages import Message, Option
+from suora.render.elements import Element, Heading, Text, notes
+from suora.render.export import records
+from suora.render.grids import grid_of
+from suora.render.sentences import equation
+from suora.results.fit import Fit
+from suora.results.fitted import Fitted
+from suora.results.groups import Fits
+from suora.wording import percent
+
+if TYPE_CHECKING:
+    from suora.diagnostics.verdicts import Check
+
+
+class Printout(NamedTuple):
+    """Programs get the whole table alone. People also get what is around it, without the hidden columns."""
+
+    tables: Iterable[Cells]
+    """The blocks of one table, which may be computed as they are read."""
+    before: Sequence[Element] = ()
+    after: Sequence[Element] = ()
+    hidden: Sequence[str] = ()
+    dates: Sequence[str] = ()
+    """The columns that hold days."""
+
+
+def heading(result: Fitted) -> list[Element]:
+    return [Text(equation(result._model.estimate), "strong")] if isinstance(result, Fit) else []
+
+
+def of_table(result: Fitted, table: Table, in_x: Sequence[str] = ()) -> Printout:
+    """`in_x` are the columns that hold values of the predictor."""
+    return Printout([table.to_dict()], heading(result), notes(result.notes), dates=_dated(result, in_x))
+
+
+def _dated(result: Fitted, columns: Sequence[str]) -> Sequence[str]:
+    return columns if result._model.design.time else ()
+
+
+def of_predictions(result: Fitted, data: Data, level: float, scale: str, weights: str | None) -> Printout:
+    rows = NewRows(result._model, data, level, scale, weights)
+    centre = "median" if rows.predictor.undoes else "mean"
+    legend = f"conf is the {percent(level)} interval for the {centre}, and pred the one for a new observation."
+    tables = rows.tables(data.select(rows.wanted))
+    return Printout(tables, heading(result), notes([legend, *result.notes]), hidden=("se_fit", "se_pred"))
+
+
+def of_influence(fit: Fit, dfbetas: bool) -> Printout:
+    from suora.diagnostics.influence import influence
+
+    return Printout(influence(fit._model, dfbetas, lines=True), hidden=("row", "std_residual"))
+
+
+def of_inversion(result: Fitted, found: Table, level: float, sample: str | None, dilution: str | None) -> Printout:
+    said = [Message(f"estimate is {result.predictors[0]}, with its {percent(level)} interval.")]
+    said += [Message(f"Rows with the same {sample} are averaged; cv is in percent.")] * bool(sample)
+    said += [Message(f"Results are multiplied by {dilution}, after their range is checked.")] * bool(dilution)
+    if "below_loq" not in found.columns:
+        lacking = "No limit of quantification is flagged: that needs a straight line, and "
+        said.append(Message(lacking, Option("blank_sd"), " if it is weighted."))
+    after, dates = notes([*said, *result.notes]), _dated(result, ("estimate", "conf_low", "conf_high"))
+    if isinstance(result, Fit) and result._model.source and not dates:
+        after += [
+            Heading("The standards calculated back, with recovery in percent"),
+            grid_of(result.recovery().to_dict()),
+        ]
+    return Printout([found.to_dict()], heading(result), after, ("std_error",), dates)
+
+
+def check_rows(checks: Iterable[Check]) -> list[dict[str, Any]]:
+    return [
+        {name: getattr(check, name) for name in ("name", "verdict", "message", "advice", "rows")} for check in checks
+    ]
+
+
+def as_record(result: Fit | Fits, coefficients: Table, check: bool) -> dict[str, Any]:
+    """A whole fit, for JSON."""
+    content = {"formula": result.formula, "coefficients": records(coefficients.to_dict())}
+    if not isinstance(result, Fit):
+        return content | {"statistics": records(result.statistics().to_dict()), "notes": result.notes}
+    anova = records(result.anova().to_dict()) if result.method == "ols" else []
+    checks = check_rows(result.check() if check and result._model.source else [])
+    return (
+        dict(result.statistics().row(0, named=True))
+        | content
+        | {"anova": anova, "checks": checks, "notes": result.notes}
+    )
