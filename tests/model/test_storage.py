@@ -19,9 +19,12 @@ NEW = {"x": [45.0, 70.0], "z": [1.5, 2.0], "g": ["a", "c"]}
 
 
 def assert_cells(table, expected):
+    """A stored null is NaN."""
     for name, values in expected.items():
-        found = [None if value != value else value for value in table[name]]
-        assert found == pytest.approx(values, rel=1e-9), name
+        if name == "term":
+            assert table[name].to_list() == values
+        else:
+            np.testing.assert_allclose(table[name].cast(float), np.array(values, float), rtol=1e-9, err_msg=name)
 
 
 @pytest.mark.parametrize("name", RELEASED["answers"])

@@ -13,8 +13,10 @@ def ratio(numerator: Any, denominator: Any) -> Any:
     """Division in which 0/0 is NaN without a fuss."""
     if isinstance(denominator, int | float) and denominator:
         return numerator / denominator
-    with np.errstate(all="ignore"):
-        return np.divide(numerator, denominator)
+    return _quiet_divide(numerator, denominator)
+
+
+_quiet_divide = np.errstate(all="ignore")(np.divide)
 
 
 def multiplied(left: Matrix, right: Matrix) -> Matrix:

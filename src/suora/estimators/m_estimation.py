@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
+import polars as pl
 
 from suora.core.types import EPSILON, Matrix, Vector
 from suora.estimators.estimator import UnsolvableError, not_converged
@@ -15,7 +17,8 @@ TOLERANCE = 1e-10
 
 
 def mad(residual: Vector) -> float:
-    return float(np.median(np.abs(residual), overwrite_input=True)) / 0.6745
+    """Polars finds a median several times as fast as NumPy does."""
+    return cast("float", pl.Series(np.abs(residual)).median()) / 0.6745
 
 
 def reweighted(

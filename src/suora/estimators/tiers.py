@@ -30,7 +30,7 @@ def solve_in_tiers(design: Design, source: Source, moments: Moments) -> Solution
     first = attempt_from(moments, coding, shift)
     is_short = moments.n < coding.width
     solution, is_done = first.solution, first.is_within(limit) | is_short
-    if np.count_nonzero(is_done) < np.size(is_done):
+    if not (is_done.all() if is_grouped else is_done):
         solution = _improved(design, source, first, _Some(np.logical_not(is_done)), limit)
     if is_grouped:
         _leave_unfitted(solution, is_short, first.gram)

@@ -23,7 +23,7 @@ class FTest(NamedTuple):
     p_value: float
 
 
-@dataclass(frozen=True)
+@dataclass
 class Combinations:
     value: Vector
     directions: Matrix

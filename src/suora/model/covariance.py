@@ -18,7 +18,7 @@ RANK_GAP = 1e-7
 """A root's singular value this far below its largest is rounding."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Covariance:
     root: Matrix
     """L, where LL' is the covariance of Rb."""
@@ -45,7 +45,7 @@ class Covariance:
         return np.where(is_real.sum(axis=-1) >= df, ratio((scores**2).sum(axis=-1), df), np.nan)[()]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Classical(Covariance):
     """σ²(X'WX)⁻¹. Its root is σ times the identity, and is held as σ alone."""
 

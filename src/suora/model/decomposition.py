@@ -31,7 +31,7 @@ class Coefficients(NamedTuple):
         return cls(solution.unshifted[:-1, -1], solution.inverse[:-1, -1], solution.triangle[:-1, -1])
 
 
-@dataclass(frozen=True)
+@dataclass
 class Decomposition:
     coding: Coding
     shift: Matrix

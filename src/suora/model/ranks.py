@@ -52,7 +52,7 @@ def _look_up(known: dict[float, Any], key: float, find: Callable[[float], Any] |
     return known[key]
 
 
-@dataclass(frozen=True)
+@dataclass
 class RankedLine(Combinations):
     """An intercept and a slope, which go by their ranks where those have an answer."""
 
