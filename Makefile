@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test bench docs
+.PHONY: demo test mutants bench docs
 
 demo: $(VENV)/installed
 	$(BIN)/suora fit examples/health.csv "bmi ~ steps"
@@ -16,6 +16,9 @@ test: $(VENV)/installed-test $(VENV)/installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n auto --maxprocesses 4
+
+mutants: $(VENV)/installed-test $(VENV)/installed-mutants
+	$(BIN)/python tools/mutants.py $(ONLY)
 
 bench: $(VENV)/installed-bench
 	$(BIN)/python benchmarks/run.py $(ONLY)

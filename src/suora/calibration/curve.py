@@ -32,7 +32,8 @@ class Curve:
         self.low, self.high = float(extent.low[0]), float(extent.high[0])
         self.centre, self.span = (self.low + self.high) / 2, self.high - self.low or abs(self.high)
         if np.isnan(self.low):
-            self.centre, self.span = float(model.spread.mean[1]), float(np.sqrt(model.spread.squares[1]))
+            (root_n, scaled_mean), (_, root_squares) = model.estimate.condensed[:2, :2].tolist()
+            self.centre, self.span = scaled_mean / root_n, root_squares
         known = (name, self.reading, *columns)
         self.given: dict[str, Vector] = {}
         """The values of `weight_columns` for each reading."""

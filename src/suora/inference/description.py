@@ -55,7 +55,7 @@ class _Tally:
         spread, names = self.spread, ("mean", "sd", "min", "q1", "median", "q3", "max")
         values = [np.nan] * len(names)
         if spread.n:
-            quartiles = pl.concat(map(pl.Series, self.kept)).quantile([0.25, 0.5, 0.75], "linear")
+            quartiles: Any = pl.concat(map(pl.Series, self.kept)).quantile([0.25, 0.5, 0.75], "linear")
             values = [spread.mean[0], spread.sd[0], spread.low[0], *quartiles, spread.high[0]]
         counts = {"variable": name, "type": self.kind, "n": self.n, "missing": self.missing}
         levels = len(self.levels) if 0 < len(self.levels) < MOST_LEVELS else None
