@@ -137,3 +137,25 @@ def test_recovery_is_each_standard_calculated_back():
     found = (y - intercept) / slope
     expected = {"x": x, "y": y, "estimate": found, "recovery": 100 * found / np.where(x > 0, x, np.nan)}
     assert_columns(suora.fit(x, y, weights=1 / X).recovery(), expected)
+
+
+def test_a_given_weight_overrides_that_of_the_model():
+    case = Case("y ~ x", "Intercept x", {"weights": "inverse"}, standards())
+    table = suora.fit("y ~ x", case.data, weights="1/x").invert(40, weights=3)
+    assert_columns(table, {"std_error": inverted(case, 40, weight=3)[1]})
+
+
+@pytest.mark.filterwarnings("ignore::suora.SuoraWarning")
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e12])
+def test_a_logarithm_is_inverted_in_any_unit_and_close_to_zero(unit):
+    x, y = X * unit, 3 + 2 * np.log(X) + 0.01 * np.sin(np.arange(18))
+    case, at = Case("y ~ x", "Intercept x", data={"x": np.log(x), "y": y}), unit * np.array([5, 1e-6])
+    readings = case.coef[0] + case.coef[1] * np.log(at)
+    expected = {"estimate": at, "std_error": at * [inverted(case, reading)[1] for reading in readings]}
+    assert_columns(suora.fit("y ~ log(x)", {"x": x, "y": y}).invert(readings), expected, 1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::suora.SuoraWarning")
+def test_a_curve_through_two_standards_is_inverted_without_an_error():
+    table = suora.fit("y ~ log10(x)", {"x": [1, 100], "y": [3, 7]}).invert(5)
+    assert_columns(table, {"estimate": 10, "std_error": np.nan})

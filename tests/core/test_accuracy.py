@@ -67,3 +67,16 @@ def test_integers_beyond_doubles_keep_their_last_digits():
 def test_squares_that_cannot_be_stored_are_refused(size):
     with pytest.raises(suora.DataError, match="units"):
         suora.fit(np.array([1.0, 2, 4, 8]) * size, [1, 3, 2, 5])
+
+
+def test_whole_numbers_keep_the_digits_that_a_double_would_lose():
+    steps = np.array([1, 5, 6, 300, 701, 2500, 4099])
+    x, y = 2**60 + 1001 * steps, steps + 1e-9 * np.sin(steps)
+    assert_digits(suora.fit(x, y), rational_fit([[1] * 7, x.tolist()], y), 8)
+
+
+def test_a_group_keeps_its_digits_when_its_last_column_is_nearly_aliased():
+    x, y = generated(0, 60, 0, 1e-5, 1)
+    fits = suora.fit("y ~ a + b", {"a": x[:, 0], "b": x[:, 1], "y": y, "key": ["p", "q"] * 30}, by="key")
+    errors = [rational_fit([[1] * 30, *x[k::2, :2].T], y[k::2])[1] for k in (0, 1)]
+    np.testing.assert_allclose(fits.coefficients()["std_error"], np.hstack(errors), rtol=1e-10)

@@ -22,3 +22,10 @@ def test_solving_the_largest_category_first_changes_nothing(monkeypatch, terms):
     assert_allclose([quick.coef, quick.se], [plain.coef, plain.se], rtol=1e-12)
     for table in (lambda fit: fit.anova("sequential")["sum_sq"], lambda fit: fit.predict(data)["se_fit"]):
         assert_allclose(table(quick), table(plain), rtol=1e-8)
+
+
+def test_the_later_term_is_the_aliased_one_whichever_is_solved_first():
+    k = np.arange(400) % 45
+    with pytest.warns(suora.SuoraWarning, match="no estimate"):
+        fit = suora.fit("y ~ size + C(k) + x", mixed_table(400) | {"k": k, "size": np.sqrt(k)})
+    assert np.flatnonzero(np.isnan(fit.coef)).tolist() == [len(fit.terms) - 2]

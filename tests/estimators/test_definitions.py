@@ -124,3 +124,20 @@ def test_what_the_others_share_with_least_squares_and_what_they_lack(method):
     for name in LEAST_SQUARES_ONLY:
         with pytest.raises(suora.ModelError):
             getattr(fit, name)
+
+
+@pytest.mark.parametrize("q", [0.5, 0.3])
+def test_a_quantile_has_powells_sandwich_in_the_window_of_hall_and_sheather(q):
+    fit, z = suora.fit(X, Y, method="quantile", q=q), stats.norm.ppf(q)
+    e = Y - DESIGN @ fit.coef
+    band = (1.96**2 * 1.5 * stats.norm.pdf(z) ** 2 / (2 * z**2 + 1) / len(e)) ** (1 / 3)
+    window = np.ptp(stats.norm.ppf([q - band, q + band])) * min(e.std(ddof=1), stats.iqr(e) / 1.34)
+    density = stats.norm.pdf(e, scale=window / np.sqrt(12)) * np.where(np.abs(e) < 1e-9, 0.5, 1)
+    bread = np.linalg.inv(DESIGN.T * density @ DESIGN)
+    assert_allclose(fit.vcov, q * (1 - q) * bread @ DESIGN.T @ DESIGN @ bread)
+
+
+def test_ties_narrow_the_interval_of_theil_sen():
+    x = np.arange(60) // 25
+    table, line = suora.fit(x, Y, method="theil-sen").coefficients(), stats.theilslopes(Y, x)
+    assert_allclose([table["conf_low"][1], table["conf_high"][1]], [line.low_slope, line.high_slope])

@@ -82,3 +82,10 @@ def test_a_row_with_leverage_1_adds_nothing(kind):
     with pytest.warns(suora.SuoraWarning):
         fit = suora.fit("y ~ x + alone", SMALL | {"alone": np.arange(60) == 0}, vcov=kind)
     assert_allclose(fit.se[:2], rest.se)
+
+
+def test_rows_with_leverage_1_are_counted_in_every_block():
+    rows = np.arange(200_000)
+    data = {"first": rows == 0, "last": rows == rows[-1], "y": np.sin(rows)}
+    with pytest.warns(suora.SuoraWarning, match="2 rows had leverage 1"):
+        suora.fit("y ~ first + last", data, vcov="HC3")

@@ -40,3 +40,17 @@ def test_arithmetic_follows_the_usual_precedence():
 
 def test_dot_leaves_out_what_keywords_name():
     assert suora.fit("y ~ . - g - h", DATA, weights="w", cluster="unit").terms == ("Intercept", "x", "z")
+
+
+@pytest.mark.parametrize("name", ["आयु", "e\u0301te\u0301", "pi", "true"])
+def test_a_column_may_have_combining_marks_or_the_name_of_a_constant(name):
+    fit = suora.fit(f"y ~ log({name})", {name: DATA["x"], "y": DATA["y"]})
+    assert fit.slope == pytest.approx(np.polyfit(np.log(DATA["x"]), DATA["y"], 1)[0])
+
+
+def test_the_written_formula_keeps_just_the_brackets_that_matter():
+    assert suora.fit("y ~ I((2)^z) + I((-2)^2 * x)", DATA).formula == "y ~ I(2^z) + I((-2)^2 * x)"
+
+
+def test_a_polynomial_of_degree_1_is_a_line():
+    assert_allclose(suora.fit("y ~ poly(x, 1)", DATA).coef, np.polyfit(DATA["x"], DATA["y"], 1)[::-1])

@@ -1,9 +1,10 @@
 """Predictions and their intervals against the textbook's."""
 
+import dask.dataframe
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from textbook import CLASSICAL, ROBUST, SMALL, assert_columns, each, sample
+from textbook import CLASSICAL, ROBUST, SMALL, Case, assert_columns, each, sample
 
 import suora
 
@@ -66,3 +67,19 @@ def test_a_missing_value_and_a_clashing_name_keep_their_places():
 def test_an_unseen_level_is_named():
     with pytest.raises(suora.DataError, match="other"):
         CLASSICAL["several"].fit.predict(NEW | {"g": ["a", "other", "b"]})
+
+
+def test_an_interaction_without_an_intercept_keeps_its_baseline_apart():
+    case = Case("y ~ x * g - 1", "x g[a] g[b] g[c] x:g[b] x:g[c]")
+    assert_columns(case.fit.predict(case.data), case.predictions(case.data))
+
+
+def test_new_rows_must_have_every_predictor():
+    with pytest.raises(suora.DataError, match='lack "z"'):
+        Case("y ~ x + z", "Intercept x z").fit.predict({"x": [2], "w": [1]})
+
+
+def test_a_dask_frame_within_the_data_is_predicted_without_a_warning():
+    case = Case("y ~ x", "Intercept x")
+    new = dask.dataframe.from_dict({"x": case.data["x"]}, npartitions=2)
+    assert_columns(case.fit.predict(new).compute(), case.predictions(case.data))

@@ -64,3 +64,18 @@ def test_a_constant_response_has_a_slope_of_zero_and_no_r2():
 def test_as_many_rows_as_terms_give_no_errors():
     fit = suora.fit([1, 3], [2, 8])
     assert_allclose([fit.coef, fit.se], [[-1, 3], [np.nan, np.nan]])
+
+
+def test_descriptives_and_dropped_rows_add_up_over_many_blocks():
+    random = np.random.default_rng(0)
+    x = np.linspace(0, 9, 600_000)
+    y = x + random.normal(size=len(x))
+    x[::1000] = np.nan
+    fit, kept = suora.fit(x, y), ~np.isnan(x)
+    assert fit.n_dropped == 600
+    assert_columns(fit.descriptives(), {"cov": np.cov(y[kept], x[kept])[0]})
+
+
+def test_a_line_through_the_origin_has_a_slope():
+    x, y = SMALL["x"], SMALL["y"]
+    assert suora.fit(x, y, intercept=False).slope == pytest.approx(x @ y / (x @ x))

@@ -80,3 +80,10 @@ def test_the_intervals_of_the_coefficients():
     assert_allclose(
         np.array(segments)[:, :, 0].T, [case.coefficients(0.8)[end][1:] for end in ("conf_low", "conf_high")]
     )
+
+
+def test_the_contours_of_the_influence_plot_are_cooks_distances():
+    lines = CLASSICAL["several"].fit.plot("influence").axes[0].lines[-4:]
+    for line, distance in zip(lines, [0.5, 0.5, 1, 1], strict=True):
+        leverage, residual = line.get_data()
+        assert_allclose(residual**2 / 5 * leverage / (1 - leverage), distance)

@@ -79,3 +79,7 @@ def test_names_run_no_script_and_groups_have_a_report(opened):
     assert "slopes differ" in opened(suora.fit("price ~ area", EXAMPLES / "houses.csv", by="district")).inner_text(
         ".lead"
     )
+
+
+def test_the_page_offers_no_prediction_from_a_condition(opened):
+    assert opened(suora.fit("y ~ I(x * (x > 50))", DATA)).locator("#x").count() == 0

@@ -32,3 +32,19 @@ def test_long_names_fit_80_columns_and_p_is_never_zero():
     text = str(suora.fit(f"y ~ `{name}` * g", DATA | {name: DATA["x"] * 1e-7}).summary(check=False))
     assert max(map(len, text.splitlines())) <= 80
     assert not re.search(r"(?<![\d.<])0\.0000?(?!\d)", text)
+
+
+def test_a_product_is_not_read_as_the_effect_of_one_variable():
+    said = [" more x " in flowing(suora.fit(text, DATA).summary(check=False)) for text in ("y ~ x + z", "y ~ x:z")]
+    assert said == [True, False]
+
+
+def test_a_trend_within_one_day_is_also_given_by_the_hour():
+    hours = np.arange(12)
+    y = 3.21 * hours + 0.001 * np.sin(hours)
+    fit = suora.fit("y ~ time", {"time": pd.date_range("2020-01-01", periods=12, freq="h"), "y": y})
+    assert re.search(r"3\.21\d* \D*hour", flowing(fit.summary(check=False)))
+
+
+def test_a_term_that_is_an_expression_can_be_printed():
+    assert f"{np.polyfit(np.sqrt(DATA['x']), DATA['y'], 1)[0]:.4g} sqrt(x)" in str(suora.fit("y ~ sqrt(x)", DATA))

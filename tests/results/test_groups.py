@@ -147,3 +147,35 @@ def test_a_groups_fit_can_be_refitted_and_an_absent_one_is_a_key_error():
     assert_allclose(fits["q"].refit("y ~ z").coef, np.polyfit(part["z"], part["y"], 1)[::-1])
     with pytest.raises(KeyError):
         fits["s"]
+
+
+@pytest.mark.parametrize("method", ["huber", "theil-sen"])
+def test_a_group_that_a_method_cannot_fit_stops_no_other(method):
+    data = {name: np.append(values, values[:2]) for name, values in PARTS["p"].items()}
+    table = suora.fit("y ~ x", data | {"key": ["p"] * 400 + ["q"] * 2, "x": np.arange(402)}, by="key", method=method)
+    alone, table = suora.fit(np.arange(400), PARTS["p"]["y"], method=method), table.statistics()
+    assert_columns(table, {"sigma": [alone.sigma, np.nan]})
+    assert table["note"].is_null().to_list() == [True, False]
+
+
+def test_slopes_cannot_be_compared_if_only_one_group_was_fitted():
+    fits = suora.fit("y ~ x", {"g": list("abbbb"), "x": [1, 1, 2, 3, 4], "y": [4, 1, 2, 3, 5]}, by="g")
+    with pytest.raises(suora.ModelError, match="two groups"):
+        fits.test_slopes()
+
+
+@pytest.mark.parametrize(
+    "keys", [pl.Series([0, 1]), pl.Series(["East", "east"]), pl.Series(["b", None], dtype=pl.Enum(["a", "b"]))]
+)
+def test_each_kind_of_key_picks_its_own_rows(keys):
+    x, y = PARTS["p"]["x"], PARTS["p"]["y"]
+    fits = suora.fit("y ~ x", {"key": keys.gather(np.arange(400) % 2), "x": x, "y": y}, by="key")
+    assert list(fits) == keys.to_list()
+    assert_allclose(fits.coefficients()["estimate"], np.hstack([np.polyfit(x[k::2], y[k::2], 1)[::-1] for k in (0, 1)]))
+    assert_allclose(fits[keys[0]].refit("x ~ y").coef, np.polyfit(y[::2], x[::2], 1)[::-1])
+
+
+def test_levels_count_towards_the_limit_on_groups():
+    rows = np.arange(12_000)
+    with pytest.raises(suora.ModelError, match="too many"):
+        suora.fit("y ~ C(level)", {"key": rows, "level": rows % 100, "y": np.sin(rows)}, by="key")
