@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 import numpy as np
 
 from suora.arguments import require_known
-from suora.data.files.options import ReadOptions
 from suora.data.inputs import array_columns, is_path, is_table, open_data, shared_index
 from suora.data.memory import MemoryData
-from suora.data.source import Wanted
+from suora.data.options import ReadOptions
+from suora.data.source import Source, Wanted
 from suora.data.tables import Table, to_table
 from suora.errors import DataError, FormulaError, warn
 from suora.formula.syntax import quote
+from suora.messages import Option
 from suora.results.fit import Fit, fit_request
 from suora.results.request import OPTIONS, Request
 
@@ -178,7 +179,7 @@ def load(path: str | os.PathLike[str]) -> Fit:
     return Fit(storage.load(path))
 
 
-def read(path: Any, **options: Unpack[ReadOptions]) -> pl.DataFrame:
+def read(path: Any, *, exclude_lines: Sequence[int] = (), **options: Unpack[ReadOptions]) -> pl.DataFrame:
     """Read a file, a pattern or a list of files. A column that is in doubt stays text, with a warning.
 
     | keyword | meaning |
@@ -188,6 +189,9 @@ def read(path: Any, **options: Unpack[ReadOptions]) -> pl.DataFrame:
     | `sheet` | a workbook's sheet, by name or by number from 1 |
     | `na` | further marks for a missing value |
     | `dayfirst` | whether 01/02/2024 is the first of February |
+    | `read_as` | how to read cells such as `Mar 10`, `24-01-10` or `1:10` |
+    | `as_is` | take every line after the header as a row, and suspect no value |
+    | `exclude_lines` | lines to leave out |
 
     Examples:
         >>> suora.read("examples/health.csv").columns
@@ -196,8 +200,19 @@ def read(path: Any, **options: Unpack[ReadOptions]) -> pl.DataFrame:
     from suora.data.block import concatenate
     from suora.data.files.formats import open_files
 
-    stream = open_files(path, options).stream(Wanted((), carry=True, interpret=True))
-    frame = concatenate(list(stream.load().blocks())).frame()
+    stream = open_files(path, options).stream(
+        Wanted((), carry=True, interpret=True, ignored_lines=tuple(exclude_lines))
+    )
+    source = stream.load()
+    blocks = (
+        block.take(np.flatnonzero(~np.isin(block.line_numbers, exclude_lines))) if len(exclude_lines) else block
+        for block in source.blocks()
+    )
+    frame = concatenate(list(blocks)).frame()
+    for doubt in source.doubts:
+        if doubt.lines:
+            raise DataError(doubt.question)
+    _warn_of_reading(source)
     for message in stream.notations.refusals.values():
         warn(f"{message.splitlines()[0]} It was left as text.")
     return frame
@@ -213,7 +228,16 @@ def describe(data: Any, **options: Unpack[ReadOptions]) -> Table:
     from suora.inference.description import describe_data
 
     opened = open_data(data, options)
-    return to_table(describe_data(opened)[0], opened.is_pandas)
+    cells, source = describe_data(opened)
+    _warn_of_reading(source)
+    return to_table(cells, opened.is_pandas)
+
+
+def _warn_of_reading(source: Source) -> None:
+    """A table has no place for notes, so the user is warned of any row or value that was suspected."""
+    for message in (*source.notes, *(doubt.question for doubt in source.doubts)):
+        if Option("as_is", True) in message.options:
+            warn(message)
 
 
 def from_summary(*, n: int, mean_x: float, mean_y: float, sd_x: float, sd_y: float, r: float) -> Fit:

@@ -14,9 +14,11 @@ from suora.errors import SuoraError
 _FORMATS = (".xlsx", ".xls", ".ods", ".docx", ".pdf", ".png", ".svg", ".html", ".parquet", ".gz")
 
 
-def require_apart(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
-    if os.path.isfile(path) and any(os.path.exists(other) and os.path.samefile(path, other) for other in inputs):
-        raise SuoraError(f"{path} is an input, and would be lost. Choose another name for the output.")
+def require_apart(path: str | os.PathLike[str], inputs: Iterable[int | str | os.PathLike[str]]) -> None:
+    """An input may be an open descriptor."""
+    for other in inputs if os.path.isfile(path) else ():
+        if os.path.isfile(other) and os.path.samestat(os.stat(path), os.stat(other)):
+            raise SuoraError(f"{path} is an input, and would be lost. Choose another name for the output.")
 
 
 def require_extension(path: str | os.PathLike[str], *allowed: str) -> None:

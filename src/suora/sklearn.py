@@ -40,16 +40,16 @@ class Regression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if weights is not None and (weights.shape != y.shape or not weights.any()):
             raise DataError("sample_weight needs one weight for each row, and they cannot all be zero.")
         options: Any = {"method": self.method, "vcov": self.vcov, "q": self.q, "weights": weights}
-        columns = self._columns(x)
+        columns, intercept = self._columns(x), bool(self.fit_intercept)
         # scikit-learn expects an answer even from fewer rows than columns, so the columns past those get none.
-        room = int(len(y) if weights is None else np.count_nonzero(weights)) - self.fit_intercept
+        room = int(len(y) if weights is None else np.count_nonzero(weights)) - intercept
         if 0 < room < len(columns):
             warnings.warn(f"There are only rows enough for the first {room} columns.", SuoraWarning, stacklevel=2)
             columns = dict(list(columns.items())[:room])
-        self.fit_ = fit(x=columns, y=y, intercept=self.fit_intercept, **options)
+        self.fit_ = fit(x=columns, y=y, intercept=intercept, **options)
         coef = np.nan_to_num(self.fit_.coef)
-        self.intercept_ = float(coef[0]) if self.fit_intercept else 0.0
-        self.coef_ = np.pad(coef[self.fit_intercept :], (0, x.shape[1] - len(columns)))
+        self.intercept_ = float(coef[0]) if intercept else 0.0
+        self.coef_ = np.pad(coef[intercept:], (0, x.shape[1] - len(columns)))
         return self
 
     def predict(self, X: Any) -> Vector:

@@ -28,12 +28,16 @@ LAYOUTS = {
     "footnotes": "x;y\n" + body("{x};{y}") + "\nSource: a survey, 2020\nLatest update:;20240101\n",
     "total": "id,x,y\n" + body("s{k},{x},{y}") + "Total,23.25,95\n",
     "total first": "id,x,y\nAll,23.25,95\n" + body("s{k},{x},{y}"),
-    "unlabelled total": "x,y\n" + body("{x},{y}") + "23.25,95\n",
+    "a separator after each row": "x,y\n" + body("{x},{y},"),
+    "a line of text": "x,y\n" + body("{x},{y}").replace("4,", "pump changed\n4,"),
+    "space before a quote": "id,x,y\n" + body('s{k}, "{x}" , {y}'),
+    "a name over two lines": 'x,y,"long\nname"\n' + body("{x},{y},1"),
+    "a quote in a comment": "x,y\n" + body("{x},{y}").replace("4,", '# a, "b\n4,'),
     "mean and sd": "id,x,y\n" + body("s{k},{x},{y}") + "\nMean,3.875,15.83\nSD,2.1,4.8\n",
     "subtotals": "id,x,y\n"
     + body("s{k},{x},{y}").replace("s4", "New York Total,6.75,35.75\ns4")
     + "Ohio Total,16.5,59.25\n",
-    "total and count": "id,x,y\n" + body("s{k},{x},{y}") + "Ukupno,23.25,95.1\nCount,6,6\n",
+    "total and count": "id,x,y\n" + body("s{k},{x},{y}") + "Total,23.25,95\nCount,6,6\n",
     "a last row named Max": "id,x,y\n" + body("s{k},{x},{y}").replace("s6", "Max"),
     "a last label with a colon": "id,x,y\n" + body("s{k},{x},{y}").replace("s6", "Mission: Impossible"),
     "labels with hashes": "id,x,y\n" + body("#{k},{x},{y}"),
@@ -71,8 +75,11 @@ def test_layout(write, name):
         ("x,y\n" + body("{x},${y}") + "8,€5\n", "mixes units"),
         ("x;y\n" + body("{k};{k}.200"), "decimal="),
         ("x,y\n" + "1" * (3 << 20), "line of over"),
+        ("x,y\n" + body("{x},{y}") + "23.25,95\n", "summary of other rows on line 8"),
+        ("x,y\n" + body("{x},{y}") + "\nBy year\nx,y\n1,2\n", r"exclude_lines=range\(9, 12\).*header_row=10"),
+        ("x y\n" + body("200{k} {y} ok"), "3 fields on line 2"),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 def test_refusal(write, content, words):
     with pytest.raises(suora.DataError, match=words):

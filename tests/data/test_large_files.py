@@ -12,7 +12,8 @@ import suora
 def large(request, write, monkeypatch):
     """A file that is read in many chunks, with one line of the middle replaced."""
     monkeypatch.setattr("suora.data.stream.KEEP_BELOW", request.param)
-    monkeypatch.setattr("suora.data.files.chunks.MIDDLE", 1 << 17)
+    monkeypatch.setattr("suora.data.files.table.KEEP_BELOW", request.param)
+    monkeypatch.setattr("suora.data.files.chunks.CHUNK_BYTES", 1 << 17)
 
     def large(line, sep=","):
         lines = [sep.join("xyz"), *(f"{k % 97}{sep}{k % 89}{sep}7" for k in range(60_000))]
@@ -57,7 +58,7 @@ def test_a_total_in_a_large_file_is_no_observation(tmp_path, extension, label, a
 
 
 def test_rows_keep_their_lines(large):
-    assert "Line 40002 " in suora.fit("y ~ x", large("\n# odd\n5,9999,7")).check()["outliers"].message
+    assert "Line 40002 " in suora.fit("y ~ x", large("\n# odd\n5,9876,7")).check()["outliers"].message
 
 
 @pytest.mark.parametrize("n", [500, 20_000])

@@ -179,3 +179,10 @@ def test_levels_count_towards_the_limit_on_groups():
     rows = np.arange(12_000)
     with pytest.raises(suora.ModelError, match="too many"):
         suora.fit("y ~ C(level)", {"key": rows, "level": rows % 100, "y": np.sin(rows)}, by="key")
+
+
+@pytest.mark.parametrize("options", [{"cluster": "unit"}, {"method": "quantile"}, {"vcov": "HAC", "lags": 2}], ids=str)
+@pytest.mark.parametrize("formula", ["y ~ x", "y ~ 1"])
+def test_groups_taken_in_turn_have_their_own_errors(formula, options):
+    fits = suora.fit(formula, mixed_table(603), by="g", **options)
+    assert fits.coefficients()["std_error"].to_list() == pytest.approx([se for key in fits for se in fits[key].se])

@@ -19,6 +19,7 @@ from suora.data.source import Data, Wanted
 from suora.data.tables import Cells, beside
 from suora.errors import DataError, ModelError, SuoraError
 from suora.formula.spec import find_column
+from suora.inference.new_rows import require_same_units
 from suora.messages import Option, warning
 from suora.wording import counted, quoted
 
@@ -40,9 +41,10 @@ def invert_readings(
     reading = find_column(curve.reading, data.names)
     keys = [] if sample is None else [find_column(sample, data.names)]
     named = [find_column(dilution, data.names)] if isinstance(dilution, str) else []
-    block = concatenate(
-        list(data.select(Wanted((reading, *keys, *named, *curve.weight_columns), frozenset(keys), carry=True)).blocks())
-    )
+    used = (reading, *keys, *named, *curve.weight_columns)
+    source = data.select(Wanted(used, frozenset(keys), carry=True, keeps="new rows"))
+    require_same_units(curve.model.design, source, {curve.reading: reading})
+    block = concatenate(list(source.blocks()))
     y = _numbers(block, reading)
     dilutions = _numbers(block, named[0]) if named else np.full(block.size, 1.0 if dilution is None else dilution)
     if len(wrong := np.flatnonzero(~(dilutions > 0) & ~np.isnan(y))):

@@ -9,12 +9,14 @@ import warnings
 from typing import Any
 
 from suora.cli import startup
-from suora.cli.spelling import with_flags
+from suora.cli.telling import say
 from suora.errors import SuoraError, SuoraWarning
 
 
 def main() -> None:
     startup.prepare()
+    if sys.stdout is None:
+        _fail("Standard output is closed.")
     from suora.cli import calibrate, diagnose, fit  # noqa: F401 - they register their commands
     from suora.cli.app import program
 
@@ -23,21 +25,14 @@ def main() -> None:
     # Unwinding removes any half-written file.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
-        program(sys.argv[1:])(prog_name="suora")
+        program(sys.argv[1:])(prog_name="suora", windows_expand_args=False)
     except SuoraError as error:
         _fail(error.message)
     except MemoryError:
         _fail("There is not enough memory for this.")
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         _fail(f"{error.strerror or error}.")
-
-
-def say(label: str, message: str) -> None:
-    from suora.render.text import harmless
-
-    message = with_flags(message)
-    print(f"{label}: " + "\n".join(map(harmless, message.split("\n"))), file=sys.stderr)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -13,6 +13,7 @@ import typer
 import suora
 from suora.cli import startup
 from suora.cli.options import FlagGroup
+from suora.cli.telling import settling_up
 
 Command: TypeAlias = Callable[..., None]
 _COMMANDS: dict[Command, tuple[str, ...]] = {}
@@ -77,7 +78,7 @@ def _flattened(function: Command) -> Command:
         grouped = {
             name: group.of({flag.name: given.pop(flag.name) for flag in flags[name]}) for name, group in groups.items()
         }
-        with watching():
+        with settling_up(), watching():
             function(**given, **grouped)
 
     flat = [*(one for name, one in own.items() if name not in groups), *chain(*flags.values())]

@@ -20,6 +20,7 @@ from suora.cli.options import (
     Sides,
     null_values,
 )
+from suora.cli.telling import shown
 
 Picture = StrEnum(
     "Picture", ["fit", "residuals", "order", "qq", "scale", "influence", "partial", "coefficients", "diagnostics"]
@@ -123,9 +124,13 @@ def report(
 ) -> None:
     """Write one HTML file with the finding, plots and verdicts."""
     from suora.cli.loading import fit_any
+    from suora.cli.writing import guard
 
     path = output or _unused_name(file, "-report", ".html")
-    fit_any(file, formula, modelling, reader).report(path, level=level, title=title)
+    guard([path], [file])
+    result = fit_any(file, formula, modelling, reader)
+    result.report(path, level=level, title=title)
+    shown(result.notes)
     _announce(path)
 
 

@@ -20,6 +20,7 @@ from suora.cli.options import (
     Sides,
     null_values,
 )
+from suora.cli.telling import owe, shown
 
 Scale = StrEnum("Scale", ["original", "model"])
 
@@ -50,7 +51,7 @@ def fit(
     from suora.results.printouts import Printout, as_record
 
     writer = Writer(writing, file)
-    guard([save, plot], [file])
+    guard([save, plot, writer.path], [file])
     result = fit_any(file, formula, modelling, reader)
     if save:
         if not isinstance(result, Fit):
@@ -64,6 +65,7 @@ def fit(
     if writer.format == "csv":
         writer.table(Printout([result.coefficients(*testing).to_dict()]))
     elif writer.format == "json":
+        shown(result.notes)
         writer.write([to_json(as_record(result, result.coefficients(*testing), check))])
     else:
         checking: Any = {"check": check} if isinstance(result, Fit) else {}
@@ -112,8 +114,10 @@ def describe(
     from suora.results.printouts import Printout
 
     writer = Writer(writing, file)
-    guard([plot], [file])
+    guard([plot, writer.path], [file])
     cells, source = describe_data(open_file(file, reader))
+    notes = [*source.notes, *(doubt.question for doubt in source.doubts)]
+    owe(lambda: notes)
     if plot:
         from suora.diagnostics.points import sampled_columns
         from suora.render.plots import canvas, figures
@@ -122,7 +126,7 @@ def describe(
     if writer.is_for_programs:
         writer.table(Printout([cells]))
     else:
-        writer.document(description(cells, source.notes))
+        writer.document(description(cells, notes))
 
 
 @command(

@@ -11,20 +11,20 @@ import polars as pl
 from typer import BadParameter
 
 from suora.api import load
-from suora.cli import say
 from suora.cli.options import ModelFlags, ReaderFlags, assignments, given
 from suora.cli.suggesting import spell
+from suora.cli.telling import owe
 from suora.data.block import Origin
 from suora.data.column import kind_of
 from suora.data.files.formats import open_files
-from suora.data.files.options import ReadOptions
 from suora.data.frames import LazyFeed
+from suora.data.options import ReadOptions
+from suora.data.settling import context_of
 from suora.data.source import Data, Wanted
 from suora.data.stream import StreamData
-from suora.data.values.choice import Context
 from suora.errors import DataError, FormulaError, ModelError, SuoraError
-from suora.formula.spec import find_column
 from suora.formula.syntax import quote
+from suora.formula.tokens import match_column
 from suora.messages import Message, Option
 from suora.model.storage import is_saved_model
 from suora.results.fit import Fit, fit_request
@@ -52,16 +52,18 @@ def open_new(new: str, sheet: str | None, file: str, reader: ReaderFlags) -> Dat
     if is_saved_model(file):
         reader = replace(reader, sheet=sheet or reader.sheet)
     else:
-        reader = ReaderFlags(decimal=reader.decimal, na=reader.na, dayfirst=reader.dayfirst, sheet=sheet)
+        reader = ReaderFlags(
+            decimal=reader.decimal, na=reader.na, dayfirst=reader.dayfirst, read_as=reader.read_as, sheet=sheet
+        )
     data = open_files(new, cast("ReadOptions", given(reader)))
-    for note in data.feeds[0].notes:
-        if Option("sheet") in Message(note).options:
+    for note in data.feeds[0].opening_notes:
+        if Option("sheet") in note.options:
             raise DataError(
                 f"{data.feeds[0].name} has several sheets. Say which holds the new rows with ",
                 Option("sheet", of_new_rows=True),
                 ".",
             )
-        say("Note", note)
+    owe(lambda: data.selected.notes if data.selected else ())
     return data
 
 
@@ -73,7 +75,7 @@ def fit_any(
     ):
         if formula or given(modelling):
             raise BadParameter("A saved model takes no formula, and no option of fitting.")
-        return load(file)
+        return _owing(load(file))
     named = map(quote, filter(None, [modelling.response, *(modelling.predictors or ())]))
     data = data or open_file(file, reader, modelling.scheduler, formula or " ".join(named))
     options = {name: value for name, value in given(modelling).items() if name in OPTIONS}
@@ -83,7 +85,12 @@ def fit_any(
     request = Request(text, data, options, (file, given(reader)), partial(spell, scheduler=modelling.scheduler))
     if formula is None and modelling.response is None:
         request.notes = (Message(f"No formula was given, so {text} was fitted."),)
-    return Fits(request) if modelling.by else fit_request(request)
+    return _owing(Fits(request) if modelling.by else fit_request(request))
+
+
+def _owing(result: Fit | Fits) -> Fit | Fits:
+    owe(lambda: result.notes)
+    return result
 
 
 def fit_one(
@@ -123,7 +130,7 @@ def _formula(formula: str | None, modelling: ModelFlags, data: Data) -> str:
         predictors, response = _only_pair(data, modelling.by or [])
     elif response is None or not predictors:
         raise BadParameter("Give both -y and -x.")
-    y, *xs = (quote(find_column(name, data.names)) for name in (response, *predictors))
+    y, *xs = (quote(match_column(name, data.names) or name) for name in (response, *predictors))
     return f"{y} ~ {' + '.join(xs)}"
 
 
@@ -151,5 +158,5 @@ def rows_at(items: list[str] | None, fit: Fit | Fits, reader: ReaderFlags) -> Da
     feed = LazyFeed(
         pl.LazyFrame({name: own * (count // len(own)) for name, own in values.items()}), Origin("--at", "value")
     )
-    feed.size, feed.context = 0, Context(reader.decimal, reader.dayfirst)
+    feed.size, feed.context = 0, context_of(cast("ReadOptions", given(reader)))._replace(na=())
     return StreamData([feed])

@@ -44,6 +44,11 @@ class ReaderFlags(FlagGroup):
     sheet: Annotated[str | None, Option(help="A workbook's sheet, by name or number.")] = None
     na: Annotated[list[str] | None, Option(help="A further mark for a missing value. May be repeated.")] = None
     dayfirst: Annotated[bool | None, Option(help="Whether 01/02/2024 is the first of February.")] = None
+    read_as: Annotated[
+        list[str] | None,
+        Option(help="For cells with two readings: year-first, month-year, month-day, h:mm, m:ss or ratio."),
+    ] = None
+    as_is: Annotated[bool | None, Option("--as-is", help="Take every line after the header as a row.")] = None
 
 
 @dataclass

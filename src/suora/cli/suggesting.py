@@ -19,9 +19,9 @@ def spell(request: Request, changes: dict[str, Any], scheduler: str | None = Non
     file = f"./{path}" if path.startswith("-") and path != "-" else path
     words = ["suora", "fit" if changes else "report", file, options.pop("formula", request.formula)]
     if lines := sorted({*options.pop("exclude_lines", ()), *_lines_of(options.pop("exclude", []), request)}):
-        options["exclude_lines"] = ",".join(map(str, lines))
+        options["exclude_lines"] = lines
     for name, value in (options | reading | ({"scheduler": scheduler} if scheduler else {})).items():
-        for item in value if isinstance(value, list) else [value]:
+        for item in value if isinstance(value, list) and name != "exclude_lines" else [value]:
             words += flag_words(Option(name, item))
     return joined_for_shell(words)
 

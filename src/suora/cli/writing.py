@@ -9,7 +9,9 @@ from pathlib import Path
 
 from suora.cli.options import OutputFlags
 from suora.cli.spelling import with_flags
+from suora.cli.telling import shown
 from suora.data.files.file import expand
+from suora.errors import SuoraError
 from suora.output import replacing, require_apart, require_extension
 from suora.render import export, latex, markdown
 from suora.render.elements import Element, Text
@@ -22,8 +24,12 @@ _EXTENSIONS = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex
 
 
 def guard(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
-    for path in filter(None, outputs):
-        require_apart(path, expand(list(filter(None, inputs))))
+    """No output may replace an input, be that a named file or the one on standard input, nor another output."""
+    paths, given = [path for path in outputs if path and path != "-"], expand(list(filter(None, inputs)))
+    for k, path in enumerate(paths):
+        require_apart(path, [0 if name == "-" else name for name in given])
+        if os.path.realpath(path) in map(os.path.realpath, paths[:k]):
+            raise SuoraError(f"Two outputs would both be written to {path}. Choose another name for one.")
 
 
 class Writer:
@@ -41,11 +47,12 @@ class Writer:
             return
         is_for_eyes = self.format == "text" or sys.stdout.isatty()
         for piece in pieces:
-            shown = export.without_controls(piece) if sys.stdout.isatty() and self.format == "csv" else piece
-            sys.stdout.buffer.write(shown.encode(sys.stdout.encoding if is_for_eyes else "utf-8", "suora"))
+            text = export.without_controls(piece) if sys.stdout.isatty() and self.format == "csv" else piece
+            sys.stdout.buffer.write(text.encode(sys.stdout.encoding if is_for_eyes else "utf-8", "suora"))
         sys.stdout.buffer.flush()
 
     def _rendered(self, parts: Sequence[Element]) -> str:
+        shown(part.text for part in parts if isinstance(part, Text))
         parts = [part._replace(text=with_flags(part.text)) if isinstance(part, Text) else part for part in parts]
         if self.format == "markdown":
             return markdown.to_markdown(parts) + "\n"

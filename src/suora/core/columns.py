@@ -6,6 +6,7 @@ spread into dummy columns: it is the vector of ones, with a factor.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -35,6 +36,8 @@ class Columns:
     kept: Index | None = None
     """Which of the block's rows these are, if not all."""
     missing: PerGroup = 0
+    lacking: Mapping[str, int] | None = None
+    """The count of missing values in each column."""
     precise: list[Numbers | Twofold] = field(default_factory=list)
     """The vectors without rounding error, when the exact tier asked for them."""
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from suora.core.forking import require_polars
 from suora.core.types import Index, Mask
 
 if TYPE_CHECKING:
@@ -39,10 +40,16 @@ def encode(values: pl.Series) -> Codes:
     """Null is a value like any other."""
     import polars as pl
 
+    require_polars()
     if isinstance(values.dtype, pl.Enum) and not values.has_nulls():
         labels = values.dtype.categories.cast(values.dtype).alias(values.name)
         return Codes(values.to_physical().to_numpy().astype(np.intp), labels)
-    if values.dtype.is_integer() and values.dtype != pl.Int128 and len(values) and not values.has_nulls():
+    if (
+        values.dtype.is_integer()
+        and values.dtype not in (pl.Int128, pl.UInt128)
+        and len(values)
+        and not values.has_nulls()
+    ):
         numbers = values.to_numpy()
         low, high = int(numbers.min()), int(numbers.max())
         if high - low < 2 * len(values) and high < 2**63 - 1:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 from typing import TYPE_CHECKING, Any
@@ -34,15 +35,17 @@ class Moments:
     """Of each factor, then of the groups."""
     tables: list[Any]
     """Arrays in the fast tier, Twofold in the exact one."""
+    lacking: Mapping[str, int] | None = None
 
     def __add__(self, other: Moments) -> Moments:
         first, second = self._aligned(other)
         if first.shift is not second.shift and first.shift.ndim == 1:
             heavier = first if np.sum(first.n) >= np.sum(second.n) else second
             first, second = first._about(heavier.shift), second._about(heavier.shift)
+        lacking = Counter(self.lacking) + Counter(other.lacking) if other.lacking else self.lacking
         tables = [a + b for a, b in zip(first.tables, second.tables, strict=True)]
         return Moments(
-            self.parts, first.n + second.n, first.missing + second.missing, first.shift, first.labels, tables
+            self.parts, first.n + second.n, first.missing + second.missing, first.shift, first.labels, tables, lacking
         )
 
     def _aligned(self, other: Moments) -> tuple[Moments, Moments]:
@@ -127,7 +130,9 @@ def summarise(columns: Columns, parts: tuple[Part, ...], shift: Matrix, z: Any) 
         n = tables[0][0, 0].astype(np.intp)
     elif columns.group:
         n = np.bincount(columns.group.codes, minlength=len(columns.group.labels))
-    return Moments(parts, n, columns.missing, shift, [key.labels for key in columns.factors + group], tables)
+    return Moments(
+        parts, n, columns.missing, shift, [key.labels for key in columns.factors + group], tables, columns.lacking
+    )
 
 
 def gram(tables: list[Matrix], coding: Coding) -> Matrix:

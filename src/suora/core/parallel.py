@@ -29,6 +29,13 @@ def _blas() -> list[Any]:
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
+def _set_threads(library: Any, count: int) -> None:
+    library.set_num_threads(count)
+    # threadpoolctl would now let no other thread set a limit, until this one has ended.
+    if hasattr(library, "clear_controlling_thread"):
+        library.clear_controlling_thread()
+
+
 class _Shared:
     """What the threads of one process share."""
 
@@ -47,9 +54,9 @@ class _Shared:
     def hold(self) -> None:
         with self.lock:
             if not self.holders:
-                self.found = [(library, library.get_num_threads()) for library in _blas()]
+                self.found = [(library, count) for library in _blas() if (count := library.get_num_threads()) != 1]
                 for library, _ in self.found:
-                    library.set_num_threads(1)
+                    _set_threads(library, 1)
             self.holders += 1
 
     def release(self) -> None:
@@ -61,7 +68,7 @@ class _Shared:
     def restore(self) -> None:
         while self.found:
             library, threads = self.found.pop()
-            library.set_num_threads(threads)
+            _set_threads(library, threads)
 
 
 _shared = _Shared()

@@ -22,6 +22,9 @@ class Origin(NamedTuple):
     name: str
     noun: str = "line"
 
+    def naming(self, lines: Sequence[int]) -> str:
+        return f"{self.noun}{'s' * (len(lines) > 1)} {listing(lines, 4)} of {self.name}"
+
 
 @dataclass(slots=True)
 class Block:
@@ -49,8 +52,12 @@ class Block:
     def _each(self, numbers: int | Index) -> Index:
         return np.arange(numbers, numbers + self.size) if isinstance(numbers, int) else numbers
 
+    def line_of(self, row: int) -> int:
+        numbers = self.rows if self.lines is None else self.lines
+        return numbers + int(row) if isinstance(numbers, int) else int(numbers[row])
+
     def place(self, row: int) -> str:
-        number = self.line_numbers[row]
+        number = self.line_of(row)
         return f"{self.origin.noun} {number} of {self.origin.name}" if self.origin else f"row {number}"
 
     def take(self, rows: Index | slice) -> Block:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import timezone
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -44,7 +45,9 @@ def as_numbers(column: Column) -> Numbers:
     if dtype.is_temporal():
         ticks = 1.0 if dtype == pl.Date else _TICKS_PER_DAY[getattr(dtype, "time_unit", "ns")]
         return np.asarray(column.to_physical().to_numpy() / ticks)
-    is_plain = dtype.is_float() or (dtype.is_integer() and dtype != pl.Int128 and not column.has_nulls())
+    is_plain = dtype.is_float() or (
+        dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128) and not column.has_nulls()
+    )
     return (column if is_plain else column.cast(pl.Float64)).to_numpy()
 
 
@@ -54,7 +57,8 @@ def as_series(column: Column) -> pl.Series:
 
     series = pl.Series(column) if isinstance(column, np.ndarray) else column
     if series.dtype.is_float():
-        return series.fill_nan(None)
+        is_nan = series.is_nan()
+        return series.clone().scatter(is_nan.arg_true(), None) if is_nan.any() else series
     return series.cast(pl.String) if series.dtype == pl.Categorical else series
 
 
@@ -74,6 +78,8 @@ def zone_of(column: Column) -> str | None:
 def level_names(values: pl.Series) -> pl.Series:
     import polars as pl
 
+    if values.dtype == pl.Duration:
+        return values.dt.to_string("polars")
     names = values if values.dtype == pl.String else values.cast(pl.String)
     return names.str.strip_suffix(".0") if values.dtype.is_float() else names
 
@@ -89,10 +95,13 @@ def is_missing(column: Column) -> Mask | None:
 def to_column(values: Any, name: str) -> Column:
     """Whatever sequence a user has, without a copy where that is possible."""
     if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "fiu":
-        return values
+        return values if values.itemsize <= 8 else values.astype(float)
     library = type(values).__module__.partition(".")[0]
     if library == "polars":
         return _from_polars(values, name)
+    if library.startswith("dask") or library == "scipy":
+        how = "toarray()" if library == "scipy" else "compute(), or give a formula and the whole frame"
+        raise DataError(f"{quoted(name)} cannot be a {type(values).__name__} of {library}. Call its {how}.")
     if library == "pandas":
         return _from_pandas(values, name)
     if library == "pyarrow":
@@ -137,7 +146,7 @@ def _from_array(values: Any, name: str) -> Column:
         )
     array = np.asarray(array)
     if array.dtype.kind in "fiu":
-        return array
+        return to_column(array, name)
     if array.dtype.kind in "Mm":
         unit = np.datetime_data(array.dtype)[0]
         return pl.Series(name, array if unit in _TICKS_PER_DAY else array.astype(f"{array.dtype.kind}8[us]"))
@@ -182,6 +191,8 @@ def _from_pandas(values: Any, name: str) -> Column:
         return _from_pandas(values.astype("category"), name)
     if dtype.name.startswith("period"):
         return to_column(getattr(values, "array", values).to_timestamp(), name)
+    if isinstance(zone := getattr(dtype, "tz", None), timezone) and zone.utcoffset(None):
+        return _from_pandas(getattr(values, "dt", values).tz_convert("UTC"), name)  # Polars knows zones only by name.
     if dtype.kind == "f":
         return to_column(values.to_numpy(float, na_value=np.nan), name)
     try:

@@ -48,9 +48,12 @@ class LazyFeed(Feed):
     def blocks(self, names: Sequence[str], marks: Mapping[str, str]) -> Iterator[Block]:
         line = 1
         with reading(self.name):
-            for batch in self._batches(self.frame.select(pl.nth([self.names.index(name) for name in names]))):
+            # Polars would take a name such as ^x$ for a pattern.
+            numbered = self.frame.rename({name: f"\0{j}" for j, name in enumerate(self.names)})
+            for batch in self._batches(numbered.select(f"\0{self.names.index(name)}" for name in names)):
                 if batch.height:
-                    yield Block(dict(batch.to_dict()), batch.height, 0, line if self.origin else None, self.origin)
+                    columns = {name: column.alias(name) for name, column in zip(names, batch, strict=True)}
+                    yield Block(dict(columns), batch.height, 0, line if self.origin else None, self.origin)
                 line += batch.height
 
     def _batches(self, frame: pl.LazyFrame) -> Iterator[pl.DataFrame]:

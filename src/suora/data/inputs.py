@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import io
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from suora.core.forking import require_polars
 from suora.data.memory import MemoryData
 from suora.data.source import Data
 from suora.errors import DataError, SuoraError
 from suora.wording import listing
 
 if TYPE_CHECKING:
-    from suora.data.files.options import ReadOptions
+    from suora.data.options import ReadOptions
 
 
 def library_of(value: Any) -> str:
@@ -36,9 +39,10 @@ def wants_pandas(new: Any, fitted_pandas: bool) -> bool:
 
 
 def is_path(data: Any) -> bool:
+    """Or an open file, which is read the same way."""
     if isinstance(data, list | tuple):
         return bool(data) and all(isinstance(item, str | os.PathLike) for item in data)
-    return isinstance(data, str | os.PathLike)
+    return isinstance(data, str | os.PathLike | io.IOBase)
 
 
 def is_table(data: Any) -> bool:
@@ -75,19 +79,24 @@ def _open_lazy(data: Any, library: str) -> Data:
         raise DataError(
             f"The data must be a path, a DataFrame, an Arrow table or a dict of columns, not {type(data).__name__}."
         )
+    require_polars()
     if library.startswith("dask"):
         from suora.data.partitions import DaskData
 
         return DaskData(data)
     import polars as pl
 
+    from suora.data import arrow
     from suora.data.frames import LazyFeed, spool
     from suora.data.stream import StreamData
 
     if isinstance(data, pl.LazyFrame):
         return StreamData([LazyFeed(data)])
     if hasattr(data, "num_rows") and library == "pyarrow":
-        return open_data(pl.from_arrow(data, rechunk=False))
+        frame = cast("pl.DataFrame", pl.from_arrow(data, rechunk=False))
+        if any(map(arrow.is_dictionary, data.schema)):
+            frame = arrow.with_levels(frame.lazy(), sys.modules["pyarrow"].table(data)).collect()
+        return open_data(frame)
     return spool(data)
 
 
@@ -106,6 +115,8 @@ def array_columns(x: Any) -> dict[str, Any]:
     """Predictors given without a formula: "x", or "x1" to "xk", or a table's own names."""
     if type(x) is np.ndarray and x.ndim == 1:
         return {"x": x}
+    if library_of(x).startswith("dask"):
+        raise DataError('Dask data need a formula, as in fit("y ~ x", frame).')
     if isinstance(x, Mapping):
         return {str(name): column for name, column in x.items()}
     if hasattr(x, "columns"):
@@ -119,3 +130,9 @@ def array_columns(x: Any) -> dict[str, Any]:
     if isinstance(x, np.ndarray) and x.ndim == 2 and x.shape[1] != 1:
         return {f"x{j}": column for j, column in enumerate(np.asarray(x).T if isinstance(x, np.matrix) else x.T, 1)}
     return {"x": x}
+
+
+def require_aligned(values: Any, data: Data) -> None:
+    """A pandas column that comes beside a pandas table must have its index."""
+    if isinstance(data, MemoryData) and data.index is not None and hasattr(values, "iloc"):
+        shared_index([values, data.index.to_series()])

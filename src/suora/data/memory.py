@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from suora.core.forking import require_polars
 from suora.data.block import Block
 from suora.data.column import Column, Kind, kind_of, to_column
 from suora.data.source import Data, Source, Wanted
 from suora.errors import DataError
+from suora.messages import Message
 from suora.wording import quoted
 
 _NUMBER: tuple[Kind, ...] = ("number",)
@@ -23,7 +25,7 @@ class MemorySource(Source):
     in_memory = True
 
     def __init__(
-        self, blocks: list[Block], kinds: tuple[Kind, ...], notes: Sequence[str] = (), is_frozen: bool = True
+        self, blocks: list[Block], kinds: tuple[Kind, ...], notes: Sequence[Message] = (), is_frozen: bool = True
     ) -> None:
         self._blocks, self.kinds, self.notes, self.is_frozen = blocks, kinds, notes, is_frozen
         if len(blocks) == 1:
@@ -47,19 +49,24 @@ class MemoryData(Data):
         self.names = tuple(map(str, keys))
         self.is_pandas = index is not None
 
+    @property
+    def size(self) -> int:
+        return len(to_column(self._table[self._keys[0]], self.names[0]))
+
     def with_column(self, name: str, values: Any) -> MemoryData:
         return MemoryData(_Extended(self._table, name, values), [*self._keys, name], self.index)
 
     def select(self, wanted: Wanted) -> Source:
         key = dict(zip(self.names, self._keys, strict=True))
         columns = {name: to_column(self._table[key[name]], name) for name in (key if wanted.carry else wanted.used)}
-        size = common_length(columns) if columns else len(to_column(self._table[self._keys[0]], self.names[0]))
+        size = common_length(columns) if columns else self.size
         is_small = size * len(columns) <= COPY_BELOW
         block, notations = Block(columns, size), None
         kinds = _NUMBER * len(wanted.used)
         if any(type(column) is not np.ndarray for column in columns.values()):
             from suora.data.settling import settle_block
 
+            require_polars()
             notations = settle_block(block, wanted)
             kinds = tuple(kind_of(columns[name]) for name in wanted.used)
         if is_small:
@@ -67,6 +74,7 @@ class MemoryData(Data):
         source = MemorySource([block], kinds, (), is_small)
         if notations:
             source.notes, source.has_utc_times = notations.conversions() + notations.notes(), notations.has_utc_times
+            source.units = notations.units
         source.index = self.index
         return source
 
@@ -84,7 +92,7 @@ class _Extended:
 def snapshot(source: Source) -> MemorySource:
     blocks = [replace(block, columns={n: _own(c) for n, c in block.columns.items()}) for block in source.blocks()]
     copy = MemorySource(blocks, source.kinds, source.notes)
-    copy.index = source.index
+    copy.index, copy.paths = source.index, source.paths
     return copy
 
 

@@ -17,20 +17,22 @@ import polars as pl
 from suora.core.parallel import Result
 from suora.data.block import Block, Origin
 from suora.data.column import Column, Kind, as_series, kind_of, to_column
+from suora.data.doubts import Doubt
 from suora.data.files.file import expand
 from suora.data.files.formats import open_files
-from suora.data.files.options import ReadOptions
 from suora.data.memory import MemorySource
+from suora.data.options import ReadOptions
 from suora.data.settling import Notations, gather_evidence, is_text
 from suora.data.source import ROWS, Data, Source, Wanted
 from suora.data.values.choice import Context
 from suora.data.values.evidence import Evidence
 from suora.data.values.notation import TEXT
 from suora.errors import DataError
+from suora.messages import Message
 
 FAN_IN = 8
-Report = tuple[list[int], Any, list[str]]
-"""The size of each partition, their merged summary, and their notes."""
+Report = tuple[list[int], Any, list[Message], list[Doubt]]
+"""The size of each partition, their merged summary, their notes and their doubts."""
 
 
 class Partitioned(Source):
@@ -54,7 +56,7 @@ class Partitioned(Source):
         while len(tasks) > 1:
             tasks = [_delayed(_merge)(*tasks[i : i + FAN_IN]) for i in range(0, len(tasks), FAN_IN)]
         result: Result
-        sizes, result, notes = tasks[0].compute()
+        sizes, result, notes, self.doubts = tasks[0].compute()
         self.notes = notes or self.notes
         self._starts, self.size = np.cumsum([0, *sizes[:-1]]).tolist(), sum(sizes)
         return result
@@ -82,12 +84,12 @@ class _Job:
 
         source = self.opener(partition)
         summary = source.reduce(placed, self.rows)
-        return [source.size], summary, list(source.notes)
+        return [source.size], summary, list(source.notes), list(source.doubts)
 
 
 def _merge(*parts: Report) -> Report:
-    sizes, summaries, notes = zip(*parts, strict=True)
-    return list(chain(*sizes)), reduce(add, summaries), list(dict.fromkeys(chain(*notes)))
+    sizes, summaries, notes, doubts = zip(*parts, strict=True)
+    return list(chain(*sizes)), reduce(add, summaries), list(dict.fromkeys(chain(*notes))), list(chain(*doubts))
 
 
 class DaskData(Data):

@@ -8,7 +8,7 @@ from functools import reduce
 from operator import add
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,12 +16,18 @@ from suora.core.parallel import Result, ordered_map, spans
 from suora.core.types import Index
 from suora.data.block import Block, concatenate
 from suora.data.column import Kind
+from suora.data.doubts import Doubt
 from suora.errors import DataError
+from suora.messages import Message
 
 ROWS = 1 << 16
 JOINED = (1 << 20) + 1
 """Asked for pieces this large, a source joins its small blocks."""
 CHANGED = "The data have changed since they were first read. Fit the model again."
+
+
+Keeping: TypeAlias = Literal["observations", "new rows", "as is"]
+"""Which lines of a file are rows. New rows are never taken for summaries or footers."""
 
 
 class Wanted(NamedTuple):
@@ -32,6 +38,9 @@ class Wanted(NamedTuple):
     """Whether the other columns come along. What they hold is never an error."""
     interpret: bool = False
     """Whether those too become numbers or dates, where they plainly are."""
+    keeps: Keeping = "observations"
+    ignored_lines: tuple[int, ...] = ()
+    """Those that the user left out. They stay in place, with nothing in them."""
 
 
 class Source(ABC):
@@ -39,7 +48,11 @@ class Source(ABC):
 
     kinds: tuple[Kind, ...]
     """Of the columns used."""
-    notes: Sequence[str] = ()
+    notes: Sequence[Message] = ()
+    doubts: Sequence[Doubt] = ()
+    """A stream knows them after its first pass."""
+    units: Mapping[str, str] = MappingProxyType({})
+    """Those that were left off the numbers of a column."""
     has_utc_times = False
     """Whether times in a zone were read from text, and so turned to UTC."""
     remarks: Mapping[str, str] = MappingProxyType({})
@@ -75,11 +88,11 @@ class Source(ABC):
     def reduce(self, work: Callable[[Block], Result], rows: int = ROWS) -> Result:
         return reduce(add, self.map(work, rows))
 
-    def require_same_start(self, first: Block) -> None:
+    def require_same_start(self, first: Block, cause: str = CHANGED) -> None:
         """Sums cannot tell that rows have changed places since the pass before."""
         probe = first.probe()
         if self._probe not in (None, probe):
-            raise DataError(CHANGED)
+            raise DataError(cause)
         self._probe = probe
 
     def number_rows(self) -> None:  # noqa: B027
@@ -119,6 +132,10 @@ class Data(ABC):
 
     names: tuple[str, ...]
     is_pandas = False
+    guessed_encoding: str | None = None
+    """Of a text file that is not UTF-8."""
+    labels: Mapping[str, Mapping[float, str]] = MappingProxyType({})
+    """What the codes of a column stand for."""
 
     @abstractmethod
     def select(self, wanted: Wanted) -> Source: ...

@@ -4,23 +4,36 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from types import MappingProxyType
 
 import numpy as np
+import polars as pl
 
 from suora.core.parallel import Result
 from suora.data import progress
 from suora.data.block import Block
 from suora.data.column import kind_of
+from suora.data.doubts import Doubt
 from suora.data.memory import MemorySource
-from suora.data.settling import Notations, Unsettled, gather_evidence
+from suora.data.settling import Notations, Unsettled, gather_evidence, is_text
 from suora.data.source import CHANGED, ROWS, Data, Source, Wanted
 from suora.data.values.choice import Context
+from suora.data.values.codes import Extremes
+from suora.data.values.notation import Notation
 from suora.errors import DataError
-from suora.messages import Option
+from suora.messages import Message, Option
 from suora.wording import quoted
 
+UNSTABLE = (
+    "The LazyFrame gave other rows, or the same in another order, when it was read again. Pass maintain_order=True to "
+    "its group_by, unique or join, or collect it first. If its data have changed, fit the model again."
+)
+GLANCED_ROWS = 2000
+"""So many rows suggest the notation of a column."""
 KEEP_BELOW = 32 << 20
 """Files of fewer bytes are read once and kept."""
 
@@ -31,13 +44,27 @@ class Feed(ABC):
     name: str = "the data"
     names: tuple[str, ...]
     context: Context = Context()
-    notes: Sequence[str] = ()
+    notes: Sequence[Message] = ()
+    opening_notes: Sequence[Message] = ()
+    """Those that are known before any row is read."""
+    doubts: Sequence[Doubt] = ()
+    as_is = False
+    guessed_encoding: str | None = None
+    labels: Mapping[str, Mapping[float, str]] = MappingProxyType({})
     size: float = float("inf")
     """In bytes, unpacked, as far as that is known."""
 
     @abstractmethod
     def blocks(self, names: Sequence[str], marks: Mapping[str, str]) -> Iterator[Block]:
         """`marks` has the decimal mark of the columns that may as well come as numbers."""
+
+    def suited(self, wanted: Wanted) -> Feed:
+        """A feed for one selection, which may keep what it learns of the rows."""
+        return self
+
+    def plain_numbers(self, names: Sequence[str]) -> dict[str, Notation]:
+        """The columns that start with numbers that can be read only one way."""
+        return {}
 
     def stamp(self) -> object:
         """Something that changes when the data do; None if there is no such thing."""
@@ -47,12 +74,16 @@ class Feed(ABC):
 class StreamData(Data):
     def __init__(self, feeds: Sequence[Feed], paths: Sequence[Path] = ()) -> None:
         self.feeds, self.names, self.paths = feeds, feeds[0].names, paths
+        self.guessed_encoding, self.labels = feeds[0].guessed_encoding, feeds[0].labels
+        self.selected: Source | None = None
+        """The latest."""
 
     def select(self, wanted: Wanted) -> Source:
         stream = self.stream(wanted)
         source = stream if sum(feed.size for feed in self.feeds) > KEEP_BELOW else stream.load()
         source.paths, source.remarks = self.paths, stream.notations.described()
-        source.has_utc_times = stream.notations.has_utc_times
+        source.has_utc_times, source.units = stream.notations.has_utc_times, stream.notations.units
+        self.selected = source
         return source
 
     def stream(self, wanted: Wanted) -> StreamSource:
@@ -68,32 +99,49 @@ class StreamData(Data):
                 )
             if lacking := [name for name in names if name not in feed.names]:
                 raise DataError(f"{feed.name} has no column {quoted(lacking[0])}, unlike {self.feeds[0].name}.")
-        return StreamSource(self.feeds, tuple(dict.fromkeys(names)), wanted)
+        stream = StreamSource([feed.suited(wanted) for feed in self.feeds], tuple(dict.fromkeys(names)), wanted)
+        stream.paths = self.paths
+        return stream
 
 
 class StreamSource(Source):
     """Reads on as its first block suggests. If a later one disagrees, it surveys them all and starts again."""
 
     def __init__(self, feeds: Sequence[Feed], names: tuple[str, ...], wanted: Wanted) -> None:
-        self._feeds, self._names, self._wanted = feeds, names, wanted
+        self._feeds, self._names, self._wanted, self._context = feeds, names, wanted, feeds[0].context
         self._stamps = [feed.stamp() for feed in feeds]
         self.is_frozen = None not in self._stamps
         self._outline: list[Block] | None = None
-        self._only: Block | None = None
-        head = list(islice(self._raw({}), 2 if feeds[0].size < 1 << 20 else 1))
-        if len(head) == 1 == len(feeds) and feeds[0].size < 1 << 20:
-            self._only = head[0]
-        self._settle(head[0])
-        first = self.notations.apply(head[0].take(slice(0, min(head[0].size, 1))))
-        self.kinds = tuple(kind_of(first.columns[name]) for name in wanted.used)
+        self._extremes: dict[str, Extremes] = {}
+        self._held: list[Block] | None = None
+        """All of a small table, as it came with the first guess at its notations."""
+        interpreted = [
+            name for name in names if name not in wanted.verbatim and (wanted.interpret or name in wanted.used)
+        ]
+        plain = feeds[0].plain_numbers(interpreted) if len(feeds) == 1 else {}
+        head = self._start({name: notation.style for name, notation in plain.items()})
+        self._settle(head, plain)
+        first = {name: self.notations.of.get(name) for name in wanted.used}
+        self.kinds = tuple(own.kind if own else kind_of(head.columns[name]) for name, own in first.items())
 
-    def _settle(self, head: Block) -> None:
-        context = self._feeds[0].context
-        evidence = gather_evidence([head], self._wanted, context)
+    def _start(self, marks: Mapping[str, str]) -> Block:
+        if sum(feed.size for feed in self._feeds) > KEEP_BELOW:
+            return self._again_if_unsettled(lambda: next(self._raw(marks)))
+        self._held = list(self._raw(marks))
+        return self._held[0]
+
+    def _settle(self, head: Block, plain: Mapping[str, Notation]) -> None:
+        """A column that came as the numbers it started with needs no more. The others are examined."""
+        is_whole = self._held is not None and len(self._held) == 1
+        is_all_seen = is_whole and head.size <= GLANCED_ROWS
+        plain = {name: own for name, own in plain.items() if not (is_all_seen and is_text(head.columns[name]))}
+        others = {name: column for name, column in head.columns.items() if name not in plain}
+        seen = replace(head, columns=others).take(slice(0, min(head.size, GLANCED_ROWS)))
+        evidence = gather_evidence([seen], self._wanted, self._context)
         try:
-            self.notations = Notations(evidence, self._wanted, context, is_final=self._only is not None)
+            self.notations = Notations(evidence, self._wanted, self._context, is_all_seen, plain)
         except DataError:
-            if self._only:
+            if is_all_seen:
                 raise
             self._survey()
         is_open = any(not found.filled or "padded" in found.examples for found in evidence.values())
@@ -101,42 +149,69 @@ class StreamSource(Source):
             self._survey()
 
     def _survey(self) -> None:
-        context = self._feeds[0].context
-        self.notations = Notations(gather_evidence(self._raw({}), self._wanted, context), self._wanted, context, True)
+        self._held = None
+        evidence = self._again_if_unsettled(lambda: gather_evidence(self._raw({}), self._wanted, self._context))
+        self.notations = Notations(evidence, self._wanted, self._context, is_final=True)
+
+    def _again_if_unsettled(self, attempt: Callable[[], Result]) -> Result:
+        """Each feed may find once, at its end, that it has given rows which were summaries."""
+        for _ in self._feeds:
+            with suppress(Unsettled):
+                return attempt()
+        return attempt()
 
     @property
-    def notes(self) -> Sequence[str]:  # type: ignore[override]
+    def doubts(self) -> Sequence[Doubt]:  # type: ignore[override]
+        codes = (doubt for name, extremes in self._extremes.items() for doubt in extremes.doubts(name))
+        return [*(doubt for feed in self._feeds for doubt in feed.doubts), *codes]
+
+    @property
+    def notes(self) -> Sequence[Message]:  # type: ignore[override]
         return [*dict.fromkeys(note for feed in self._feeds for note in feed.notes), *self.notations.notes()]
 
     def _raw(self, marks: Mapping[str, str]) -> Iterator[Block]:
-        if self._only:
-            yield self._only.take(slice(0, self._only.size))
+        if self._held:
+            yield from (replace(block, columns=dict(block.columns)) for block in self._held)
             return
         start = 0
         for block in chain.from_iterable(feed.blocks(self._names, marks) for feed in self._feeds):
             block.rows = start
             start += block.size
-            yield block
+            if block.size:
+                yield block
         if not start:
             raise DataError(f"There are no rows of data in {self._feeds[0].name}.")
 
     def read(self) -> Iterator[Block]:
         """One pass, which may find that it has to start again."""
         self._require_unchanged()
-        marks = {name: notation.style for name, notation in self.notations.of.items() if notation.kind == "number"}
+        marks = {name: notation.style for name, notation in self.notations.of.items() if notation.style in (".", ",")}
         outline, size = [], 0
+        is_wary = self._outline is None and self._wanted.keeps == "observations" and not self._feeds[0].as_is
+        extremes: dict[str, Extremes] = {}
         for block in progress.tracked(self._raw(marks), getattr(self, "size", None)):
             if not size and not self.is_frozen and block.size > 0:
-                self.require_same_start(block)
+                self.require_same_start(block, UNSTABLE)
             outline += _runs(block)
             size += block.size
-            yield self.notations.apply(block)
+            block = self.notations.apply(block)
+            if is_wary and block.origin and self.paths:
+                self._watch(block, extremes)
+            yield block
         self._require_unchanged()
-        self._outline, self.size = outline, size
+        self._outline, self.size, self._extremes = outline, size, extremes or self._extremes
+
+    def _watch(self, block: Block, extremes: dict[str, Extremes]) -> None:
+        for name, column in block.columns.items():
+            is_read = self._wanted.interpret or (name in self._wanted.used and name not in self._wanted.verbatim)
+            if is_read and isinstance(column, pl.Series) and column.dtype.is_numeric():
+                extremes.setdefault(name, Extremes()).add(column, block)
 
     def load(self) -> MemorySource:
         blocks = self.retrying(lambda: list(self.read()))
-        return MemorySource(blocks, self.kinds, self.notes)
+        source = MemorySource(blocks, self.kinds, self.notes)
+        source.doubts = self.doubts
+        return source
 
     def _require_unchanged(self) -> None:
         for feed, stamp in zip(self._feeds, self._stamps, strict=True):
@@ -150,11 +225,14 @@ class StreamSource(Source):
             before = self.notations.of
             self._survey()
         for name, notation in before.items():
-            if self.notations.of.get(name, notation).kind != notation.kind:
+            if self.notations.of.get(name, notation).kind != notation.kind and name in self._wanted.used:
                 raise DataError(
                     f"Column {quoted(name)} changes its type part of the way through. Put it in C() if it is labels."
                 )
-        return attempt()
+        try:
+            return attempt()
+        except Unsettled:
+            raise DataError(CHANGED) from None
 
     def blocks(self) -> Iterator[Block]:
         if self._outline is None and not self.notations.is_final and self.notations.of:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from suora.core.forking import require_polars
 from suora.core.parallel import ordered_map
 from suora.data.block import joined
 from suora.data.column import zone_of
@@ -32,6 +33,7 @@ def to_table(columns: Mapping[str, Any], pandas: bool = False, index: Any = None
 def to_polars(columns: Mapping[str, Any]) -> pl.DataFrame:
     import polars as pl
 
+    require_polars()
     return pl.DataFrame(dict(columns), strict=False)
 
 

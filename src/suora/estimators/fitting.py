@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from suora.data.block import Block
+from suora.data.doubts import Doubt
 from suora.data.source import Source
 from suora.errors import DataError, ModelError
 from suora.estimators.choice import PLAIN, Choice
@@ -28,6 +31,7 @@ def fit_model(design: Design, source: Source, choice: Choice = PLAIN) -> Model:
     model = least_squares(design, source)
     if design.selection is not ALL_ROWS:
         _require_matching(design, source)
+    _require_no_doubt(design, source)
     _require_variation(model.estimate)
     if notes := notes_on(model, source):
         model = replace(model, notes=notes)
@@ -38,11 +42,22 @@ def refined(model: Model, choice: Choice) -> Model:
     """From least squares with classical errors."""
     if choice.estimator.needs != "moments":
         return estimated(model, choice.estimator, choice.settings)
-    if (cluster := model.design.plan.spec.cluster) is not None:
-        return clustered(model, cluster)
+    if choice.cluster is not None:
+        return clustered(model)
     if choice.vcov == "HAC":
         return newey_west(model, choice.lags)
     return model if choice.vcov == "classical" else heteroscedastic(model, choice.vcov)
+
+
+def _require_no_doubt(design: Design, source: Source) -> None:
+    """What the reader suspects only matters in a row that is used."""
+    for doubt in source.doubts:
+        if source.reduce(partial(_touches, design, doubt)):
+            raise DataError(doubt.question)
+
+
+def _touches(design: Design, doubt: Doubt, block: Block) -> int:
+    return doubt.touches(design.used(block)[0].block)
 
 
 def _require_variation(estimate: Estimate) -> None:

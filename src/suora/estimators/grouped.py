@@ -46,7 +46,7 @@ def group_design(design: Design, group: int) -> Design:
     assert design.groups is not None
     key = key_columns(design.groups[group : group + 1], design.plan.spec.by).row(0, named=True)
     selection = design.selection._replace(key=tuple(key.items()))
-    return Design(_ungrouped(design.plan), selection, design.has_given_weights, design.learnt)
+    return Design(_ungrouped(design.plan), selection, design.has_given_weights, design.learnt, units=design.units)
 
 
 def _in_turn(model: Model, choice: Choice) -> Model:
@@ -57,7 +57,7 @@ def _in_turn(model: Model, choice: Choice) -> Model:
     answers: dict[int, Estimate] = {}
     failures: dict[int, Message] = {}
     for k, block in enumerate(_rows_of_each(model)):
-        if estimate.df_model[k] > 0:
+        if not estimate.is_unfitted[k]:
             try:
                 answers[k] = refined(Model(_slice(estimate, k, single), MemorySource([block], ())), choice).estimate
             except ModelError as error:

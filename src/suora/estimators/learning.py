@@ -11,7 +11,7 @@ from suora.core.moments import Moments
 from suora.data.block import Block
 from suora.data.column import level_names
 from suora.data.source import Source
-from suora.errors import FormulaError, ModelError
+from suora.errors import DataError, FormulaError, ModelError
 from suora.formula import evaluate
 from suora.formula.design import Design
 from suora.formula.functions import function_of
@@ -19,6 +19,7 @@ from suora.formula.levels import key_columns, level_order
 from suora.formula.selection import require_defined
 from suora.formula.syntax import Node
 from suora.messages import Option
+from suora.wording import quoted
 
 
 def learn_constants(design: Design, source: Source) -> None:
@@ -39,7 +40,7 @@ def learn_constants(design: Design, source: Source) -> None:
 
 
 def _spread(design: Design, nodes: list[Node], block: Block) -> Spread:
-    used = design.used(block)[0]
+    used = design.used(block)[0].block
     values = np.array([evaluate.numbers(node.args[0], used, design.learnt) for node in nodes], float)
     for node, own in zip(nodes, values, strict=True):
         require_defined(own, node.args[0], used)
@@ -50,6 +51,8 @@ def freeze(design: Design, moments: Moments, from_file: bool) -> Moments:
     """Fix the levels and groups that occur, and put the moments in their order."""
     if not np.any(moments.n):
         raise ModelError("No rows are left to fit.")
+    import polars as pl
+
     levels = []
     for k, factor in enumerate(design.plan.factors):
         present = moments.present(k)
@@ -57,6 +60,8 @@ def freeze(design: Design, moments: Moments, from_file: bool) -> Moments:
         present = present[level_order([names[level] for level in present], moments.labels[k], factor)]
         moments = moments.narrowed(k, present)
         levels.append(tuple(names[level] for level in present))
+        if factor.op == "name" and moments.labels[k].dtype == pl.String:
+            _require_one_case(factor, levels[-1])
     design.levels = tuple(levels)
     if design.plan.spec.by:
         moments = moments.narrowed(len(moments.labels) - 1, moments.present(len(moments.labels) - 1))
@@ -67,3 +72,13 @@ def freeze(design: Design, moments: Moments, from_file: bool) -> Moments:
             moments = moments.narrowed(len(moments.labels) - 1, order.to_numpy().astype(np.intp))
         design.groups = moments.labels[-1]
     return moments
+
+
+def _require_one_case(factor: Node, levels: tuple[str, ...]) -> None:
+    seen: dict[str, str] = {}
+    for level in levels:
+        if (other := seen.setdefault(level.lower(), level)) != level:
+            raise DataError(
+                f"{quoted(factor.label)} has the levels {quoted(other)} and {quoted(level)}, which differ only in "
+                f"case. Write lower({factor.code}) to join them, or C({factor.code}) to keep them apart."
+            )

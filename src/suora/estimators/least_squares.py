@@ -14,9 +14,10 @@ from suora.estimators.learning import freeze, learn_constants
 from suora.estimators.summarising import fast_pass
 from suora.estimators.tiers import solve_in_tiers
 from suora.formula.design import Design
+from suora.messages import Message
 from suora.model.estimate import Estimate
 from suora.model.model import Model
-from suora.wording import counted
+from suora.wording import counted, listing, quoted
 
 ESTIMATOR = Estimator("ols", "moments")
 
@@ -27,11 +28,19 @@ def least_squares(design: Design, source: Source) -> Model:
     if design.plan.spec.by and source.whole and not _are_own_codes(design, source.whole):
         design.keys = design.group(source.whole)
     moments = fast_pass(design, source)
+    notes = _dropped(moments) if moments.lacking else ()
     if moments.labels:
         moments = freeze(design, moments, bool(source.paths))
     if design.groups is None:
         _require_rows(moments, len(design.schema.names))
-    return Model(Estimate.of(design, solve_in_tiers(design, source, moments)), source, moments.missing)
+    return Model(Estimate.of(design, solve_in_tiers(design, source, moments)), source, moments.missing, notes)
+
+
+def _dropped(moments: Moments) -> tuple[Message, ...]:
+    counts = {name: count for name, count in (moments.lacking or {}).items() if count}
+    where = listing([f"{count:,} " * (len(counts) > 1) + f"in {quoted(name)}" for name, count in counts.items()])
+    rows = counted(int(np.sum(moments.missing)), "row")
+    return (Message(f"Dropped {rows} with a missing value{':' * (len(counts) > 1)} {where}."),) if counts else ()
 
 
 def _are_own_codes(design: Design, block: Block) -> bool:

@@ -19,7 +19,7 @@ MOST_NAMED = 5
 def notes_on(model: Model, source: Source) -> tuple[Message, ...]:
     estimate, design = model.estimate, model.design
     is_one = design.groups is None
-    notes = list(map(Message, source.notes))
+    notes = [*source.notes, *model.notes]
     if not is_one or estimate.n != source.size:
         notes += _rows_left_out(model, source)
     if design.levels:
@@ -34,8 +34,6 @@ def notes_on(model: Model, source: Source) -> tuple[Message, ...]:
 
 def _rows_left_out(model: Model, source: Source) -> Iterator[Message]:
     design, missing = model.design, int(np.sum(model.missing))
-    if missing:
-        yield Message(f"Dropped {counted(missing, 'row')} with a missing value.")
     where, selection = design.plan.spec.where, design.selection
     reasons = [f"not meeting {quoted(where.label)}"] if where else []
     reasons += ["excluded"] * (selection.exclude is not None or selection.exclude_lines is not None)

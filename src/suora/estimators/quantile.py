@@ -11,7 +11,7 @@ from suora.estimators.m_estimation import mad
 from suora.estimators.problem import Problem
 from suora.model.covariance import root_of
 
-NEAR = 2000
+NEAREST_ROWS = 2000
 """Only the rows nearest to a good line can change sides, so the walk needs to see no others."""
 
 
@@ -23,7 +23,7 @@ def solve(problem: Problem, q: float) -> Answer:
 
 def _minimise(x: Matrix, y: Vector, q: float, coef: Vector) -> Vector:
     rank, n = x.shape
-    size = NEAR + 40 * rank + int(rank * np.sqrt(n))
+    size = NEAREST_ROWS + 40 * rank + int(rank * np.sqrt(n))
     if n > 3 * size:
         coef = _approach(x, y, q, coef)
     residual = y - coef @ x

@@ -61,7 +61,15 @@ def _moments(design: Design, columns: Columns, shift: Matrix | None, trend: Matr
         shift = _typical(columns, plan)
     if not plan.factors and columns.group is None:
         full = trend if trend is None or plan.spec.formula.intercept else np.concatenate([[0], trend])
-        return Moments(plan.parts, columns.size, columns.missing, shift, [], [dense_products(columns, shift, full)])
+        return Moments(
+            plan.parts,
+            columns.size,
+            columns.missing,
+            shift,
+            [],
+            [dense_products(columns, shift, full)],
+            columns.lacking,
+        )
     z = columns.shifted(shift)
     if trend is not None:
         z[plan.response] -= DesignMatrix(columns, design.schema.coding, z).times(trend)

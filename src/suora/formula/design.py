@@ -14,7 +14,7 @@ from suora.core.columns import Columns
 from suora.core.labels import Codes, encode
 from suora.core.matrix import DesignMatrix
 from suora.core.twofold import Twofold
-from suora.core.types import Index, Mask, Matrix, Numbers, Vector
+from suora.core.types import Mask, Matrix, Numbers, Vector
 from suora.data.block import Block
 from suora.data.column import Kind, as_numbers, as_series
 from suora.errors import DataError, ModelError
@@ -22,7 +22,7 @@ from suora.formula import evaluate
 from suora.formula.levels import compact, recode
 from suora.formula.plan import Levels, Plan, Schema
 from suora.formula.response import Response
-from suora.formula.selection import GIVEN, Selection, complete, require_defined, weights_from
+from suora.formula.selection import GIVEN, Complete, Selection, complete, require_defined, weights_from
 from suora.formula.spec import Spec
 from suora.formula.syntax import Formula, Node, Term
 from suora.limits import GROUP_CELLS
@@ -45,6 +45,8 @@ class Design:
     """Whether weights came as values, which a saved model no longer holds."""
     learnt: dict[str, tuple[float, ...]] = field(default_factory=dict)
     levels: Levels | None = None
+    units: Mapping[str, str] = field(default_factory=dict)
+    """Those that were left off the numbers of a column."""
     groups: pl.Series | None = None
     keys: Codes | None = None
     """The group of every row of a table in memory, found once for all blocks and passes."""
@@ -111,20 +113,21 @@ class Design:
         given = Selection(weights=self.selection.weights)
         return Design(Plan(Spec(formula, weights), self.kinds), given, self.has_given_weights)
 
-    def used(self, block: Block, chosen: Mask | None = None) -> tuple[Block, Index | None, Index, Vector | None]:
-        """The rows to fit: as a block, where they were, where values were missing, and their weights."""
+    def used(self, block: Block, chosen: Mask | None = None) -> tuple[Complete, Vector | None]:
+        """The rows to fit, and their weights."""
         spec = self.plan.spec
         selected = self.selection.chosen(block, spec, self.learnt)
         if selected is not None:
             chosen = selected if chosen is None else chosen & selected
         node = spec.weights if self.selection.weights is None else GIVEN
         required = (*spec.required, GIVEN.value) if node is GIVEN else spec.required
-        block, kept, missing = complete(self.selection.attached(block), required, chosen)
-        weights = weights_from(node, block, self.learnt) if node else None
-        if weights is not None and not weights.all():
-            positive = np.flatnonzero(weights)
-            return block.take(positive), positive if kept is None else kept[positive], missing, weights[positive]
-        return block, kept, missing, weights
+        rows = complete(self.selection.attached(block), required, chosen)
+        weights = weights_from(node, rows.block, self.learnt) if node else None
+        if weights is None or weights.all():
+            return rows, weights
+        positive = np.flatnonzero(weights)
+        kept = positive if rows.kept is None else rows.kept[positive]
+        return rows._replace(block=rows.block.take(positive), kept=kept), weights[positive]
 
     def columns(self, block: Block, trusting: bool = False, exact: bool = False) -> Columns:
         """`trusting` skips the search for missing values, where the cross-products would show them."""
@@ -132,9 +135,11 @@ class Design:
         if trusting and plan.only_bare and self.selection is ALL_ROWS:
             return Columns(block.size, [as_numbers(block.columns[str(name)]) for name in plan.bare], [])
         group = self._fitted_group(block) if plan.spec.by else None
-        block, kept, missing, weights = self.used(block, None if self.groups is None or not group else group.codes >= 0)
+        (block, kept, missing, lacking), weights = self.used(
+            block, None if self.groups is None or not group else group.codes >= 0
+        )
         vectors = [self._vector(term, block, checked=True) for term in plan.vectors]
-        columns = Columns(block.size, vectors, self._factors(block), weights, None, kept, len(missing))
+        columns = Columns(block.size, vectors, self._factors(block), weights, None, kept, len(missing), lacking)
         if exact:
             columns.precise = [self._precise(term, block) for term in plan.vectors]
         if group:
@@ -147,7 +152,7 @@ class Design:
         """New rows, with zeros for the response. Unchecked, an undefined value gives NaN."""
         kept = None
         if checked:
-            block, kept, _ = complete(block, self.plan.spec.predictors)
+            block, kept, *_ = complete(block, self.plan.spec.predictors)
         group = self.known_group(block) if self.plan.spec.by else None
         vectors = [
             np.broadcast_to(0.0, block.size) if j == self.plan.response else self._vector(term, block, checked)

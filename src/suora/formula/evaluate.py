@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, cast
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -15,6 +13,7 @@ from suora.core.types import Numbers, Vector
 from suora.data.block import Block
 from suora.data.column import Kind, as_numbers, as_series, kind_of, level_names, zone_of
 from suora.errors import FormulaError
+from suora.formula import comparing
 from suora.formula.functions import Learnt, constants_of, function_of
 from suora.formula.syntax import COMPARISONS, Node
 from suora.limits import DEGREE
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-_COMPARE = dict(zip(COMPARISONS, (getattr(operator, op) for op in ("eq", "ne", "le", "ge", "lt", "gt")), strict=True))
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": np.add,
     "-": np.subtract,
@@ -75,7 +73,7 @@ def _value(node: Node, block: Block, learnt: Learnt) -> Any:
     if node.op == "name":
         return as_numbers(block.columns[node.value]).astype(float, copy=False)
     if node.op == "number":
-        return node.value
+        return float(node.value)
     if node.op in COMPARISONS:
         return _compare(node, block, learnt)
     if compute := function_of(node).evaluate:
@@ -97,34 +95,38 @@ def _compare(node: Node, block: Block, learnt: Learnt) -> Any:
     kinds = {kind_of(block.columns[arg.value]) for arg in node.args if arg.op == "name"}
     has_text = any(arg.op == "text" for arg in node.args)
     if "text" in kinds or any(map(_gives_category, node.args)) or (has_text and "flag" in kinds):
-        left, right = (_texts(arg, block, learnt, lower="flag" in kinds) for arg in node.args)
-        return as_numbers(_COMPARE[node.op](left, right)).astype(float)
+        return _compare_levels(node, block, learnt, lower="flag" in kinds)
+    if (exact := comparing.exactly(node, block)) is not None:
+        return exact
     zone = next((zone_of(block.columns[name]) for name in node.variables), None)
-    a, b = (_literal(arg, kinds, zone) if arg.op == "text" else _value(arg, block, learnt) for arg in node.args)
+    a, b = (
+        comparing.literal(arg, kinds, zone) if arg.op == "text" else _value(arg, block, learnt) for arg in node.args
+    )
     if "date" in kinds and any(arg.op == "number" for arg in node.args):
         raise FormulaError(f"In {quoted(node.label)}, write the date in quotes, as in '2024-01-31'.")
-    return np.where(np.isnan(a) | np.isnan(b), np.nan, _COMPARE[node.op](a, b))
+    return _unless_unknown(node, a, b)
 
 
-def _texts(node: Node, block: Block, learnt: Learnt, lower: bool) -> Any:
-    if not node.variables:
-        text = node.value if node.op == "text" else node.code
-        return text.lower() if lower else text
-    return level_names(categories(node, block, learnt))
+def _unless_unknown(node: Node, a: Any, b: Any) -> Any:
+    return np.where(np.isnan(a) | np.isnan(b), np.nan, comparing.OPERATORS[node.op](a, b))
 
 
-def _literal(node: Node, kinds: set[Kind], zone: str | None) -> float:
-    """A time without a zone is in that of the column it is compared with."""
-    try:
-        if "date" in kinds:
-            moment = datetime.fromisoformat(node.value + "-01" * (len(node.value) == 7))
-            return (
-                moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone) if zone else UTC)
-            ).timestamp() / 86_400
-        return float({"true": 1, "false": 0}.get(node.value, node.value))
-    except ValueError:
-        wanted = "a date such as '2024-01-31'" if "date" in kinds else "a number"
-        raise FormulaError(f"The comparison needs {wanted}, not {quoted(node.value)}.") from None
+def _compare_levels(node: Node, block: Block, learnt: Learnt, lower: bool) -> Any:
+    import polars as pl
+
+    left, right = (categories(arg, block, learnt) if arg.variables else _text(arg, lower) for arg in node.args)
+    if node.op not in ("==", "!="):
+        if isinstance(left, pl.Series) and left.dtype == pl.Enum and isinstance(right, str):
+            return _unless_unknown(node, *comparing.ranks(left, right, node))
+        if isinstance(right, pl.Series) and right.dtype == pl.Enum and isinstance(left, str):
+            return _unless_unknown(node, *reversed(comparing.ranks(right, left, node)))
+    names = (side if isinstance(side, str) else level_names(side) for side in (left, right))
+    return as_numbers(comparing.OPERATORS[node.op](*names)).astype(float)
+
+
+def _text(constant: Node, lower: bool) -> str:
+    text: str = constant.value if constant.op == "text" else constant.code
+    return text.lower() if lower else text
 
 
 def categories(node: Node, block: Block, learnt: Learnt) -> pl.Series:

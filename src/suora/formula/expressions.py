@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from suora.formula.functions import FUNCTIONS, Parameter
-from suora.formula.syntax import PRECEDENCE, Node, call, name, number
+from suora.formula.syntax import PRECEDENCE, Node, any_of, call, name, number
 from suora.formula.tokens import Token, Tokens
 from suora.limits import EXPRESSION_DEPTH
 from suora.wording import quoted, suggestion
@@ -64,10 +64,7 @@ def _one_of(tokens: Tokens, left: Node) -> Node:
     tokens.expect(closing)
     if left.args:
         raise tokens.error('"in" takes a column on its left.')
-    while len(tests) > 1:
-        pairs = (tuple(tests[i : i + 2]) for i in range(0, len(tests), 2))
-        tests = [Node("or", None, pair) if len(pair) == 2 else pair[0] for pair in pairs]
-    return tests[0]
+    return any_of(tests)
 
 
 def _prefixed(tokens: Tokens) -> Node:
@@ -77,7 +74,7 @@ def _prefixed(tokens: Tokens) -> Node:
         operand = expression(tokens, PRECEDENCE["negative"])
         if sign == "+":
             return operand
-        return number(-operand.value) if operand.op == "number" else Node("negative", None, (operand,))
+        return Node("number", -operand.value) if operand.op == "number" else Node("negative", None, (operand,))
     if tokens.accept("("):
         inner = expression(tokens)
         tokens.expect(")")
@@ -93,7 +90,8 @@ def atom(tokens: Tokens, may_expand: bool = False) -> Node:
     if token.kind == "number":
         if not math.isfinite(float(token.text)):
             raise tokens.error("This number is too large.", token)
-        return number(float(token.text))
+        is_long_whole = token.text.isdecimal() and int(token.text) > 2**53
+        return Node("number", int(token.text)) if is_long_whole else number(float(token.text))
     if token.kind == "text":
         return Node("text", token.text)
     is_function = token.text in FUNCTIONS or token.text == "I"
@@ -128,7 +126,7 @@ def _constants(tokens: Tokens, parameters: Sequence[Parameter]) -> Iterator[Node
             yield _argument(tokens, parameter)
         elif tokens.accept(","):
             if tokens.next.text != parameter.name:
-                raise tokens.unexpected(f"{parameter.name}=")
+                raise tokens.unexpected(f"{parameter.name}= and then its value")
             tokens.pop()
             tokens.expect("=")
             yield Node("keyword", parameter.name, (_argument(tokens, parameter),))

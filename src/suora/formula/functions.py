@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from suora.core.descriptive import Spread
-from suora.data.column import as_dates
+from suora.data.column import as_dates, level_names
 from suora.formula import inverses
 from suora.formula.inverses import Inverse
 from suora.formula.syntax import Node, power
@@ -101,6 +101,7 @@ FUNCTIONS = {
     "month": _calendar("month", MONTH_NAMES),
     "weekday": _calendar("weekday", DAY_NAMES),
     "C": Function(lambda values: values, "anything", "category", (Parameter("ref", is_keyword=True, is_level=True),)),
+    "lower": Function(lambda values: level_names(values).str.to_lowercase(), "anything", "category"),
     "poly": Function(parameters=(Parameter("degree", whole_up_to=DEGREE),), expand=_powers),
 }
 _NO_CALL = Function()

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,21 +69,32 @@ def require_weights(weights: Vector, name: str, block: Block) -> Vector:
     return weights
 
 
-def complete(block: Block, names: Sequence[str], chosen: Mask | None = None) -> tuple[Block, Index | None, Index]:
-    """The chosen rows that have every value, where they were, and where those were that lacked one."""
-    keep, suspects = chosen, []
+class Complete(NamedTuple):
+    """The chosen rows that have every value."""
+
+    block: Block
+    kept: Index | None
+    """Where they were, if they are not all."""
+    missing: Index = NO_ROWS
+    """Where those were that lacked a value."""
+    lacking: Mapping[str, int] = MappingProxyType({})
+    """How many lacked one in each column."""
+
+
+def complete(block: Block, names: Sequence[str], chosen: Mask | None = None) -> Complete:
+    keep, lacking = chosen, {}
     for name in names:
         missing = is_missing(block.columns[name])
         if missing is not None:
             keep = ~missing if keep is None else keep & ~missing
-            suspects.append(name)
+            lacking[name] = int(np.count_nonzero(missing if chosen is None else missing & chosen))
     kept = None if keep is None or keep.all() else np.flatnonzero(keep)
     used = block if kept is None else block.take(kept)
-    for name in suspects:
+    for name in lacking:
         _require_finite(used, name)
-    if keep is None or not suspects:
-        return used, kept, NO_ROWS
-    return used, kept, np.flatnonzero(~keep if chosen is None else chosen & ~keep)
+    if keep is None or not lacking:
+        return Complete(used, kept)
+    return Complete(used, kept, np.flatnonzero(~keep if chosen is None else chosen & ~keep), lacking)
 
 
 def _require_finite(block: Block, name: str) -> None:

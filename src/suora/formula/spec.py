@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from suora.data.column import Kind
 from suora.data.source import Wanted
 from suora.errors import DataError, FormulaError
+from suora.formula.comparing import relabelled
 from suora.formula.expressions import parse_expression
 from suora.formula.parser import parse_formula
 from suora.formula.syntax import Formula, Node
@@ -37,6 +39,10 @@ class Spec:
         nodes = [self.formula.response, *([self.weights] if self.weights else []), *self.extras]
         names = [*(name for node in nodes for name in node.variables), *self.predictors]
         return tuple(dict.fromkeys(names + ([] if self.cluster is None else [self.cluster])))
+
+    def with_labels(self, labels: Mapping[str, Mapping[float, str]], kinds: Mapping[str, Kind]) -> Spec:
+        """With the condition in terms of what each labelled column holds, be that its codes or its labels."""
+        return replace(self, where=relabelled(self.where, labels, kinds)) if self.where else self
 
     @lazy
     def wanted(self) -> Wanted:

@@ -88,6 +88,12 @@ def power(base: Node, exponent: float) -> Node:
     return base if exponent == 1 else Node("^", None, (base, number(exponent)))
 
 
+def any_of(tests: list[Node]) -> Node:
+    """As a shallow tree, however many there are."""
+    half = len(tests) // 2
+    return Node("or", None, (any_of(tests[:half]), any_of(tests[half:]))) if half else tests[0]
+
+
 def quote(column: str) -> str:
     if BARE_NAME.fullmatch(column) and column not in (".", *KEYWORDS):
         return column

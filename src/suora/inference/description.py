@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from suora.core.descriptive import Spread
+from suora.core.forking import require_polars
 from suora.core.parallel import ordered_map
 from suora.core.types import Vector
 from suora.data.column import Column, as_numbers, as_series, is_missing, kind_of
@@ -64,6 +65,7 @@ class _Tally:
 
 def describe_data(data: Data) -> tuple[Cells, Source]:
     """A date's figures are days since 1970-01-01. For a file, `read_as` says how each column was read."""
+    require_polars()
     if not data.names:
         raise DataError("The table has no columns.")
     source = data.select(Wanted((), carry=True, interpret=True))

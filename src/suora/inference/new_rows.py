@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from os.path import exists
 from typing import Any
@@ -13,10 +13,11 @@ import polars as pl
 from suora.core.types import Vector
 from suora.data.block import Block
 from suora.data.column import as_numbers, as_series, kind_of, to_column, zone_of
-from suora.data.inputs import array_columns, is_path, is_table, open_data
+from suora.data.inputs import array_columns, is_path, is_table, open_data, require_aligned
 from suora.data.source import Data, Source, Wanted
 from suora.data.tables import Cells, among_all, beside
 from suora.errors import DataError, give_warnings, warn
+from suora.formula.design import Design
 from suora.formula.expressions import parse_expression
 from suora.formula.syntax import Node
 from suora.formula.tokens import match_column
@@ -57,6 +58,13 @@ def match_names(needed: tuple[str, ...], data: Data) -> dict[str, str | None]:
     return {name: match_column(name, data.names) for name in needed}
 
 
+def require_same_units(design: Design, source: Source, names: Mapping[str, str | None]) -> None:
+    """`names` are those that the fitted columns have in the new rows."""
+    for name, fitted in design.units.items():
+        if (unit := source.units.get(str(names.get(name)), fitted)) != fitted:
+            raise DataError(f"{quoted(name)} was fitted in {fitted}, but the new rows have it in {unit}. Convert them.")
+
+
 class NewRows:
     """Matches the columns of new data to those that the model knows."""
 
@@ -72,7 +80,9 @@ class NewRows:
             raise DataError(f"The new rows lack {listing([quoted(name) for name in lacking])}. {advice}")
         own = {name: given for name, given in self.names.items() if given is not None}
         labels = {name for name in own if name in design.verbatim or design.kinds.get(name) == "text"}
-        self.wanted = Wanted(tuple(dict.fromkeys(own.values())), frozenset(own[name] for name in labels), carry)
+        self.wanted = Wanted(
+            tuple(dict.fromkeys(own.values())), frozenset(own[name] for name in labels), carry, keeps="new rows"
+        )
         self._bare_zone: str | None = None
         """Of new times that have none, if not that of the fitted ones."""
         self.predictor = Predictor(model, level, scale, weights)
@@ -83,6 +93,7 @@ class NewRows:
             return own if own and None not in match_names(own.variables, data).values() else None
         if isinstance(weights, str):
             return parse_expression(weights, data.names)
+        require_aligned(weights, data)
         values = as_numbers(to_column(weights, "weights")).astype(float)
         return values if np.ndim(weights) else float(values[0])
 
@@ -124,6 +135,7 @@ class NewRows:
         """Block by block, and then the warnings."""
         extrapolated = unknowable = unweighted = total = 0
         weights = self.predictor.weights
+        require_same_units(self.model.design, source, self.names)
         self._bare_zone = "UTC" if source.has_utc_times else None
         for block, cells in source.map(self._with_results, 1 << 16):
             total += block.size

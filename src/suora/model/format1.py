@@ -25,6 +25,7 @@ def upgraded(old: _Json) -> _Json:
             "kinds": old["kinds"],
             "learnt": old["learnt"],
             "levels": old["levels"] or [],
+            "units": {},
         },
         "decomposition": {
             "triangle": [row[:-1] for row in triangle],

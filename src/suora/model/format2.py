@@ -66,6 +66,7 @@ def _write_design(design: Design) -> _Json:
         "kinds": {name: design.kinds[name] for name in Spec(formula, design.weights).required},
         "learnt": design.learnt,
         "levels": design.levels or (),
+        "units": dict(design.units),
     }
 
 
@@ -77,6 +78,7 @@ def _read_design(saved: _Json) -> Design:
         has_given_weights=saved["has_given_weights"],
         learnt={code: tuple(map(float, constants)) for code, constants in saved["learnt"].items()},
         levels=tuple(map(tuple, saved["levels"])),
+        units=saved["units"],
     )
 
 

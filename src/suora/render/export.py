@@ -23,9 +23,22 @@ def _inert(text: pl.Expr) -> pl.Expr:
     return pl.when(is_formula).then(pl.lit("'") + text).otherwise(text).name.keep()
 
 
+def _flat(frame: pl.DataFrame, nested: bool) -> pl.DataFrame:
+    """With text for what the format has no form for."""
+
+    def as_text(column: pl.Series) -> pl.Series:
+        if column.dtype == pl.Duration:
+            return column.dt.to_string("iso")
+        if column.dtype in (pl.Binary, pl.Object) or (nested and column.dtype.is_nested()):
+            return pl.Series(column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String)
+        return column
+
+    return pl.DataFrame([as_text(column) for column in frame])
+
+
 def csv_pieces(tables: Iterable[Cells]) -> Iterator[str]:
     for k, cells in enumerate(tables):
-        frame = to_polars(cells).fill_nan(None)
+        frame = _flat(to_polars(cells), nested=True).fill_nan(None)
         frame = frame.with_columns(pl.selectors.by_dtype(pl.Enum, pl.Categorical).cast(pl.String)).with_columns(
             _inert(pl.col(pl.String))
         )
@@ -43,7 +56,7 @@ def without_controls(text: str) -> str:
 def json_pieces(tables: Iterable[Cells]) -> Iterator[str]:
     opening = "["
     for cells in tables:
-        if rows := to_polars(cells).write_json()[1:-1]:
+        if rows := _flat(to_polars(cells), nested=False).write_json()[1:-1]:
             yield opening + rows
             opening = ","
     yield "[]\n" if opening == "[" else "]\n"

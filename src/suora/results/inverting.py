@@ -19,7 +19,9 @@ from suora.wording import quoted
 def invert_by_group(members: Members, data: Data, level: float, options: dict[str, Any]) -> Cells:
     design = members.model.design
     names = [find_column(name, data.names) for name in design.by]
-    block = concatenate(list(data.select(Wanted(tuple(names), frozenset(names), carry=True)).blocks()))
+    block = concatenate(
+        list(data.select(Wanted(tuple(names), frozenset(names), carry=True, keeps="new rows")).blocks())
+    )
     block.columns |= {own: block.columns.pop(name) for own, name in zip(design.by, names, strict=True)}
     codes, readings = design.known_group(block).codes, block.frame()
     parts = [_inverted(members, k, readings.filter(codes == k), level, options) for k in np.unique(codes).tolist()]

@@ -22,7 +22,14 @@ def predict(model: Model, new: Any, level: float, scale: str, weights: Any, pand
     if not is_frame:
         return to_table(stack(list(rows.tables(source)), chunked=not pandas), pandas, source.index)
     results = stack([cells for _, cells in rows.results(source)], chunked=not pandas)
-    return to_table(beside({name: new[name] for name in new.columns}, results), pandas, source.index)
+    return to_table(beside(_columns_of(new), results), pandas, source.index)
+
+
+def _columns_of(frame: Any) -> Cells:
+    """Of names that come twice, pandas would give two columns for each."""
+    if not hasattr(frame, "iloc"):
+        return dict(frame.to_dict())
+    return {name: frame.iloc[:, j] for j, name in enumerate(frame.columns)}
 
 
 def _lazily(rows: NewRows, data: Any) -> Table:

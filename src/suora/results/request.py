@@ -10,7 +10,7 @@ import numpy as np
 
 from suora.arguments import require_known
 from suora.data.column import as_numbers, to_column
-from suora.data.inputs import shared_index
+from suora.data.inputs import library_of, require_aligned
 from suora.data.memory import MemoryData
 from suora.data.source import Data, Source
 from suora.errors import DataError, FormulaError, SuoraError, give_warnings
@@ -23,6 +23,7 @@ from suora.formula.spec import Spec, specify
 from suora.formula.syntax import Node, quote
 from suora.messages import Message, Option
 from suora.model.model import Model
+from suora.wording import counted
 
 OPTIONS = ("weights", "where", "exclude", "exclude_lines", "by", *CHOICES)
 _PER_ROW = tuple(name for name, setting in SETTINGS.items() if setting.is_per_row)
@@ -49,6 +50,8 @@ class Request:
     def changed(self, changes: dict[str, Any]) -> Request:
         require_known(changes, ("formula", *OPTIONS))
         options = self.options | changes
+        if changes.get("exclude") is not None:
+            _require_paired(changes["exclude"], self.data)
         if "exclude" in self.options and changes.get("exclude") is not None:
             options["exclude"] = np.union1d(*(_positions(own["exclude"]) for own in (self.options, changes)))
         formula = options.pop("formula", None) or self.formula
@@ -85,7 +88,7 @@ class Request:
         given = [_argument(name, value) for name, value in (self.options | reading).items()]
         data = (
             "data"
-            if path is None
+            if path is None or hasattr(path, "read")
             else repr([str(one) for one in path] if isinstance(path, list | tuple) else str(path))
         )
         return f"suora.fit({', '.join([repr(self.formula), data, *given])})"
@@ -93,16 +96,27 @@ class Request:
     def prepare(self) -> tuple[Design, Source, Choice]:
         if not isinstance(self.formula, str):
             raise FormulaError(f'The formula must be text, such as "y ~ x", not {type(self.formula).__name__}.')
-        data, choice, selection = self.data, PLAIN, ALL_ROWS
+        data, options, choice, selection = self.data, self.options, PLAIN, ALL_ROWS
         if self.options:
             data, options = _with_arrays(data, self.options)
             choice = choose(options)
-            spec, selection = _specified(self.formula, data, options, choice), _selection(options, data)
-        else:
-            spec = specify(self.formula, data.names)
-        self.source = source = data.select(spec.wanted)
+            selection = _selection(options, data)
+        try:
+            spec = _specified(self.formula, data, options, choice) if options else specify(self.formula, data.names)
+        except SuoraError as error:
+            raise _with_encoding(error, data) from None
+        wanted = spec.wanted
+        if selection.exclude_lines is not None:
+            wanted = wanted._replace(ignored_lines=tuple(selection.exclude_lines.tolist()))
+        self.source = source = data.select(wanted)
+        if data.labels:
+            spec = spec.with_labels(data.labels, dict(zip(wanted.used, source.kinds, strict=True)))
         self.choice = choice
-        return Design(plan_for(spec, source.kinds), selection, selection.weights is not None), source, choice
+        return (
+            Design(plan_for(spec, source.kinds), selection, selection.weights is not None, units=dict(source.units)),
+            source,
+            choice,
+        )
 
     def fitted(self, fit: Callable[[Design, Source, Choice], Model]) -> Model:
         model = fit(*self.prepare())
@@ -110,8 +124,15 @@ class Request:
         return replace(model, notes=self.notes + model.notes) if self.notes else model
 
 
+def _with_encoding(error: SuoraError, data: Data) -> SuoraError:
+    if data.guessed_encoding is None or all(map(str.isascii, data.names)):
+        return error
+    guess = f"\nThe file is not UTF-8, and was read as {data.guessed_encoding}. If its names look wrong, pass "
+    return type(error)(error.message, guess, Option("encoding"), ".")
+
+
 def _argument(name: str, value: Any) -> str:
-    is_short = isinstance(value, str | int | float) or (isinstance(value, list | tuple) and len(value) <= 50)
+    is_short = isinstance(value, str | int | float | range) or (isinstance(value, list | tuple) and len(value) <= 50)
     return repr(value) if name == "formula" else f"{name}={repr(value) if is_short else name}"
 
 
@@ -132,16 +153,11 @@ def _with_arrays(data: Data, options: dict[str, Any]) -> tuple[Data, dict[str, A
                 raise DataError("With such data, ", Option(option), " must be the name of a column.")
             while name in data.names:
                 name += "_"
-            _require_aligned(value, data)
+            require_aligned(value, data)
             data, options[option] = data.with_column(name, value), name
         elif option != "by" and not isinstance(value, str | None):
             raise SuoraError(Option(option), " takes one column.")
     return data, options
-
-
-def _require_aligned(values: Any, data: Data) -> None:
-    if isinstance(data, MemoryData) and data.index is not None and hasattr(values, "iloc"):
-        shared_index([values, data.index.to_series()])
 
 
 def _specified(formula: str, data: Data, options: dict[str, Any], choice: Choice) -> Spec:
@@ -163,14 +179,30 @@ def _selection(options: dict[str, Any], data: Data) -> Selection:
     exclude, lines = (
         None if options.get(name) is None else _positions(options[name]) for name in ("exclude", "exclude_lines")
     )
+    _require_paired(options.get("exclude"), data)
     weights = None if isinstance(options.get("weights"), str) else options.get("weights")
     if weights is not None:
-        _require_aligned(weights, data)
+        require_aligned(weights, data)
         column = to_column(weights, "weights")
         if not isinstance(column, np.ndarray) and not (column.dtype.is_numeric() or column.dtype == bool):
             raise DataError("The weights must be numbers.")
         weights = as_numbers(column).astype(float, copy=len(column) < 100_000)
     return ALL_ROWS if exclude is lines is weights is None else Selection(exclude, lines, weights)
+
+
+def _require_paired(exclude: Any, data: Data) -> None:
+    """pandas would go by the labels of its index, and suora goes by position."""
+    if not isinstance(data, MemoryData) or exclude is None:
+        return
+    is_mask = np.ndim(exclude) == 1 and np.asarray(exclude).dtype == bool
+    if is_mask and len(exclude) != data.size:
+        raise DataError(Option("exclude"), f" is a mask of {len(exclude):,} values, for {counted(data.size, 'row')}.")
+    if is_mask:
+        require_aligned(exclude, data)
+    elif (
+        library_of(exclude) == "pandas" and data.index is not None and not np.array_equal(data.index, range(data.size))
+    ):
+        raise DataError(Option("exclude"), " takes positions from 0, not labels of the index. Pass index.isin(labels).")
 
 
 def _positions(rows: Any) -> Any:

@@ -1,36 +1,33 @@
-"""A text file as UTF-8 chunks that end where a record does."""
+"""A text file as UTF-8 chunks that end where a record does. Nothing else decodes."""
 
 from __future__ import annotations
 
 import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
-import numpy as np
-
 from suora.data.files.file import File
+from suora.data.files.quoting import OpenQuoteError, count, tidied
 from suora.errors import DataError
 from suora.limits import LINE_BYTES
 
-WHOLE, HEAD, MIDDLE, TAIL = 1 << 16, 1 << 14, 1 << 22, 1 << 12
+CHUNK_BYTES = 1 << 22
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "windows-1252")
+_MARK = "\N{ZERO WIDTH NO-BREAK SPACE}".encode()
 
 
 class Chunk(NamedTuple):
     data: bytes
     line: int
     lines: int
-    is_last: bool
-
-
-def count(data: bytes, byte: int) -> int:
-    """Ten times as fast as bytes.count, and it lets other threads run."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte))
+    is_cut_off: bool
+    """Whether it is the last, and the file had no line end there."""
 
 
 def detect_encoding(file: File) -> str:
     with file.reading(), file.open() as content:
-        start = content.read(MIDDLE // 2)
+        start = content.read(min(1 << 21, file.size + 1))
     if start.isascii() and b"\0" not in start:
         return "utf-8"
     import chardet
@@ -54,42 +51,60 @@ class _Transcoded:
         return self._text.readline(size).encode()
 
 
-def chunks(file: File, encoding: str, head: int) -> Iterator[Chunk]:
-    """The first and the last are small, since they are read with more care than the rest."""
+@contextmanager
+def _as_utf8(file: File, encoding: str) -> Iterator[Any]:
     with file.reading(UnicodeError), file.open() as content:
-        is_plain = (
-            encoding in ("utf-8", "utf-8-sig")
-            and b"\r" not in file.start[:-1].replace(b"\r\n", b"")
-            and b"\n" in file.start
-        )
-        stream: Any = content if is_plain else _Transcoded(content, encoding)
-        data, line = _records(stream, head, file).removeprefix(b"\xef\xbb\xbf"), 1
-        while data:
-            following = _records(stream, MIDDLE, file)
-            if len(following) < (TAIL if line > 1 else WHOLE - head):
-                data, following = data + following, b""
-            if not following and line > 1 and (cut := _tail_start(data)):
-                data, following = data[:cut], data[cut:]
-            lines = count(data, ord("\n"))
-            yield Chunk(data, line, lines, not following)
-            data, line = following, line + lines
+        has_line_feeds = b"\n" in file.start and b"\r" not in file.start[:-1].replace(b"\r\n", b"")
+        yield content if has_line_feeds and encoding in ("utf-8", "utf-8-sig") else _Transcoded(content, encoding)
 
 
-def _records(stream: Any, size: int, file: File) -> bytes:
-    data: bytes = stream.read(size)
-    parts, quotes = [data], count(data, ord('"')) if b'"' in data else 0
-    while len(parts) < 2 or (quotes % 2 and parts[-1] and len(parts) < 200):
-        parts.append(stream.readline(LINE_BYTES))
-        quotes += parts[-1].count(b'"')
-        if len(parts[-1]) >= LINE_BYTES:
-            raise DataError(f"{file.name} has a line of over {LINE_BYTES >> 20} MB, so it is hardly a table.")
-    return b"".join(parts)
+def first_lines(file: File, encoding: str, size: int) -> tuple[list[str], bool]:
+    """Those in about so many bytes, and whether they are all."""
+    with _as_utf8(file, encoding) as stream:
+        data = _whole_lines(stream, size, file)
+        is_all = not stream.read(1)
+    if b"\0" in data:
+        line = data.count(b"\n", 0, data.index(b"\0")) + 1
+        raise DataError(f"{file.name} is neither text nor in a known format: line {line} has a zero byte.")
+    return data.decode(errors="replace").replace("\r", "").removesuffix("\n").split("\n"), is_all
 
 
-def _tail_start(data: bytes) -> int:
-    if len(data) < 4 * TAIL:
-        return 0
-    cut = data.rfind(b"\n", 0, len(data) - 2 * TAIL) + 1
-    while cut and data.count(b'"', cut) % 2 and len(data) - cut < 3 * TAIL:
-        cut = data.rfind(b"\n", 0, cut - 1) + 1
-    return cut
+def chunks(file: File, encoding: str, separator: str, first_line: int) -> Iterator[Chunk]:
+    with _as_utf8(file, encoding) as stream:
+        for _ in range(first_line - 1):
+            _line(stream, file)
+        line = first_line
+        # Asked for more than there is, Python would first set all that memory aside.
+        while data := _whole_lines(stream, min(CHUNK_BYTES, file.size + 1), file):
+            data = _whole_records(data, stream, separator, file, line)
+            is_cut_off = not data.endswith(b"\n")
+            data += b"\n" * is_cut_off
+            yield (chunk := Chunk(data, line, count(data, "\n"), is_cut_off))
+            line += chunk.lines
+
+
+def _line(stream: Any, file: File) -> bytes:
+    line: bytes = stream.readline(LINE_BYTES)
+    if len(line) >= LINE_BYTES:
+        raise DataError(f"{file.name} has a line of over {LINE_BYTES >> 20} MB, so it is hardly a table.")
+    return line
+
+
+def _whole_lines(stream: Any, size: int, file: File) -> bytes:
+    """Files that were joined keep a byte order mark in the middle, and those of DOS end in a control code."""
+    data: bytes = stream.read(size) + _line(stream, file)
+    return (data.replace(_MARK, b"") if _MARK[:1] in data else data).removesuffix(b"\x1a")
+
+
+def _whole_records(data: bytes, stream: Any, separator: str, file: File, line: int) -> bytes:
+    """Reads on while a quoted cell is unfinished."""
+    more, limit = 1 << 8, len(data) + LINE_BYTES
+    while True:
+        try:
+            return tidied(data, separator)
+        except OpenQuoteError as error:
+            following = _whole_lines(stream, more, file) if error.may_close and len(data) < limit else b""
+            if not following:
+                place = f"line {line + error.lines_before} of {file.name}"
+                raise DataError(f"A quote is left open on {place}. Close it or remove it.") from None
+            data, more = data + following, 4 * more

@@ -1,4 +1,4 @@
-"""Which character separates the fields of a text file, and its lines as rows of cells."""
+"""Which character separates the fields of a text file. Lines are split here only to find that and the header."""
 
 from __future__ import annotations
 
@@ -8,21 +8,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from suora.data.files.layout import Row
-from suora.data.files.options import SPACES
-from suora.data.values.marks import is_value
+from suora.data.files.quoting import GAPS, SPACES
+from suora.data.values.marks import is_value, is_word
 from suora.errors import DataError
 from suora.limits import LINE_BYTES
 
-GAPS = "  "
-"""Two spaces or more, so that a single one may stand inside a name."""
 SEPARATORS = ("\t", ";", "|", ",", GAPS, SPACES)
 DECLARATION = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
 _GAP = re.compile(r" {2,}| *\t[ \t]*")
-
-
-def lines_of(data: bytes) -> list[str]:
-    text = data.decode(errors="replace").rstrip("\x1a").replace("\ufeff", "")
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
 
 
 def split(lines: Sequence[str], separator: str, first_line: int = 1, name: str = "") -> Iterator[Row]:
@@ -30,13 +23,18 @@ def split(lines: Sequence[str], separator: str, first_line: int = 1, name: str =
         lines = [line.replace("\t", " ").strip() for line in lines]
     elif separator == GAPS:
         lines, separator = [_GAP.sub("\t", line.strip()) for line in lines], "\t"
-    # A quote in a comment opens nothing.
-    fed = (line.replace('"', "'") + "\n" if line[:1] == "#" and line.count('"') % 2 else line + "\n" for line in lines)
+
+    def fed() -> Iterator[str]:
+        """A quote in a comment opens nothing."""
+        for k, line in enumerate(lines):
+            is_comment = k == done and line[:1] == "#" and line.count('"') % 2
+            yield (line.replace('"', "'") if is_comment else line) + "\n"
+
     csv.field_size_limit(max(csv.field_size_limit(), LINE_BYTES))
-    reader, done = csv.reader(fed, delimiter=separator, skipinitialspace=True), 0
+    reader, done = csv.reader(fed(), delimiter=separator, skipinitialspace=True), 0
     try:
         for cells in reader:
-            yield Row(first_line + done, [cell.strip() for cell in cells])
+            yield Row(first_line + done, list(map(str.strip, cells)))
             done = reader.line_num
     except csv.Error as error:
         raise DataError(f"Cannot read line {first_line + done} of {name}: {error}. Is a quote left open?") from None
@@ -46,12 +44,15 @@ def detect_separator(lines: Sequence[str], name: str) -> str:
     """The one that gives most lines the same number of fields, a header among them."""
     if declared := DECLARATION.fullmatch(lines[0]):
         return declared[1]
-    plain = [line for line in lines if line.strip() and not line.startswith(("#", "//"))] or list(lines)
+    plain = [line for line in lines if '"' in line or (line.strip() and not line.startswith(("#", "//")))] or list(
+        lines
+    )
     sample = plain if len(plain) < 120 else plain[:60] + plain[-60:]
     text = "\n".join(sample)
     scores = {sep: _score(sample, sep, name) for sep in SEPARATORS if sep in text or (sep == SPACES and "\t" in text)}
     best = max((count for count, _ in scores.values()), default=0)
     good = [sep for sep, (count, _) in scores.items() if count >= max(0.7 * best, min(len(sample) / 4, 4))]
+    # Spaces and tabs are taken as one separator only if that makes more lines alike.
     if SPACES in good and GAPS in good and scores[SPACES] >= scores[GAPS]:
         good.remove(GAPS)
     if "\t" in good and SPACES in good and scores[SPACES][0] > scores["\t"][0] + 1:
@@ -64,7 +65,7 @@ def _score(lines: Sequence[str], separator: str, name: str) -> tuple[int, bool]:
     valued = [row for row in rows if any(map(is_value, row.cells))] or rows
     if not valued:
         return 0, False
-    width = Counter(len(row.cells) for row in valued[len(valued) // 4 :]).most_common(1)[0][0]
+    width = Counter(len(row.cells) for row in valued[len(valued) // 8 :]).most_common(1)[0][0]
     alike = [row for row in rows if len(row.cells) == width]
     has_header = any(
         width - 1 <= len(row.cells) <= width + 1 and not any(map(is_value, row.cells[1:2]))
@@ -72,3 +73,11 @@ def _score(lines: Sequence[str], separator: str, name: str) -> tuple[int, bool]:
         if row.line < valued[0].line
     )
     return len(alike), has_header or alike[0].line == 1
+
+
+def quotes_all_text(lines: Sequence[str], separator: str) -> bool:
+    """As R does, whose NA is then the only word without quotes."""
+    text = "\n".join(lines)
+    bare = re.sub(r'"[^"]*"', "", text).replace("\n", separator).split(separator)
+    words = {cell.strip() for cell in bare} - {"NA", "TRUE", "FALSE"}
+    return '"' in text and not any(map(is_word, words))

@@ -6,7 +6,6 @@ import glob
 import gzip
 import os
 import re
-import shutil
 import sys
 import zlib
 from contextlib import AbstractContextManager
@@ -19,17 +18,20 @@ from suora.wording import suggestion
 
 
 class File:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.name = "standard input" if path == "-" else Path(path).name
-        self.path = Path(path).expanduser().absolute()
-        with self.reading():
-            if path == "-":
-                self._spool(sys.stdin.buffer)
-            elif not self.path.exists():
-                raise DataError(_absent(path))
-            elif not self.path.is_file():
-                with self.path.open("rb") as pipe:
-                    self._spool(pipe)
+    def __init__(self, given: Any) -> None:
+        """A path, "-" for standard input, or an open file."""
+        is_open = hasattr(given, "read")
+        name = getattr(given, "name", None) if is_open else given
+        self.name = (
+            "standard input" if given == "-" else Path(name).name if isinstance(name, str | os.PathLike) else "the file"
+        )
+        with self.reading(ValueError):
+            if given == "-" and sys.stdin is None:
+                raise DataError("Standard input is closed.")
+            if is_open or given == "-":
+                self._spool(given if is_open else sys.stdin.buffer)
+            else:
+                self._find(given)
             with self.path.open("rb") as raw:
                 self.is_gzipped = raw.read(2) == b"\x1f\x8b"
                 self.size = self.path.stat().st_size
@@ -43,11 +45,20 @@ class File:
             raise DataError(f"{self.name} is empty.")
         self.suffix = Path(self.name.lower().removesuffix(".gz")).suffix
 
-    def _spool(self, pipe: IO[bytes]) -> None:
+    def _find(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(os.path.abspath(os.path.expanduser(path)))
+        if not self.path.is_file():
+            if not self.path.exists():
+                raise DataError(_absent(path))
+            with self.path.open("rb") as pipe:
+                self._spool(pipe)
+
+    def _spool(self, pipe: IO[Any]) -> None:
         self._scratch = Scratch()
         self.path = self._scratch.path / "input"
         with self.path.open("wb") as copy:
-            shutil.copyfileobj(pipe, copy)
+            while piece := pipe.read(1 << 20):
+                copy.write(piece.encode() if isinstance(piece, str) else piece)
 
     def open(self) -> IO[bytes]:
         return cast("IO[bytes]", gzip.open(self.path)) if self.is_gzipped else self.path.open("rb")
@@ -79,7 +90,7 @@ def expand(paths: Any) -> list[str | os.PathLike[str]]:
 
     found: list[str | os.PathLike[str]] = []
     for path in paths if isinstance(paths, list | tuple) else [paths]:
-        is_pattern = not os.path.exists(path) and re.search(r"[*?[]", str(path))
+        is_pattern = not hasattr(path, "read") and re.search(r"[*?[]", str(path)) and not os.path.exists(path)
         matches = glob.glob(os.path.expanduser(str(path)), recursive=True) if is_pattern else []
         found += sorted(matches, key=natural) or [path]
     return found

@@ -3,105 +3,153 @@
 from __future__ import annotations
 
 import importlib.util
-import json
 import re
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import polars as pl
 
+from suora.arguments import require_choice
+from suora.core.forking import require_polars
+from suora.data import arrow
 from suora.data.block import Origin
-from suora.data.column import to_column
+from suora.data.files import statistical
 from suora.data.files.delimited import DelimitedFeed
 from suora.data.files.file import File, expand
-from suora.data.files.options import ReadOptions, checked, missing_values
+from suora.data.files.layout import Row, mentions
+from suora.data.files.records import read_json
 from suora.data.frames import LazyFeed
+from suora.data.options import ReadOptions, checked, missing_values
+from suora.data.settling import context_of
 from suora.data.stream import Feed, StreamData
-from suora.data.values.choice import Context
 from suora.errors import DataError
+from suora.limits import UNPACKED_BYTES
+from suora.messages import Option
+from suora.wording import listing, quoted
 
-_STATISTICAL = {".sav": "read_sav", ".zsav": "read_sav", ".por": "read_por", ".dta": "read_dta"}
-_STATISTICAL |= {".sas7bdat": "read_sas7bdat", ".xpt": "read_xport"}
+_WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
+MOST_MEMBERS = 50
 
 
 def open_files(paths: Any, options: ReadOptions, hint: str = "") -> StreamData:
-    """`hint` is text that names some columns, such as a formula. It helps to find the header."""
+    """`hint` is text that names some columns, such as a formula. It helps to find the header and the sheet."""
+    require_polars()
     options = checked(options)
     files = [File(path) for path in expand(paths)]
     return StreamData([_open(file, options, hint) for file in files], [file.path for file in files])
 
 
 def _open(file: File, options: ReadOptions, hint: str) -> Feed:
+    if file.start.startswith(b"PK\x03\x04") and (members := _packed_files(file)):
+        feeds = {name: partial(_open_member, file, name, options, hint) for name in members}
+        return _only_table(file, feeds, options, hint)
     if file.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from suora.data.files.workbook import WorkbookFeed
 
         return WorkbookFeed(file, options, hint)
+    if file.suffix in statistical.OF_R:
+        frames = statistical.read_r(file)
+        typed = {name: partial(_TypedFeed, file, frame.lazy, options) for name, frame in frames.items()}
+        return _only_table(file, typed, options, hint)
     if options.get("sheet") is not None:
         raise DataError(f"{file.name} is not a workbook, so it has no sheets.")
+    if file.suffix in statistical.OF_PACKAGES:
+        frame, labels = statistical.read_labelled(file, missing_values(options))
+        feed = _TypedFeed(file, frame.lazy, options)
+        feed.labels = labels
+        return feed
     load = _loader(file)
-    return _TypedFeed(file, load, options) if load else DelimitedFeed(file, options, hint)
+    return _TypedFeed(file, partial(load, file), options) if load else DelimitedFeed(file, options, hint)
+
+
+def _packed_files(file: File) -> list[str]:
+    """Those of a zip archive that is no workbook."""
+    with file.reading(zipfile.BadZipFile), zipfile.ZipFile(file.path) as archive:
+        members = [member for member in archive.infolist() if not member.is_dir()]
+    names = [member.filename for member in members]
+    if sum(member.file_size for member in members) > UNPACKED_BYTES:
+        raise DataError(f"{file.name} unpacks to over {UNPACKED_BYTES >> 30} GB. Unpack it, or save the table as CSV.")
+    if "META-INF/MANIFEST.MF" in names or file.suffix in (".omv", ".jasp"):
+        raise DataError(f"{file.name} is a file of jamovi or JASP. Export its data from there as CSV.")
+    if _WORKBOOK_PARTS & set(names):
+        return []
+    if len(names := [name for name in names if not re.search(r"(?:^|/)(?:\.|__MACOSX)", name)]) > MOST_MEMBERS:
+        raise DataError(f"{file.name} holds {len(names):,} files. Unpack it, and name those to read.")
+    return names
+
+
+def _open_member(file: File, name: str, options: ReadOptions, hint: str) -> Feed:
+    with (
+        file.reading(zipfile.BadZipFile, RuntimeError),
+        zipfile.ZipFile(file.path) as archive,
+        archive.open(name) as content,
+    ):
+        member = File(content)
+    if member.suffix == ".zip" or (member.start.startswith(b"PK") and _packed_files(member)):
+        raise DataError(f"{member.name} is another archive.")
+    return _open(member, {**options, "sheet": None}, hint)
+
+
+def _only_table(file: File, openers: Mapping[str, Callable[[], Feed]], options: ReadOptions, hint: str) -> Feed:
+    """Of several, the one that `sheet` names, or that has most of the user's columns."""
+    if (chosen := options.get("sheet")) is not None:
+        require_choice("sheet", chosen, openers)
+        return openers[str(chosen)]()
+    if len(openers) == 1:
+        return next(iter(openers.values()))()
+    feeds = {}
+    for name, open_feed in openers.items():
+        with suppress(DataError):
+            feeds[name] = open_feed()
+    scores = {name: (mentions(Row(0, feed.names), hint), len(feed.names) > 1) for name, feed in feeds.items()}
+    best = [name for name, score in scores.items() if score == max(scores.values())]
+    if len(best) == 1:
+        return feeds[best[0]]
+    if not best:
+        raise DataError(f"There is no table in {file.name}.")
+    tables = listing([quoted(name) for name in best])
+    raise DataError(f"{file.name} has several tables: {tables}. Choose one, as in ", Option("sheet", best[0]), ".")
 
 
 def _loader(file: File) -> Callable[[File], pl.LazyFrame] | None:
     if file.start.startswith(b"PAR1"):
-        return lambda file: pl.scan_parquet(file.path, glob=False)
+        return lambda file: _with_dictionaries(pl.scan_parquet(file.path, glob=False), file, "parquet")
     if file.start.startswith(b"ARROW1"):
-        return lambda file: pl.scan_ipc(file.path, glob=False)
+        return lambda file: _with_dictionaries(pl.scan_ipc(file.path, glob=False), file, "ipc")
     if file.start.startswith(b"\xff\xff\xff\xff"):
         return lambda file: pl.read_ipc_stream(file.path).lazy()
-    if file.suffix in _STATISTICAL:
-        return _statistical
-    return _json if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"', file.start) else None
+    return read_json if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"', file.start) else None
+
+
+def _with_dictionaries(frame: pl.LazyFrame, file: File, form: str) -> pl.LazyFrame:
+    """Only pyarrow can tell their order, and whoever wrote a file with them most likely has it."""
+    has_text = pl.Categorical in frame.collect_schema().dtypes()
+    if not (has_text or form == "ipc") or importlib.util.find_spec("pyarrow") is None:
+        return frame
+    if form == "ipc":
+        from pyarrow import ipc, memory_map
+
+        names = [
+            column.name for column in ipc.open_file(memory_map(str(file.path))).schema if arrow.is_dictionary(column)
+        ]
+        from pyarrow.feather import read_table
+    else:
+        names = [name for name, dtype in frame.collect_schema().items() if dtype == pl.Categorical]
+        from pyarrow.parquet import read_table
+    return arrow.with_levels(frame, read_table(file.path, columns=names)) if names else frame
 
 
 class _TypedFeed(LazyFeed):
-    def __init__(self, file: File, load: Callable[[File], pl.LazyFrame], options: ReadOptions) -> None:
+    def __init__(self, file: File, load: Callable[[], pl.LazyFrame], options: ReadOptions) -> None:
         self._file, self.size = file, 4 * file.size
-        self.context = Context(options.get("decimal"), options.get("dayfirst"), na=missing_values(options))
+        self.context, self.as_is = context_of(options), bool(options.get("as_is"))
         with file.reading(ValueError, TypeError, AttributeError, RecursionError):
-            super().__init__(load(file), Origin(file.name, "row"))
+            super().__init__(load(), Origin(file.name, "row"))
             if file.start.startswith(b"PAR1") and self.size > 1 << 16:
                 self.size = max(self.size, 16 * self.frame.select(pl.len()).collect().item())
 
     def stamp(self) -> object:
         return self._file.stamp()
-
-
-def _json(file: File) -> pl.LazyFrame:
-    """Lines of records, a list of records, or an object of columns."""
-    if file.suffix in (".jsonl", ".ndjson") or re.match(rb"[^\[\n]*\{[^\n]*\}\s*\n\s*\{", file.start):
-        # As text, the values are settled like those of any file, and no pass is needed to find their types.
-        names = pl.scan_ndjson(file.path, infer_schema_length=10_000).collect_schema()
-        return pl.scan_ndjson(file.path, schema=dict.fromkeys(names, pl.String))
-    with file.open() as content:
-        table = json.load(content)
-    if isinstance(table, dict) and {"columns", "data"} <= table.keys():
-        table = [dict(zip(table["columns"], row, strict=True)) for row in table["data"]]
-    elif isinstance(table, dict):
-        lists = [value for value in table.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
-        table = lists[0] if len(lists) == 1 else list(table.values()) if all(map(str.isdecimal, table)) else table
-    if isinstance(table, list):
-        table = {name: [record.get(name) for record in table] for name in dict.fromkeys(k for r in table for k in r)}
-    columns = {name: list(values.values()) if isinstance(values, dict) else values for name, values in table.items()}
-    return pl.LazyFrame({name: to_column(values, name) for name, values in columns.items()})
-
-
-def _statistical(file: File) -> pl.LazyFrame:
-    """A variable whose every value has a label is a category, unless it is declared ordinal or a scale."""
-    if importlib.util.find_spec("pyreadstat") is None:
-        raise DataError(
-            f'{file.name} needs the reader for SPSS, Stata and SAS. Install it: pip install "pyreadstat>=1.3.4"'
-        )
-    import pyreadstat
-
-    with file.reading(pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
-        frame, about = getattr(pyreadstat, _STATISTICAL[file.suffix])(str(file.path), output_format="polars")
-    for name, labels in about.variable_value_labels.items():
-        codes = frame[name].drop_nulls().unique().sort().to_list()
-        is_measured = about.variable_measure.get(name) in ("scale", "ordinal")
-        if codes and not is_measured and all(code in labels for code in codes):
-            levels = [str(labels[code]) for code in codes]
-            frame = frame.with_columns(
-                frame[name].replace_strict(codes, levels, return_dtype=pl.Enum(list(dict.fromkeys(levels))))
-            )
-    return pl.LazyFrame(frame)

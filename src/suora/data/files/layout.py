@@ -6,13 +6,16 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from suora.data.block import Origin
-from suora.data.values.marks import CURRENCY, is_missing, is_value, is_word
+from suora.data.options import ReadOptions
+from suora.data.values.marks import CURRENCY, count_sorts, decimal_shown, is_missing, is_value, is_word, rough_numbers
 from suora.errors import DataError
+from suora.lazy import lazy
 from suora.limits import COLUMNS
+from suora.messages import Message
 from suora.wording import counted
 
 _UNIT = re.compile(
@@ -52,19 +55,32 @@ class Body:
     numeric: list[int]
     """The columns that hold numbers or dates."""
     filled: list[int]
-    has_hashed_labels: bool
-    """Such as #1 and #2, which are then no comments."""
+    sample: Sequence[Row]
+    columns: Sequence[tuple[str, ...]]
+    """Of the sample."""
+    has_strays: bool
+    """Whether it has a word in a column of numbers."""
 
     @classmethod
-    def of(cls, rows: Sequence[Row]) -> Body:
-        sample = _typical(rows)
+    def of(cls, sample: Sequence[Row]) -> Body:
         width = Counter(len(row.cells) for row in sample).most_common(1)[0][0]
-        values, words = (
-            [sum(test(row.cell(j)) for row in sample) for j in range(width)] for test in (is_value, is_word)
-        )
-        numeric = [j for j in range(width) if values[j] and values[j] >= words[j]]
-        filled = [j for j in range(width) if values[j] or 2 * words[j] > len(sample)]
-        return cls(width, numeric, filled, sample[-1].is_comment)
+        columns = list(zip_longest(*(row.cells for row in sample), fillvalue=""))
+        counts = list(enumerate(map(count_sorts, columns[:width])))
+        numeric = [j for j, (values, words) in counts if values and values >= words]
+        filled = [j for j, (values, words) in counts if values or words]
+        return cls(width, numeric, filled, sample, columns, any(counts[j][1][1] for j in numeric))
+
+    def cells(self, field: int) -> tuple[str, ...]:
+        return self.columns[field] if field < len(self.columns) else ()
+
+    @lazy
+    def decimal_mark(self) -> str:
+        """A first guess, which is only used to look for summaries."""
+        commas = [cell for j in self.numeric for cell in self.cells(j) if "," in cell]
+        return "," if commas and decimal_shown(commas) == "," else "."
+
+    def numbers(self, field: int) -> list[float]:
+        return rough_numbers(self.cells(field), self.decimal_mark)
 
     def values(self, row: Row) -> int:
         return sum(is_value(row.cell(j)) for j in self.numeric)
@@ -73,11 +89,12 @@ class Body:
         return sum(is_word(row.cell(j)) for j in self.numeric)
 
     def fits(self, row: Row) -> bool:
-        is_label = row.cell(0).endswith(":") and len(row.cell(0)) > 1 and self.values(row) < 2
-        return self.values(row) > 2 * self.words(row) and not is_label
+        values = self.values(row)
+        is_setting = row.cell(0).endswith(":") and len(row.cell(0)) > 1 and values < 2
+        return values > self.words(row) and not is_setting
 
     def is_full(self, row: Row) -> bool:
-        return row.filled >= max(min(2, len(self.filled)), 0.6 * len(self.filled))
+        return row.filled >= max(min(2, len(self.filled)), len(self.filled) / 2)
 
 
 def _typical(rows: Sequence[Row]) -> Sequence[Row]:
@@ -97,48 +114,114 @@ class Layout:
     body: Body
     headers: Sequence[Sequence[str]] = ()
     """The cells of the header and of the rows of units, which may come again further down."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(self.columns.values())
 
+    @property
+    def last(self) -> int:
+        """The field of the last column."""
+        return max(self.columns, default=0)
+
+    @property
+    def fields(self) -> int:
+        """How many a line should have."""
+        return max(self.body.width, self.last + 1)
+
+    @property
+    def unnamed(self) -> range:
+        """The fields after it, which should be empty."""
+        return range(self.last + 1, self.fields)
+
     def field_of(self, name: str) -> int:
         return next(j for j, own in self.columns.items() if own == name)
 
 
+def plain_layout(rows: Sequence[Row], hint: str) -> Layout | None:
+    """If the first line is all names, and those after it are rows of its width with no word among their numbers."""
+    header, *data = rows or [Row(1, [])]
+    names = header.cells
+    if not data or not all(map(is_word, names)) or header.is_comment or len(names) > COLUMNS:
+        return None
+    if any(len(row.cells) != len(names) for row in data) or (hint and not mentions(header, hint)):
+        return None
+    body = Body.of(data)
+    if not body.numeric or body.has_strays:
+        return None
+    return Layout(dict(enumerate(" ".join(name.split()) for name in names)), len(names), header.line + 1, body, [names])
+
+
 def locate(
-    all_rows: Sequence[Row], origin: Origin, header_row: int | None, hint: str, may_name_rows: bool = False
+    all_rows: Sequence[Row], origin: Origin, options: ReadOptions, hint: str, may_name_rows: bool = False
 ) -> Layout:
     """`hint` is the text in which the user named some columns."""
     if max((len(row.cells) for row in all_rows), default=0) > COLUMNS:
         raise DataError(f"{origin.name} has over {COLUMNS:,} columns. Are its rows and columns swapped?")
-    rows = [row for row in all_rows if row.filled and not row.is_rule]
+    rows, header_row = [row for row in all_rows if row.filled and not row.is_rule], options.get("header_row")
     header = _choose_header(rows, hint) if header_row is None else next((r for r in rows if r.line == header_row), None)
     if header is None and header_row:
         raise DataError(f"The header cannot be on {origin.noun} {header_row} of {origin.name}, which is empty.")
     data = [row for row in rows if header is None or row.line > header.line]
     if not data:
         raise DataError(f"There are no rows of data in {origin.name}.")
-    body = Body.of(data)
-    if header is None and header_row is None:
-        data = data[_first_data(data, body) % len(data) :]
-    notes = _skipped(sum(row.line < (header or data[0]).line for row in rows), origin)
-    headers = [header.cells] if header else []
-    while header and len(data) > 1 and len(headers) < 4 and _is_subheader(data[0], body):
-        headers.append(data[0].cells)
-        notes.append(f"Skipped the units on {origin.noun} {data.pop(0).line} of {origin.name}.")
+    body = Body.of(_typical(_first_table(data) if header else data))
     if header is None:
-        notes.append(f"{origin.name} has no header, so its columns are column_1, column_2 and so on.")
-    names = list(_uncommented(header, body, hint)) if header else [""] * body.width
-    has_row_names = may_name_rows and len(names) == body.width - 1 and len({row.cell(0) for row in data}) == len(data)
+        return _without_header(
+            data if header_row == 0 else data[_first_data(data, body) % len(data) :], rows, body, origin
+        )
+    notes, headers, first_line = (
+        _skipped(sum(row.line < header.line for row in rows), origin),
+        [header.cells],
+        header.line + 1,
+    )
+    while len(data) > 1 and len(headers) < 4 and _is_subheader(data[0], body) and not options.get("as_is"):
+        units = data.pop(0)
+        headers, first_line = [*headers, units.cells], units.line + 1
+        notes.append(Message(f"Skipped the units on {origin.naming([units.line])}."))
+    first_line += sum(cell.count("\n") for cell in headers[-1]) if origin.noun == "line" else 0
+    names = list(_uncommented(header, body, hint))
+    has_row_names = may_name_rows and _has_row_names(names, data)
     names[:0] = [""] * has_row_names
     columns = {
-        j: " ".join(name.split()) or f"column_{j + 1}" for j, name in enumerate(names) if name or j in body.filled
+        j: " ".join(name.split()) or f"column_{j + 1}" for j, name in enumerate(names) if name or _is_column(j, data)
     }
-    if has_row_names or (header and names and not names[0] and _counts_rows(data, may_name_rows)):
+    if has_row_names or (names and not names[0] and _counts_rows(data, may_name_rows)):
         columns.pop(0, None)
-    return Layout(columns, len(names), data[0].line, body, headers, notes)
+    return Layout(columns, len(names), first_line, body, headers, notes)
+
+
+def _without_header(data: Sequence[Row], rows: Sequence[Row], body: Body, origin: Origin) -> Layout:
+    nameless = Message(f"{origin.name} has no header, so its columns are column_1, column_2 and so on.")
+    notes = [*_skipped(len(rows) - len(data), origin), nameless]
+    return Layout({j: f"column_{j + 1}" for j in body.filled}, body.width, data[0].line, body, (), notes)
+
+
+def _first_table(data: Sequence[Row]) -> Sequence[Row]:
+    """The rows before the first gap that has words after it, if they are a few."""
+    for k, (row, later) in enumerate(pairwise(data), 1):
+        if k > 2 and later.line > row.line + 1 and not any(map(is_value, later.cells)):
+            return data[:k]
+    return data
+
+
+def _is_column(field: int, data: Sequence[Row]) -> bool:
+    """One without a name is filled in most rows."""
+    return 2 * sum(bool(row.cell(field)) for row in data[:TYPICAL_ROWS]) >= len(data[:TYPICAL_ROWS])
+
+
+def _has_row_names(names: Sequence[str], data: Sequence[Row]) -> bool:
+    """As R writes them: each row has one field more than the header, and starts with its own label or number."""
+    rows = [row for row in data if not row.is_comment]
+    if not all(len(row.cells) == len(names) + 1 for row in rows) or not any(row.cells[-1] for row in rows):
+        return False
+    labels = [row.cells[0] for row in rows]
+    ends_in_words = all(is_word(row.cells[-1]) for row in rows)
+    is_first_a_variable = all(map(is_value, labels)) and not (
+        _counts_rows(rows, True) and (labels[0] in "01" or not ends_in_words)
+    )
+    return len(set(labels)) == len(labels) and not is_first_a_variable
 
 
 def mentions(row: Row | None, hint: str) -> int:
@@ -154,10 +237,10 @@ def mentions(row: Row | None, hint: str) -> int:
 
 def _choose_header(rows: Sequence[Row], hint: str) -> Row | None:
     """The row that the layout points to, unless another one has more of the names that the user gave."""
-    found = _find_header(rows, Body.of(rows)) if rows else None
+    found = _find_header(rows, Body.of(_typical(rows))) if rows else None
     if not rows or not hint or mentions(found, hint) > 1:
         return found
-    best = max(reversed(rows[:500]), key=lambda row: mentions(row, hint) * (row.filled > 1))
+    best = max(rows[:500], key=lambda row: mentions(row, hint) * (row.filled > 1))
     if mentions(best, hint) > max(mentions(found, hint), 1) or (
         mentions(best, hint) > mentions(found, hint) and hint.endswith(".")
     ):
@@ -178,8 +261,8 @@ def _is_subheader(row: Row, body: Body) -> bool:
     )
 
 
-def _skipped(count: int, origin: Origin) -> list[str]:
-    return [f"Skipped {counted(count, origin.noun)} above the table in {origin.name}."] if count else []
+def _skipped(count: int, origin: Origin) -> list[Message]:
+    return [Message(f"Skipped {counted(count, origin.noun)} above the table in {origin.name}.")] if count else []
 
 
 def _counts_rows(data: Sequence[Row], from_anywhere: bool) -> bool:
@@ -204,7 +287,7 @@ def _first_data(rows: Sequence[Row], body: Body) -> int:
     """The start of the first run of rows that fit, unless it is a short one amid metadata."""
     runs: list[list[int]] = [[]]
     for k, row in enumerate(rows):
-        if body.fits(row) and (body.has_hashed_labels or not row.is_comment):
+        if body.fits(row) and not (row.is_comment and (0 in body.numeric or len(row.cells) != body.width)):
             runs[-1].append(k)
             if len(runs[-1]) > 20:
                 break

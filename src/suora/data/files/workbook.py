@@ -1,175 +1,124 @@
-"""A sheet of an xlsx, xls or ods workbook."""
+"""The table in an xlsx, xls or ods workbook."""
 
 from __future__ import annotations
 
-import re
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from itertools import pairwise
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 
 import fastexcel
 import numpy as np
 import polars as pl
 
-from suora.core.types import Index, Mask, Vector
+from suora.core.types import Index
 from suora.data.block import Block, Origin
-from suora.data.files.extras import observations
 from suora.data.files.file import File
-from suora.data.files.layout import Row, locate, mentions
-from suora.data.files.options import ReadOptions, missing_values
-from suora.data.files.totals import TOTAL
-from suora.data.stream import Feed
-from suora.data.values.choice import Context
-from suora.data.values.marks import decimal_shown, is_value
-from suora.data.values.notation import Notation
+from suora.data.files.layout import Row, locate, mentions, plain_layout
+from suora.data.files.sheet import Sheet
+from suora.data.files.slab import Slab
+from suora.data.files.table import TableFeed
+from suora.data.options import ReadOptions
+from suora.data.settling import context_of
+from suora.data.values.marks import is_value
 from suora.errors import DataError
-from suora.limits import WORKBOOK_BYTES, WORKBOOK_CELLS
 from suora.messages import Message, Option
 from suora.wording import listing, quoted, suggestion
 
-PIECE = 500
+HEAD_ROWS = 500
 
 
-class WorkbookFeed(Feed):
+class WorkbookFeed(TableFeed):
     size = 0
 
     def __init__(self, file: File, options: ReadOptions, hint: str) -> None:
-        self._origin, self.name = Origin(file.name, "row"), file.name
-        with file.reading(fastexcel.FastExcelError, zipfile.BadZipFile):
-            _require_modest(file)
+        self.origin, self.name, self.as_is = Origin(file.name, "row"), file.name, bool(options.get("as_is"))
+        self._file = file
+        with self._reading():
             book = fastexcel.read_excel(file.path.read_bytes())
-            sheet = _choose(book, options.get("sheet"), file.name, hint)
-            self._text = sheet.to_polars()
-            # Numbers are rounded on their way to text, so they are also taken as they are.
-            self._numbers = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float").to_polars()
-        head = _rows(self._text, 0, PIECE + (options.get("header_row") or 0))
-        self._layout = layout = locate(head, self._origin, options.get("header_row"), hint)
-        self.names, (self._lines, notes) = layout.names, self._observations()
-        self.notes = [*layout.notes, *notes]
-        if options.get("sheet") is None and (
-            others := [quoted(name) for name in book.sheet_names if name != sheet.name]
-        ):
-            self.notes.insert(
-                0,
-                Message(
-                    f"Read sheet {quoted(sheet.name)}; {file.name} also has {listing(others)}, for ",
-                    Option("sheet"),
-                    ".",
-                ),
-            )
-        shown = cache(
-            lambda: decimal_shown(cell for row in head[layout.first_line - 1 :] for cell in self._untyped(row))
-        )
-        self.context = Context(options.get("decimal"), options.get("dayfirst"), None, shown, missing_values(options))
+            self._sheet = sheet = _choose(book, options.get("sheet"), file, hint)
+        header_row = options.get("header_row")
+        plain = plain_layout(_head(sheet, 20), hint) if header_row in (None, 1) else None
+        self.layout = plain or locate(_head(sheet, HEAD_ROWS + (header_row or 0)), self.origin, options, hint)
+        self._merged = [span for span in sheet.markup.merged() if span.last_row > span.row >= self.layout.first_line]
+        others = [quoted(title) for title in book.sheet_names if title != sheet.title]
+        self.opening_notes = list(self._remarks(others if options.get("sheet") is None else []))
+        self.context = context_of(options)._replace(shows_point=lambda: True, bare_na=not self.as_is)
 
-    def _observations(self) -> tuple[Index, list[str]]:
-        """The first and last rows are looked at one by one, and between them only pieces that are not all data."""
-        first, height = self._layout.first_line - 1, self._text.height
-        edges = [first, *range(first + PIECE, height - PIECE, PIECE), height] if height > 4 * PIECE else [first, height]
-        is_odd, lines, notes = self._odd_rows() if len(edges) > 2 else np.ones(height, bool), [], []
-        for start, stop in pairwise(edges):
-            if start == first or stop == height or is_odd[start:stop].any():
-                sums = self._sums if len(edges) > 2 else None
-                kept, said = observations(
-                    _rows(self._text, start, stop), self._layout, self._origin, start == first, stop == height, sums
-                )
-                lines.append(np.array([row.line for row in kept], np.intp))
-                notes += said
-            else:
-                lines.append(np.arange(start + 1, stop + 1))
-        return np.concatenate(lines), [*notes[:3], *notes[3:][-2:]]
+    def _reading(self) -> AbstractContextManager[None]:
+        return self._file.reading(fastexcel.FastExcelError, zipfile.BadZipFile, KeyError, SyntaxError, StopIteration)
 
-    def _odd_rows(self) -> Mask:
-        lead = self._text.to_series(self._layout.body.filled[0])
-        odd = (
-            lead.is_null()
-            | lead.is_in([cell for cells in self._layout.headers for cell in cells])
-            | lead.str.starts_with("#")
-        )
-        for j in self._layout.body.filled:
-            if self._numbers.to_series(j).has_nulls():
-                odd |= self._text.to_series(j).str.contains(TOTAL.pattern).fill_null(False)
-        return odd.to_numpy()
-
-    def _sums(self, _: Notation) -> Vector:
-        below = self._numbers[self._layout.first_line - 1 :]
-        return np.array([below.to_series(j).sum() for j in self._layout.body.numeric], float)
-
-    def _untyped(self, row: Row) -> list[str]:
-        return [cell for cell, number in zip(row.cells, self._numbers.row(row.line - 1), strict=True) if number is None]
+    def _remarks(self, other_sheets: Sequence[str]) -> Iterator[Message]:
+        if other_sheets:
+            read = f"Read sheet {quoted(self._sheet.title)}; {self.name} also has {listing(other_sheets)}, for "
+            yield Message(read, Option("sheet"), ".")
+        if self._merged:
+            rows = self.origin.naming(sorted({span.row for span in self._merged}))
+            yield Message(f"Cells that are merged downward from {rows} gave their value to each of their rows.")
+        if hidden := [row for row in self._sheet.markup.hidden_rows() if row >= self.layout.first_line]:
+            read = f"Read the hidden {self.origin.naming(hidden)} like the others. To leave them out, pass "
+            yield Message(read, Option("exclude_lines", hidden if len(hidden) <= 20 else None), ".")
 
     def stamp(self) -> object:
         return "in memory"
 
     def blocks(self, names: Sequence[str], marks: Mapping[str, str]) -> Iterator[Block]:
-        if len(self._lines):
-            columns = {name: self._column(self._layout.field_of(name)).alias(name) for name in names}
-            yield Block(dict(columns), len(self._lines), 0, self._lines, self._origin)
+        used = {self.layout.field_of(name): name for name in names if name in self.wanted.used or self.wanted.interpret}
+        markup = self._sheet.markup
+        for field, row in markup.uncalculated():
+            if (
+                field - markup.leftmost in used
+                and row >= self.layout.first_line
+                and row not in self.wanted.ignored_lines
+            ):
+                raise DataError(
+                    f"Column {quoted(used[field - markup.leftmost])} has a formula on {self.origin.naming([row])} that "
+                    "was never calculated. Open the workbook in a spreadsheet program, and save it."
+                )
+        return super().blocks(names, marks)
 
-    def _column(self, field: int) -> pl.Series:
-        text, numbers = (frame.to_series(field).gather(self._lines - 1) for frame in (self._text, self._numbers))
-        is_number = numbers.is_finite().fill_null(False) & text.str.contains(r"^-?(?:0|[1-9]\d*)(?:\.\d+)?$").fill_null(
-            False
-        )
-        if (is_number | text.is_null()).all():
-            return numbers
-        in_full = numbers.cast(pl.String).str.strip_suffix(".0")
-        if text.str.contains(r"^[^a-zA-Z]*\d,\d").any():
-            in_full = pl.Series([None if cell is None else _without_mark(cell) for cell in in_full], dtype=pl.String)
-        if not text.str.starts_with("1900-").any():
-            text = text.str.replace(r"^1899-12-31 ", "")  # The day that Excel gives to a time of day.
-        return in_full.zip_with(is_number, text)
+    def slabs(self, fields: Collection[int], marks: Mapping[int, str]) -> Iterator[Slab]:
+        first = self.layout.first_line
+        with self._reading():
+            columns = {j: self._unmerged(self._sheet.column(j, first), j) for j in fields}
+        yield _SheetSlab(self._sheet, columns, first)
 
-
-def _without_mark(number: str) -> str:
-    """1.25 as 125e-2, which reads the same beside text with either decimal mark."""
-    digits, _, exponent = number.partition("e")
-    whole, _, fraction = digits.partition(".")
-    return f"{whole}{fraction}e{int(exponent or 0) - len(fraction)}" if fraction else number
-
-
-def _rows(text: pl.DataFrame, start: int, stop: int) -> list[Row]:
-    return [
-        Row(line, [(cell or "").strip() for cell in row]) for line, row in enumerate(text[start:stop].rows(), start + 1)
-    ]
+    def _unmerged(self, column: pl.Series, field: int) -> pl.Series:
+        source, first = np.arange(len(column)), self.layout.first_line
+        for span in self._merged:
+            if span.field - self._sheet.markup.leftmost == field:
+                source[span.row - first : span.last_row - first + 1] = span.row - first
+        return column.gather(source) if self._merged else column
 
 
-def _choose(book: fastexcel.ExcelReader, wanted: str | int | None, name: str, hint: str) -> fastexcel.ExcelSheet:
+class _SheetSlab(Slab):
+    def __init__(self, sheet: Sheet, columns: dict[int, pl.Series], first_line: int) -> None:
+        self._sheet, self.columns, self.lines, self.size = sheet, columns, first_line, len(columns[0])
+
+    def rows(self, which: Index) -> list[Row]:
+        return self._sheet.rows(self.line_numbers[which].tolist())
+
+
+def _head(sheet: Sheet, rows: int) -> list[Row]:
+    return sheet.rows(range(1, min(rows, sheet.height) + 1))
+
+
+def _choose(book: fastexcel.ExcelReader, wanted: str | int | None, file: File, hint: str) -> Sheet:
     """The sheet asked for by name or number; else the first with the user's columns, or failing that with numbers."""
     titles = book.sheet_names
     if wanted is not None:
         numbered = {str(k): title for k, title in enumerate(titles, 1)} | {title.casefold(): title for title in titles}
         if str(wanted).casefold() not in numbered:
-            raise DataError(f"{name} has no sheet {quoted(wanted)}. {suggestion(str(wanted), titles, 'sheets')}")
+            raise DataError(f"{file.name} has no sheet {quoted(wanted)}. {suggestion(str(wanted), titles, 'sheets')}")
         titles = [numbered[str(wanted).casefold()]]
     found = []
     for title in titles:
-        sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
-        if sheet.height and sheet.width and (sheet.visible == "visible" or wanted is not None):
-            head = _rows(sheet.to_polars(), 0, 100) if len(titles) > 1 else []
+        sheet = Sheet(book, title, file)
+        if sheet.height and sheet.width and (sheet.is_visible or wanted is not None):
+            head = _head(sheet, 100) if len(titles) > 1 else []
             has_numbers = sum(any(map(is_value, row.cells)) and row.filled > 1 for row in head) > 2
             if has_numbers and (not hint or any(mentions(row, hint) > 1 for row in head)):
                 return sheet
             found.append((has_numbers, sheet))
     if not found:
-        raise DataError(f"There are no rows of data in {name}.")
+        raise DataError(f"There are no rows of data in {file.name}.")
     return max(found, key=lambda pair: pair[0])[1]
-
-
-def _require_modest(file: File) -> None:
-    if not file.start.startswith(b"PK"):
-        return
-    with zipfile.ZipFile(file.path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > WORKBOOK_BYTES:
-            raise DataError(f"{file.name} unpacks to over {WORKBOOK_BYTES >> 30} GB. Save the table as CSV or Parquet.")
-        if not {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
-            raise DataError(f"{file.name} is a zip archive, not a workbook. Unpack it first.")
-        for member in archive.namelist():
-            with archive.open(member) as content:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d+)"', content.read(4096))
-            if (
-                corner
-                and int(corner[2]) * sum((c - 64) * 26**k for k, c in enumerate(corner[1][::-1])) > WORKBOOK_CELLS
-            ):
-                raise DataError(f"A sheet of {file.name} spans over {WORKBOOK_CELLS:,} cells. Save the table as CSV.")

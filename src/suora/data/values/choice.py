@@ -3,39 +3,53 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime, time
+from itertools import combinations
 from typing import NamedTuple
 
+import polars as pl
+
 from suora.data.values.evidence import Evidence
-from suora.data.values.notation import COMMA, DAY_FIRST, FLAG, MONTH_FIRST, POINT, TEXT, Notation
+from suora.data.values.notation import COMMA, DATES, FLAG, POINT, RATIO_OF, TEXT, Notation
 from suora.errors import DataError
 from suora.messages import Option
 from suora.wording import counted, quoted
 
-
-def _unknown() -> None:
-    return None
+_RIVALS = ({"day-first", "month-first", "year-first"}, {"month-year", "month-day"}, {"h:mm", "m:ss", "ratio"})
+_BARE = {mark: re.compile(rf"(?:-?\d++(?:[{mark}]\d++)?(?:e[-+]?\d++)?\n)++") for mark in ".,"}
+_MAY_BE_DATES = re.compile(r"(?:(?:(?:19|20)\d{6}|[01]?\d\.(?:19|20)\d\d)\n)++")
+_PROOF = re.compile(r"(?m)[.,](?:\d\d?|\d{4,})$|^-?(?:0|\d{4,})[.,]")
+"""A mark that cannot be one between thousands."""
+_OPTIONS = {"day-first": Option("dayfirst", True), "month-first": Option("dayfirst", False)}
 
 
 class Context(NamedTuple):
     """What is known beyond the column itself."""
 
     decimal: str | None = None
-    dayfirst: bool | None = None
+    styles: tuple[str, ...] = ()
+    """How the user said to read cells that have two readings."""
     separator: str | None = None
-    shown: Callable[[], str | None] = _unknown
-    """The decimal mark that the other columns show."""
+    shows_point: Callable[[], bool] = bool
+    """Whether any column has a decimal point beyond doubt. A comma could be that of a list."""
     na: tuple[str, ...] = ()
+    bare_na: bool = False
+    """Whether NA among text may be a missing value as well as a level."""
+    fellows: str | None = None
+    """The decimal mark that the other wanted columns prove."""
 
 
 def settle(name: str, evidence: Evidence, context: Context) -> Notation:
     allowed = _allowed(context)
     fitting = [notation for notation in allowed if notation not in evidence.misfits]
+    if RATIO_OF in fitting and evidence.filled:
+        return RATIO_OF
     numbers, dates = ([notation for notation in fitting if notation.kind == kind] for kind in ("number", "date"))
-    if dates and evidence.filled and (not numbers or "padded" in evidence.examples or context.shown() == ","):
+    if dates and evidence.filled and (not numbers or "padded" in evidence.examples or context.fellows == ","):
         return _date(name, dates, evidence)
     if dates and numbers and (cell := evidence.examples.get("months")) and context.decimal is None:
-        if context.dayfirst is not None:
+        if context.styles:
             return dates[0]
         raise DataError(
             f"Column {quoted(name)} has {quoted(cell.text)} on {cell.place}, which may be a month or a number. Pass ",
@@ -60,22 +74,43 @@ def settle(name: str, evidence: Evidence, context: Context) -> Notation:
 
 def _allowed(context: Context) -> list[Notation]:
     numbers = [notation for notation in (POINT, COMMA) if context.decimal in (None, notation.style)]
-    dates = [DAY_FIRST, MONTH_FIRST] if context.dayfirst is None else [DAY_FIRST if context.dayfirst else MONTH_FIRST]
-    return [*numbers, *dates, FLAG]
+    ruled_out = {style for rivals in _RIVALS if rivals & set(context.styles) for style in rivals} - set(context.styles)
+    dates = [notation for style, notation in DATES.items() if style not in ruled_out]
+    return [*numbers, *dates, *[RATIO_OF] * ("ratio" in context.styles), FLAG]
 
 
 def _date(name: str, fitting: list[Notation], evidence: Evidence) -> Notation:
+    if DATES["m:ss"] in fitting and "split seconds" in evidence.examples:
+        return DATES["m:ss"]
+    disputes = (evidence.examples.get(f"{a.style} or {b.style}") for a, b in combinations(fitting, 2))
+    cell = next(filter(None, disputes), None)
     # With dots between them, the day is first everywhere.
-    if len(fitting) > 1 and (cell := evidence.examples.get("date")) and not re.match(r"\d+\.", cell.text):
-        raise DataError(
-            f"Column {quoted(name)} has dates such as {quoted(cell.text)} on {cell.place}, and none shows whether the "
-            "day or the month is first. Pass ",
-            Option("dayfirst", True),
-            " or ",
-            Option("dayfirst", False),
-            ".",
-        )
-    return fitting[0]
+    if cell is None or re.match(r"\d+\.\s?\d", cell.text):
+        return fitting[0]
+    ways = [*fitting, *[RATIO_OF] * (RATIO_OF not in evidence.misfits)]
+    offers: list[str | Option] = []
+    for notation in ways:
+        offers += [" or " * bool(offers), _OPTIONS.get(notation.style, Option("read_as", notation.style))]
+        offers.append(f" for {_example(cell.text, notation)}")
+    unproven = f"Column {quoted(name)} has {quoted(cell.text)} on {cell.place}, and no cell shows how to read it."
+    raise DataError(unproven, " Pass ", *offers, ". If these are labels, put the column in C().")
+
+
+def _example(text: str, notation: Notation) -> str:
+    """What a cell is read as."""
+    value = notation.apply(pl.Series([text]))[0][0]
+    if not isinstance(value, datetime):
+        return f"{value:g}" if isinstance(value, float) else "nothing"
+    if re.match(r"\d+:", text):
+        minutes, seconds = divmod((value - datetime(1970, 1, 1)).total_seconds(), 60)
+        parts = zip((*divmod(minutes, 60), seconds), ("h", "min", "s"), strict=True)
+        return " ".join(f"{count:g} {unit}" for count, unit in parts if count) or "0 s"
+    day = f"{value.day} " * (notation.style != "month-year")
+    return (
+        f"{day}{value:%B}"
+        + f" {value.year}" * (notation.style != "month-day")
+        + f" at {value:%H:%M}" * (value.time() != time())
+    )
 
 
 def _number(name: str, fitting: list[Notation], evidence: Evidence, context: Context) -> Notation:
@@ -84,12 +119,13 @@ def _number(name: str, fitting: list[Notation], evidence: Evidence, context: Con
     cell = evidence.examples.get("number")
     if cell is None:
         # Nothing is known yet, so a later block may only add the plainest decimals.
-        return Notation("number", "," if context.separator == ";" else ".", grouped=False)
+        return Notation("number", "," if context.separator == ";" else ".", grouped="spaced" in evidence.examples)
     written = "," if "," in cell.text else "."
     usual = {(",", ","): ".", (";", ","): ",", (";", "."): None}
     # Whoever writes 1.200 with all its decimals does not write 950 without them.
     is_point = written == "." and not {"short whole", "trailing zero"} <= evidence.examples.keys()
-    mark = context.shown() or usual.get((str(context.separator), written), "." if is_point else None)
+    mark = context.fellows or usual.get((str(context.separator), written), "." if is_point else None)
+    mark = mark or ("." if written == "." and context.shows_point() else None)
     if mark is None:
         raise DataError(
             f"Column {quoted(name)} has {quoted(cell.text)} on {cell.place}, and nothing shows whether "
@@ -125,17 +161,46 @@ def _stray(name: str, notation: Notation, evidence: Evidence) -> DataError:
 
 def explain(notation: Notation, evidence: Evidence, is_final: bool) -> list[str]:
     """How a column was read, in so far as that is worth saying."""
+    examples = evidence.examples
+
+    def shown(sort: str) -> str:
+        return f"{examples[sort].text} as {_example(examples[sort].text, notation)}"
+
     if notation.kind == "date":
-        is_open = DAY_FIRST not in evidence.misfits and MONTH_FIRST not in evidence.misfits
-        order = "dates" if is_open and "date" not in evidence.examples else f"dates, {notation.style}"
-        return [order + ", turned to UTC" * ("zoned" in evidence.examples)]
-    remarks = []
-    if notation == COMMA:
-        remarks.append("decimal comma")
-    if notation == POINT and "," in evidence.examples.get("number", ("",))[0]:
+        disputed = (sort for sort in examples if notation.style in sort.split(" or "))
+        sort = next(disputed, "not ISO")
+        return [
+            "dates"
+            + (f", such as {shown(sort)}" if sort in examples else "")
+            + ", turned to UTC" * ("zoned" in examples)
+        ]
+    remarks = ["decimal comma"] * (
+        notation == COMMA and ("marked" in examples or "number" in examples or not examples)
+    ) + ["ratios, such as 1:10 as 0.1"] * (notation == RATIO_OF)
+    if notation == POINT and "," in examples.get("number", examples.get("marked", ("",)))[0]:
         remarks.append("commas between thousands")
     if notation.kind == "number":
         remarks += [f"{unit} left off" for unit in evidence.units]
+        remarks += [f"flags and labels left off, such as {shown('flagged')}"] if "flagged" in examples else []
     if notation != TEXT and evidence.marks and is_final:
         remarks.append(f"{counted(evidence.marks, 'cell')} marked as missing")
     return remarks
+
+
+def proven_mark(evidence: Iterable[Evidence]) -> str | None:
+    """The one decimal mark that some of these columns prove, if none proves the other."""
+    fitting = ({POINT, COMMA} - found.misfits.keys() for found in evidence if "marked" in found.examples)
+    marks = {notation.style for own in fitting if len(own) == 1 for notation in own}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def plain_notation(cells: Sequence[str], context: Context) -> Notation | None:
+    """Of a column that starts with bare numbers which could be read no other way. It needs no closer look."""
+    text = "\n".join(filter(None, cells)) + "\n"
+    mark = "," if "," in text else "."
+    if not _BARE[mark].fullmatch(text) or _MAY_BE_DATES.fullmatch(text):
+        return None
+    if mark not in text:
+        return Notation("number", context.decimal or ("," if context.separator == ";" else "."), grouped=False)
+    is_proven = context.decimal == mark or (context.decimal is None and _PROOF.search(text))
+    return Notation("number", mark) if is_proven else None

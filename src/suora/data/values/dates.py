@@ -8,7 +8,6 @@ import polars as pl
 
 from suora.data.values.marks import MONTH, MONTHS
 
-ORDERS = ("day first", "month first")
 _YEAR, _END = r"(\d{4}|\d\d)", r"(\s|$)"
 
 _SPELLINGS = (
@@ -20,7 +19,6 @@ _SPELLINGS = (
     (r"^(\d{4})[-/.年]\s?(\d\d?)[-/.月]\s?(\d\d?)[.日]?", "@$1-$2-$3"),
     (rf"^((?:19|20)\d\d)([01]\d)([0-3]\d){_END}", "@$1-$2-$3 "),
     (r"^(\d{4})(?:[-/](\d\d)|m(\d\d?))$", "@$1-$2$3-1"),
-    (rf"^({MONTH})[-\s](\d\d)$", "@$2-$1-1"),
     (r"^(\d\d?)[-/.]((?:19|20)\d\d)$", "@$2-$1-1"),
     (r"^(\d{4})[-\s]?[qk]([1-4])$|^q([1-4])[-\s/](\d{4})$", "@$1$4-q$2$3-1"),
     (rf"^(\d\d?)(?:st|nd|rd|th|\.)?[-/\s]?({MONTH})\.?,?[-/\s]?{_YEAR},?{_END}", "@$3-$2-$1 "),
@@ -28,13 +26,26 @@ _SPELLINGS = (
     (rf"^({MONTH})\.?,?[-/\s](\d{{4}})$|^(\d{{4}})[-/\s]({MONTH})$", "@$2$3-$1$4-1"),
     (rf"^(\d{{4}})[-/\s]({MONTH})[-/\s](\d\d?){_END}", "@$1-$2-$3 "),
     (r"^(\d\d?:\d\d[.,]\d+)$", "0:$1"),
-    (r"^(\d\d?:\d\d)", "@1970-1-1 $1"),
+    (r"^(\d+:\d\d(?::|\s*[ap]m))", "@1970-1-1 $1"),
 )
 _EITHER = rf"^(\d\d?)[-/.]\s?(\d\d?)[-/.]\s?{_YEAR}[,.]?{_END}"
+_MONTH_AND_NUMBER = rf"^({MONTH})\.?[-/\s'](\d\d?)$|^(\d\d?)\.?[-/\s]({MONTH})$"
+_TWO_PARTS = r"^(\d\d?):([0-5]\d)$"
+STYLES = {
+    "day-first": (_EITHER, "@$3-$2-$1 "),
+    "month-first": (_EITHER, "@$3-$1-$2 "),
+    "year-first": (rf"^(\d\d)[-/](\d\d)[-/](\d\d){_END}", "@$1-$2-$3 "),
+    "month-year": (_MONTH_AND_NUMBER, "@$2$3-$1$4-1"),
+    "month-day": (_MONTH_AND_NUMBER, "@2000-$1$4-$2$3"),
+    "h:mm": (_TWO_PARTS, "@1970-1-1 $1:$2"),
+    "m:ss": (_TWO_PARTS, "@1970-1-1 0:$1:$2"),
+}
+"""The ways to read the spellings that have more than one. Each also reads all that have only one."""
+SPLIT_SECONDS = r"^\s*\d\d?:\d\d[.,]\d+\s*$"
 _CENTURIES = ((r"^@([5-9]\d)-", "@19$1-"), (r"^@(\d\d)-", "@20$1-"))
 _PARTS = (
     r"^@(?<year>\d{4})-(?<month>\w+)-(?<day>\d\d?)"
-    r"(?:\s+(?<hour>\d\d?)[:.](?<minute>[0-5]\d)(?:[:.](?<second>[0-5]\d(?:[.,]\d+)?))?\s*(?<half>[ap]m)?"
+    r"(?:\s+(?<hour>\d{1,4})[:.](?<minute>\d\d?)(?:[:.](?<second>[0-5]\d(?:[.,]\d+)?))?\s*(?<half>[ap]m)?"
     r"\s*(?:z|utc|gmt|(?<named>[a-z]{2,3}t))?(?:(?<sign>[-+])(?<zone>\d\d):?(?<zone_minute>\d\d)?)?)?\s*$"
 )
 _NUMBERS = [*enumerate(MONTHS, 1), *((3 * k + 1, f"q{k + 1}") for k in range(4))]
@@ -51,8 +62,8 @@ def is_likely(cell: str) -> bool:
     return len(cell) < 64 and _LIKELY.search(cell) is not None
 
 
-def parse(text: pl.Series, order: str) -> pl.Series:
-    """Null where a cell is no date. `order` only decides spellings like 01/02/2024."""
+def parse(text: pl.Series, style: str) -> pl.Series:
+    """Null where a cell is no date. `style` is one of the styles."""
     years = text.drop_nulls().head(12).to_list()
     if len(set(years)) > 1 and all(
         re.fullmatch(r"\d{4}[-/]\d\d", y) and (int(y[2:4]) + 1) % 100 == int(y[5:]) for y in years
@@ -65,13 +76,12 @@ def parse(text: pl.Series, order: str) -> pl.Series:
                 if dates.null_count() == text.null_count():
                     return dates
     distinct = text.drop_nulls().unique()
-    return text.replace_strict(distinct, _parse_each(distinct, order), default=None, return_dtype=pl.Datetime("us"))
+    return text.replace_strict(distinct, _parse_each(distinct, style), default=None, return_dtype=pl.Datetime("us"))
 
 
-def _parse_each(text: pl.Series, order: str) -> pl.Series:
+def _parse_each(text: pl.Series, style: str) -> pl.Series:
     cell = pl.first().str.strip_chars().str.to_lowercase()
-    either = (_EITHER, "@$3-$2-$1 " if order == "day first" else "@$3-$1-$2 ")
-    for pattern, replacement in (*_SPELLINGS, either, *_CENTURIES):
+    for pattern, replacement in (*_SPELLINGS, STYLES[style], *_CENTURIES):
         cell = cell.str.replace(pattern, replacement)
     parts = text.to_frame().select(cell.str.extract_groups(_PARTS).struct.unnest())
 
@@ -92,3 +102,8 @@ def _parse_each(text: pl.Series, order: str) -> pl.Series:
     seconds = 3600 * (hour - named) + 60 * (part("minute") - zone) + part("second")
     midnight = day.str.to_datetime("%Y-%m-%d", time_unit="us", strict=False)
     return parts.select(midnight + pl.duration(microseconds=(1e6 * seconds).round().cast(pl.Int64))).to_series()
+
+
+def bears_on(style: str, text: pl.Series) -> bool:
+    """Whether any cell has the spelling that a style decides."""
+    return bool(text.str.strip_chars().str.contains(f"(?i){STYLES[style][0]}").any())

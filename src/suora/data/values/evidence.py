@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import NamedTuple
 
 import polars as pl
@@ -11,10 +12,12 @@ import polars as pl
 from suora.data.block import Block
 from suora.data.column import kind_of
 from suora.data.values import dates, numbers
-from suora.data.values.notation import COMMA, DAY_FIRST, FLAG, MONTH_FIRST, POINT, Notation, is_missing
+from suora.data.values.notation import COMMA, DATES, DAY_FIRST, FLAG, POINT, RATIO_OF, Notation, is_missing
 
-CANDIDATES = (POINT, COMMA, DAY_FIRST, MONTH_FIRST, FLAG)
+CANDIDATES = (POINT, COMMA, *DATES.values(), RATIO_OF, FLAG)
 PROBE = 40
+DRESSED = r"[^-+\d.,\seE]|\se"
+"""What a bare number never has."""
 
 
 class Cell(NamedTuple):
@@ -80,6 +83,8 @@ class _Examination:
         self.found = Evidence(len(text), len(text))
         self._first = self._cell(0)
         self.values: dict[Notation, pl.Series] = {}
+        self._undecided: tuple[pl.Series, pl.Series] | None = None
+        """The dates that have one reading, which is all that a style reads if no cell has its spelling."""
 
     def evidence(self, marks: int) -> Evidence:
         self.found.marks = marks
@@ -87,17 +92,28 @@ class _Examination:
             self._try(notation)
         if not self.values:
             self.found.distinct = self.text.n_unique()
-        for first, second in ((POINT, COMMA), (DAY_FIRST, MONTH_FIRST)):
-            if first in self.values and second in self.values:
-                self._note(first.kind, self.values[first] != self.values[second])
+        for first, second in combinations(self.values, 2):
+            is_rival = first.kind == second.kind and RATIO_OF not in (first, second)
+            if is_rival and self.values[first] is not self.values[second]:
+                self._note(
+                    first.kind if first.kind == "number" else f"{first.style} or {second.style}",
+                    self.values[first] != self.values[second],
+                )
+        if any(notation.kind == "date" for notation in self.values):
+            self._note("zoned", self.text.str.contains(dates.ZONED))
+            self._note("split seconds", self.text.str.contains(dates.SPLIT_SECONDS))
+            self._note("not ISO", ~self.text.str.contains(r"^\s*\d{4}-\d\d-\d\d"))
         if DAY_FIRST in self.values:
             self._note("padded", self.text.str.contains(r"^\s*(?:0\d\.|\d{8}\s*$)"))
             self._note("months", self.values[DAY_FIRST].dt.month() != self.values[DAY_FIRST].dt.month()[0])
-            self._note("zoned", self.text.str.contains(dates.ZONED))
+        if (POINT in self.values) != (COMMA in self.values):
+            self._note("marked", self.text.str.contains("[.,]"))
+        elif POINT in self.values:
+            self._note("spaced", self.text.str.contains(r"\d[\s'’]\d"))
         if "number" in self.found.examples:
             self._note("short whole", self.text.str.contains(r"^\D*[1-9]\d\d\D*$"))
             self._note("trailing zero", self.text.str.contains(r"\.\d\d0\D*$"))
-        if (POINT in self.values or COMMA in self.values) and self.text.str.contains(r"[^-+\d.,\seE]").any():
+        if (POINT in self.values or COMMA in self.values) and self.text.str.contains(DRESSED).any():
             self._note_units(self.values.get(POINT, self.values.get(COMMA, self.text)))
         return self.found
 
@@ -106,7 +122,10 @@ class _Examination:
         if self._is_hopeless(notation):
             self.found.misfits[notation] = Misfits(len(self.text), len(self.text), self._first)
             return
-        values, strays = notation.apply(self.text)
+        is_moot = notation.kind == "date" and not dates.bears_on(notation.style, self.text)
+        if is_moot and self._undecided is None:
+            self._undecided = notation.apply(self.text)
+        values, strays = self._undecided if is_moot and self._undecided else notation.apply(self.text)
         if len(strays):
             words = self.text.gather(strays).n_unique()
             self.found.misfits[notation] = Misfits(len(strays), words, self._cell(strays[0]))
@@ -116,6 +135,8 @@ class _Examination:
     def _is_hopeless(self, notation: Notation) -> bool:
         if notation == FLAG:
             return not any(cell.strip().lower() in ("true", "false") for cell in self.probe)
+        if notation == RATIO_OF:
+            return not any(re.fullmatch(r"\s*[\d.]+\s*:\s*[\d.]+\s*", cell) for cell in self.probe)
         if notation.kind == "date":
             likely = [dates.is_likely(cell.strip()) for cell in self.probe]
             if POINT in self.values:
@@ -129,6 +150,7 @@ class _Examination:
         return not any(character.isdigit() for cell in self.probe for character in cell)
 
     def _note_units(self, values: pl.Series) -> None:
+        self._note("flagged", numbers.flagged(self.text))
         units = numbers.units(self.text.str.strip_chars())
         for unit in units.drop_nulls().unique(maintain_order=True):
             self._note(f"unit {unit}", units == unit)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from suora.data.column import Kind
@@ -17,7 +18,7 @@ _TRUTH = {"true": True, "false": False}
 class Notation(NamedTuple):
     kind: Kind
     style: str = ""
-    """The decimal mark, or the order of day and month."""
+    """The decimal mark, or how to read a spelling that has two readings."""
     grouped: bool = True
     """Whether marks between thousands are allowed."""
 
@@ -30,12 +31,14 @@ class Notation(NamedTuple):
             return values, pl.Series(dtype=pl.UInt32)
         rows = (values.is_null() & text.is_not_null()).arg_true()
         rows = rows.filter(~is_missing(text.gather(rows)))
-        if self.kind == "number" and len(rows):
+        if self.style in (".", ",") and len(rows):
             retried = numbers.dressed(text.gather(rows), self.style, self.grouped)
             values, rows = values.scatter(rows, retried), rows.filter(retried.is_null())
         return values, rows
 
     def _quickly(self, text: pl.Series) -> pl.Series:
+        if self == RATIO_OF:
+            return numbers.quotients(text)
         if self.kind == "number":
             return numbers.plain(text, self.style)
         if self.kind == "date":
@@ -45,7 +48,10 @@ class Notation(NamedTuple):
 
 TEXT, FLAG = Notation("text"), Notation("flag")
 POINT, COMMA = Notation("number", "."), Notation("number", ",")
-DAY_FIRST, MONTH_FIRST = (Notation("date", order) for order in dates.ORDERS)
+DATES = {style: Notation("date", style) for style in dates.STYLES}
+DAY_FIRST, MONTH_FIRST = DATES["day-first"], DATES["month-first"]
+RATIO_OF = Notation("number", "ratio")
+READ_AS = (*DATES, "ratio")
 
 
 def is_missing(text: pl.Series) -> pl.Series:
@@ -59,10 +65,14 @@ def without(column: pl.Series, na: Sequence[str]) -> pl.Series:
     codes = numbers.plain(pl.Series(na, dtype=pl.String).str.replace(",", "."), ".").drop_nulls().to_list()
     if column.dtype == pl.String:
         cell = column.str.strip_chars()
-        value = numbers.plain(cell.str.replace(r"[.,]0*$", ""), ".")
+        value = numbers.plain(cell.str.replace(",", ".", literal=True).str.replace("−", "-", literal=True), ".")
         declared = cell.is_in(list(na)) | value.is_in(codes).fill_null(False)
     elif column.dtype.is_numeric():
-        declared = column.cast(pl.Float64).is_in(codes)
+        declared = column.cast(pl.Float64).is_in(
+            np.array(codes, np.float32).tolist() if column.dtype == pl.Float32 else codes
+        )
+    elif column.dtype in (pl.Enum, pl.Categorical):
+        declared = column.cast(pl.String).is_in(list(na))
     else:
         return column
     return column.clone().scatter(declared.fill_null(False).arg_true(), None)

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import polars as pl
 
-from suora.data.values.marks import CURRENCY, UNIT
+from suora.core.types import Vector
+from suora.data.values.marks import CURRENCY, FLAG_AFTER, UNIT
 
-_UNIT = rf"^[-+(]?\s*({CURRENCY})|[\d.\s]([%‰]|{CURRENCY}|{UNIT})\)?$"
+_UNIT = rf"^[-+(]?\s*({CURRENCY})|[\d.\s(\[]([%‰]|{CURRENCY}|{UNIT})[)\]]?$"
+_FLAGGED = rf"^(\s*[-+]?[\d.,\s]*\d)(?:{FLAG_AFTER})\s*$"
 _TIDYING = (
     (r"""^'|^="|"$""", ""),
     (r"[−–‐‑]", "-"),
-    (rf"{CURRENCY}|[%‰]|{UNIT}", ""),
+    (r"^(\s*-?\d+)\s?[€£$]\s?(\d\d)\s*$", "${1}${2}e-2"),
+    (rf"^\s*([-+(]?)\s*(?:{CURRENCY})", "$1"),
+    (rf"(?:{CURRENCY}|[%‰]|{UNIT})\s*([-)]?)\s*$", "$1"),
+    (_FLAGGED, "$1"),
     (r"^\s*\(\s*([\d.,].*?)\s*\)\s*$", "-$1"),
     (r"^\s*([\d.,\s]*\d)\s*-\s*$", "-$1"),
     (r"^\s*([-+]?)\s*|\s+$", "$1"),
@@ -41,3 +46,24 @@ def dressed(text: pl.Series, mark: str, grouped: bool) -> pl.Series:
 def units(text: pl.Series) -> pl.Series:
     """The currency, percent or degree sign of each cell."""
     return text.str.extract(_UNIT, 1).fill_null(text.str.extract(_UNIT, 2))
+
+
+def flagged(text: pl.Series) -> pl.Series:
+    return text.str.contains(_FLAGGED)
+
+
+def lenient(column: pl.Series, mark: str) -> Vector:
+    """NaN for whatever is no number."""
+    if column.dtype != pl.String:
+        return (column if column.dtype == pl.Float64 else column.cast(pl.Float64, strict=False)).to_numpy()
+    values = plain(column, mark)
+    if values.null_count() > column.null_count():
+        rows = (values.is_null() & column.str.contains(r"\d")).arg_true()
+        values = values.scatter(rows, dressed(column.gather(rows), mark, grouped=True)) if len(rows) else values
+    return values.to_numpy()
+
+
+def quotients(text: pl.Series) -> pl.Series:
+    """1:10 as 0.1."""
+    top, bottom = (plain(text.str.extract(r"^\s*([\d.]+)\s*:\s*([\d.]+)\s*$", k), ".") for k in (1, 2))
+    return top / bottom

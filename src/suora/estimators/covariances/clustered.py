@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 FEW_CLUSTERS = 20
 
 
-def clustered(model: Model, column: str) -> Model:
-    estimate, passes = model.estimate, model.passes()
+def clustered(model: Model) -> Model:
+    estimate, passes, column = model.estimate, model.passes(), str(model.design.plan.spec.cluster)
     sums = passes.scan(partial(_cluster_sums, column=column), max(passes.block_rows(), 1 << 17), verify=False).sums
     count = sums.shape[1]
     if count < 2:

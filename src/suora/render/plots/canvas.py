@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
 from suora.core.types import Mask, Vector
 from suora.diagnostics.points import Variable
@@ -79,8 +80,13 @@ def dress(ax: Axes, x: Variable | str, y: str, title: str = "") -> None:
     ax.set_xlabel(label(x if isinstance(x, str) else x.name, 50), parse_math=False, color=INK, fontsize=9.5)
     ax.set_ylabel(label(y, 40), parse_math=False, color=INK, fontsize=9.5)
     ax.set_title(harmless(title), parse_math=False, loc="left", color=INK, fontsize=10)
-    ax.ticklabel_format(useOffset=False, scilimits=(-4, 6))
-    ax.locator_params(axis="x", nbins=5)
+    # Axes that a user brings may be logarithmic, or already hold dates or levels.
+    for axis in (ax.xaxis, ax.yaxis):
+        if isinstance(formatter := axis.get_major_formatter(), ScalarFormatter):
+            formatter.set_useOffset(False)
+            formatter.set_powerlimits((-4, 6))
+    if isinstance(ax.xaxis.get_major_locator(), MaxNLocator):
+        ax.locator_params(axis="x", nbins=5)
     if isinstance(x, Variable) and x.is_date:
         ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))  # type: ignore[no-untyped-call]
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]

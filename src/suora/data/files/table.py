@@ -1,0 +1,178 @@
+"""A table in a text file or a sheet: the same rules decide its rows, wherever they stand."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import copy
+from itertools import zip_longest
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from suora.core.types import Index
+from suora.data.block import Block, Origin
+from suora.data.doubts import Doubt
+from suora.data.files.layout import Layout
+from suora.data.files.sieve import Sieve, suspects
+from suora.data.files.slab import Slab
+from suora.data.settling import Unsettled
+from suora.data.source import Keeping, Wanted
+from suora.data.stream import KEEP_BELOW, Feed
+from suora.data.summaries.chance import units_of
+from suora.data.summaries.judging import Ruling, judge
+from suora.data.summaries.ledger import Candidate, Ledger
+from suora.data.summaries.words import labelled
+from suora.data.values import numbers
+from suora.data.values.choice import plain_notation
+from suora.data.values.marks import is_word
+from suora.data.values.notation import Notation
+from suora.messages import Message, Option
+from suora.wording import quoted
+
+WITNESSES, LABELS = 3, 3
+"""How many columns of numbers and of text are read besides the wanted ones, to tell summaries by."""
+
+
+class TableFeed(Feed):
+    layout: Layout
+    origin: Origin
+    separator: str | None = None
+
+    @abstractmethod
+    def slabs(self, fields: Collection[int], marks: Mapping[int, str]) -> Iterator[Slab]: ...
+
+    @property
+    def names(self) -> tuple[str, ...]:  # type: ignore[override]
+        return self.layout.names
+
+    def plain_numbers(self, names: Sequence[str]) -> dict[str, Notation]:
+        found = {
+            name: plain_notation(self.layout.body.cells(self.layout.field_of(name)), self.context) for name in names
+        }
+        return {name: notation for name, notation in found.items() if notation}
+
+    def suited(self, wanted: Wanted) -> Self:
+        feed = copy(self)
+        feed.wanted, feed._keeps = wanted, "as is" if self.as_is else wanted.keeps
+        feed._ignored = np.array(wanted.ignored_lines, np.intp)
+        feed._summaries, feed.notes = None, [*self.opening_notes, *self.layout.notes]
+        return feed
+
+    wanted: Wanted
+    _keeps: Keeping
+    _ignored: Index
+    _summaries: Index | None
+    """Their lines, once a whole pass has found them."""
+
+    def blocks(self, names: Sequence[str], marks: Mapping[str, str]) -> Iterator[Block]:
+        """The first whole pass looks for summaries. If it finds some it must start again, unless it is held back."""
+        if self._summaries is not None:
+            return self._pass(names, marks, None)
+        return self._searching(names, marks)
+
+    def _searching(self, names: Sequence[str], marks: Mapping[str, str]) -> Iterator[Block]:
+        search = _Search(self.layout, names) if self._keeps == "observations" else None
+        blocks = self._pass(names, marks, search if search and search.numeric else None)
+        is_held = self.size <= KEEP_BELOW
+        held = list(blocks) if is_held else []
+        yield from blocks
+        self._rule(judge(search.ledger) if search and search.numeric else Ruling([], [], []))
+        if self._summaries is not None and len(self._summaries) and not is_held:
+            raise Unsettled
+        yield from map(self._without_summaries, held)
+
+    def _pass(self, names: Sequence[str], marks: Mapping[str, str], search: _Search | None) -> Iterator[Block]:
+        layout = self.layout
+        fields = {name: layout.field_of(name) for name in names}
+        sieve, last_line = Sieve(layout, self.origin, self.separator, self._ignored, self._keeps), 0
+        read = {
+            0,
+            *fields.values(),
+            *[j for j in layout.body.numeric if j < layout.width][:2],
+            *layout.unnamed,
+            *(search.fields if search else ()),
+        }
+        typed = {fields[name]: mark for name, mark in marks.items() if name in fields}
+        for slab in self.slabs(read, typed):
+            block = self._rows_of(slab, sieve)
+            last_line = slab.lines + slab.size - 1 if isinstance(slab.lines, int) else int(slab.lines[-1])
+            if search and block.size:
+                search.add(block)
+            block.columns = {name: block.columns[str(j)].alias(name) for name, j in fields.items()}  # type: ignore[union-attr]
+            if block.size and sieve.second_table is None:
+                yield self._without_summaries(block)
+        if sieve.second_table is not None:
+            raise sieve.second_table_error(last_line)
+        self._sifted = sieve.notes()
+
+    def _rows_of(self, slab: Slab, sieve: Sieve) -> Block:
+        """A line that the user left out stays in its place, with nothing in it."""
+        block = Block({str(j): column for j, column in slab.columns.items()}, slab.size, 0, slab.lines, self.origin)
+        if len(self._ignored) and len(ignored := np.flatnonzero(np.isin(slab.line_numbers, self._ignored))):
+            block.columns = {str(j): column.clone().scatter(ignored, None) for j, column in slab.columns.items()}
+        others = sieve.others(slab, suspects(slab, self.layout))
+        return block.take(np.delete(np.arange(slab.size), others)) if others else block
+
+    def _without_summaries(self, block: Block) -> Block:
+        if self._summaries is None or not len(self._summaries):
+            return block
+        return block.take(np.flatnonzero(~np.isin(block.line_numbers, self._summaries)))
+
+    def _rule(self, ruling: Ruling) -> None:
+        def named(rows: Sequence[Candidate]) -> str:
+            return self.origin.naming([row.line for row in rows]) + (
+                f" ({quoted(rows[0].label)})" if rows[0].label else ""
+            )
+
+        self._summaries = np.array([row.line for row in ruling.proven], np.intp)
+        said = []
+        if ruling.proven:
+            skipped = f"Skipped {named(ruling.proven)}: a summary of other rows. "
+            said.append(Message(skipped, Option("as_is", True), " takes every line as a row."))
+        for row in ruling.kept:
+            kept = (
+                f"Kept {named([row])}, since its numbers are not the sums of the others. If it is no observation, pass "
+            )
+            said.append(Message(kept, Option("exclude_lines", [row.line]), "."))
+        self.notes = [*self.notes, *self._sifted, *said]
+        if lines := [row.line for row in ruling.doubtful]:
+            question = Message(
+                f"There may be a summary of other rows on {named(ruling.doubtful)}. Pass ",
+                Option("exclude_lines", sorted([*self._ignored.tolist(), *lines])), " to leave it out, or ",
+                Option("as_is", True), " to take every line as a row.",
+            )  # fmt: skip
+            self.doubts = [Doubt(question, self.origin, lines=tuple(lines))]
+
+
+class _Search:
+    """Feeds the ledger with the numbers and labels of a few columns."""
+
+    def __init__(self, layout: Layout, names: Sequence[str]) -> None:
+        body, wanted = layout.body, {layout.field_of(name) for name in names}
+        self._mark = body.decimal_mark
+        samples = {j: values for j in body.numeric if j in layout.columns and (values := body.numbers(j))}
+        table = np.array(list(zip_longest(*samples.values(), fillvalue=0)) or [()], float)
+        units = dict(zip(samples, units_of(table).tolist(), strict=True))
+        # The more values a column could take, the more its agreeing proves.
+        ranked = sorted(units, key=lambda j: (min(samples[j]) - max(samples[j])) / units[j])
+        chosen = [j for j in ranked if j in wanted][: 4 * WITNESSES] + [j for j in ranked if j not in wanted][
+            :WITNESSES
+        ]
+        self.numeric = [j for j in ranked if j in chosen]
+        texts = [j for j in layout.columns if j not in body.numeric and j < max(body.numeric, default=0)]
+        self._labels = sorted({0, *texts[:LABELS], *body.filled[:1]})
+        self.fields, self.ledger = {*self.numeric, *self._labels}, Ledger([units[j] for j in self.numeric])
+
+    def add(self, block: Block) -> None:
+        columns: Any = block.columns
+        texts = [columns[str(j)] for j in self._labels if columns[str(j)].dtype == pl.String]
+        labels = {row: label for text in reversed(texts) for row, label in labelled(text).items()}
+
+        def name(row: int) -> str:
+            cells = (text[row] or "" for text in texts)
+            return (labels.get(row) or next(filter(is_word, cells), "")).strip()
+
+        values = [numbers.lenient(columns[str(j)], self._mark) for j in self.numeric]
+        self.ledger.add(values, block.line_of, labels, name)

@@ -1,0 +1,1 @@
+"""Rows that sum up other rows: finding those that might, and proving it."""

@@ -1,0 +1,115 @@
+"""Keeps, in one pass and little memory, what is needed to tell whether a row sums up others."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from suora.core.types import Matrix, Vector
+from suora.data.summaries.chains import Chain
+from suora.data.summaries.chance import LARGEST_VALUE
+from suora.data.summaries.words import word_in
+
+SAMPLED_ROWS, PILOTS = 64, 2
+MOST_CANDIDATES = 200_000
+
+
+class Candidate(NamedTuple):
+    kind: str
+    """The word in its label, the chain that found it, or "edge" for the first and the last row."""
+    position: int
+    line: int
+    label: str
+    values: Vector
+    before: Matrix
+    """The `tally` of all rows above it."""
+
+
+def tally(values: Matrix) -> Matrix:
+    """What each value adds to its column's count, sum and sum of squares: one more axis, the first."""
+    known = np.nan_to_num(values)
+    return np.array([~np.isnan(values), known, known * known])
+
+
+class Ledger:
+    def __init__(self, units: Sequence[float]) -> None:
+        """`units` are the steps in which each column's values are written. The first columns guide the search."""
+        self.units, self.size = units, 0
+        self.total = np.zeros((3, len(units)))
+        self.candidates: list[Candidate] = []
+        self.sample: Matrix = np.empty((0, len(units)))
+        self._chains = [(j, Chain(first)) for j in range(min(PILOTS, len(units))) for first in (None, 0, 1)]
+        self._edges: list[Candidate] = []
+
+    def add(
+        self,
+        columns: Sequence[Vector],
+        lines: Callable[[int], int],
+        labels: Mapping[int, str],
+        name: Callable[[int], str],
+    ) -> None:
+        """`labels` are those that name a summary, and `name` gives that of any row."""
+        size, added, filled = len(columns[0]), np.empty_like(self.total), list(columns)
+        for j, values in enumerate(columns):
+            added[:, j] = size, values.sum(), values @ values
+            if not math.isfinite(added[2, j]):
+                is_known = np.abs(values) < LARGEST_VALUE
+                filled[j] = known = np.where(is_known, values, 0)
+                added[:, j] = np.count_nonzero(is_known), known.sum(), known @ known
+        found = [(str(word_in(label)), row) for row, label in labels.items()] + self._links(filled, added)
+        if found and len(self.candidates) < MOST_CANDIDATES:
+            self._keep(found, columns, lines, name)
+        if len(self.sample) < SAMPLED_ROWS:
+            self.sample = np.vstack([self.sample, np.array([values[:SAMPLED_ROWS] for values in columns]).T])
+        first, last = (np.array([values[row] for values in columns]) for row in (0, size - 1))
+        opening = self._edges[:1] or [Candidate("edge", 0, lines(0), name(0), first, self.total)]
+        self.total, self.size = self.total + added, self.size + size
+        self._edges = [*opening, Candidate("edge", self.size - 1, lines(size - 1), name(size - 1), last, self.total)]
+
+    def _links(self, columns: Sequence[Vector], added: Matrix) -> list[tuple[str, int]]:
+        ranges = [(float(values.min()), float(values.max())) for values in columns[:PILOTS]]
+        return [
+            (f"chain {k}", row)
+            for k, (j, chain) in enumerate(self._chains)
+            for row in chain.links(columns[j], added[1, j], *ranges[j], self.units[j])
+        ]
+
+    def _keep(
+        self,
+        found: list[tuple[str, int]],
+        columns: Sequence[Vector],
+        lines: Callable[[int], int],
+        name: Callable[[int], str],
+    ) -> None:
+        rows = np.array([row for _, row in found])
+        values = np.array([column[: rows.max() + 1] for column in columns]).T
+        own = tally(np.where(np.abs(values) < LARGEST_VALUE, values, np.nan))
+        before = self.total[:, None] + own.cumsum(axis=1)[:, rows] - own[:, rows]
+        for k, (kind, row) in enumerate(found):
+            self.candidates.append(
+                Candidate(kind, self.size + row, lines(row), name(row), values[row].copy(), before[:, k])
+            )
+
+    def edges(self) -> list[Candidate]:
+        first, last = self._edges
+        return [first, last._replace(before=self.total - tally(last.values))]
+
+    def has_likely_edge(self) -> bool:
+        """Whether the first or the last row is near the sum of the others in some column, or their mean in all."""
+        for edge in self._edges:
+            columns = [
+                own
+                for own in zip(edge.values.tolist(), *self.total.tolist(), strict=True)
+                if own[0] == own[0] and own[1] > 1
+            ]
+            if any(abs(total - 2 * value) <= 0.01 * abs(value) and value for value, _, total, _ in columns):
+                return True
+            if all(
+                (value - total / n) ** 2 <= 0.01 * (squares / n - (total / n) ** 2)
+                for value, n, total, squares in columns
+            ):
+                return True
+        return False
