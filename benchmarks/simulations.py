@@ -14,11 +14,13 @@ sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from helpers import rational_fit
 
 RUNS = 1000
-MODELS = {
-    "one predictor": ("y ~ x", None),
-    "three predictors": ("y ~ x + a + b", None),
-    "x and a category": ("y ~ x + g", None),
-    "weighted": ("y ~ x", "1/s^2"),
+DESIGNS = {
+    "x uniform": ("y ~ x", lambda n, random: random.uniform(1, 10, n)),
+    "x lognormal": ("y ~ x", lambda n, random: random.lognormal(1, 1, n)),
+    "dilution series": ("y ~ x", lambda n, _: 2.0 ** (np.arange(n) % 6)),
+    "three predictors": ("y ~ x + a + b", lambda n, random: random.uniform(1, 10, n)),
+    "x and a category": ("y ~ x + g", lambda n, random: random.uniform(1, 10, n)),
+    "weighted": ("y ~ x", lambda n, random: random.uniform(1, 10, n)),
 }
 
 
@@ -37,35 +39,36 @@ FAULTS = {
 }
 
 
-def problems(model, n, error, random):
-    formula, weights = MODELS[model]
-    x, (a, b, e) = np.sort(random.uniform(1, 10, n)), random.normal(size=(3, n))
-    g, s = random.permutation(np.arange(n) % 3), random.uniform(0.6, 1.4, n)
-    y = 2 + x + (a - b) * ("a" in formula) + g * ("g" in formula) + error(x, e) * (s if weights else 1)
+def checked(design, n, error, random):
+    formula, draw = DESIGNS[design]
+    x, (a, b, e) = np.sort(draw(n, random)), random.normal(size=(3, n))
+    g, s = random.permutation(np.arange(n) % 3), random.uniform(0.6, 1.4, n) ** (design == "weighted")
+    y = 2 + x + (a - b) * ("a" in formula) + g * ("g" in formula) + error(x, e) * s
     data = {"x": x, "a": a, "b": b, "g": np.array(["p", "q", "r"])[g], "s": s, "y": y}
-    return [check.name for check in suora.fit(formula, data, weights=weights).check().problems]
+    return suora.fit(formula, data, weights="1/s^2" if design == "weighted" else None).check()
+
+
+def shares(outcomes):
+    return " / ".join(f"{share:.0%}" for share in np.mean(outcomes, axis=0))
 
 
 def false_alarms():
     random = np.random.default_rng(11)
-    for model in MODELS:
-        runs = {12: RUNS, 30: RUNS, 200: RUNS, 20_000: RUNS // 5}
-        rates = {
-            n: np.mean([bool(problems(model, n, lambda _, e: e, random)) for _ in range(count)])
-            for n, count in runs.items()
-        }
-        yield {"sound data": model, **{f"n = {n:,}": f"{rate:.1%}" for n, rate in rates.items()}}
+    for design in DESIGNS:
+        row = {"problem / either": design}
+        for n, runs in {12: 500, 30: 500, 200: 500, 20_000: 50}.items():
+            found = [checked(design, n, lambda _, e: e, random) for _ in range(runs)]
+            row[f"n = {n:,}"] = shares([(bool(own.problems), bool(own.problems or own.doubts)) for own in found])
+        yield row
 
 
 def detection():
     random = np.random.default_rng(12)
-    for name, error in FAULTS.items():
-        row = {"found / named first": f"`{name}`"}
-        for model in MODELS:
-            found = [problems(model, 100, error, random) for _ in range(RUNS // 2)]
-            row[model] = (
-                f"{np.mean([name in own for own in found]):.0%} / {np.mean([own[:1] == [name] for own in found]):.0%}"
-            )
+    for design in DESIGNS:
+        row = {"seen / named first": design}
+        for name, error in FAULTS.items():
+            found = [checked(design, 60, error, random) for _ in range(100)]
+            row[f"`{name}`"] = shares([(own[name].verdict != "ok", own.problems[:1] == [own[name]]) for own in found])
         yield row
 
 

@@ -8,7 +8,7 @@ from suora.messages import Message
 
 if TYPE_CHECKING:
     from suora.api import describe, fit, from_summary, load, read
-    from suora.diagnostics.verdicts import Check
+    from suora.diagnostics.check import Check
     from suora.render.document import Document
     from suora.results.checks import Checks
     from suora.results.comparing import compare, table
@@ -38,7 +38,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Check": "diagnostics.verdicts",
+    "Check": "diagnostics.check",
     "Checks": "results.checks",
     "Document": "render.document",
     "Fit": "results.fit",

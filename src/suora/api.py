@@ -32,6 +32,7 @@ class FitOptions(ReadOptions, total=False):
     where: str | None
     exclude: Any
     exclude_lines: Sequence[int] | None
+    label: Any
     vcov: Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC"] | None
     lags: int | None
     cluster: Any
@@ -108,6 +109,7 @@ def fit(
     | `exclude`, `exclude_lines` | rows to leave out, by position from 0 or by line of the file |
     | `vcov`, `lags`, `cluster` | errors that hold without equal spread or independence |
     | `method` | another estimator, which may have settings of its own, such as `q` |
+    | `label` | a column that names the rows in verdicts, plots and tables |
     | `by` | one fit for each group of one or more columns |
 
     With a path, the keywords of `read` apply too.

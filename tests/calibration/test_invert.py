@@ -12,6 +12,7 @@ from textbook import LINES, Case, assert_columns, band, each, standards
 
 import suora
 
+pytestmark = pytest.mark.filterwarnings("ignore:The .* rest on a model that fails a check")
 RANDOM = np.random.default_rng(0)
 X = np.repeat([1.0, 2, 4, 6, 8, 10], 3)
 DATA = {"x": X, "y": (3 + 2 * X - 0.05 * X**2) * (1 + 0.02 * RANDOM.normal(size=18))}

@@ -19,5 +19,5 @@ def test_suggested_commands_run(tmp_path):
     pl.DataFrame({"it's $x": x, "y (m)": y}).write_csv(tmp_path / "my data.csv", separator=";")
     checks = json.loads(run("check", tmp_path / "my data.csv", "--sep", ";", "--format", "json").stdout)
     commands = [shlex.split(check["advice"].partition("Try: ")[2]) for check in checks if check["verdict"] == "problem"]
-    assert ["--exclude-lines", "22"] in [words[4:6] for words in commands]
+    assert ["--method", "mm"] in [words[4:6] for words in commands]
     assert all(run(*words[1:]).returncode == 0 for words in commands)

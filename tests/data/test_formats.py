@@ -4,6 +4,7 @@ import io
 import sys
 import zipfile
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -171,3 +172,9 @@ def test_a_labelled_value_is_known_by_its_code_and_its_label(tmp_path, options, 
     assert suora.fit("y ~ x", path, **options).n == n
     assert suora.fit("y ~ g", path, na=-9).terms == ("Intercept", "g[no]")
     assert suora.read(path)["t"][5] == pytest.approx(50 / 24)
+
+
+def test_a_series_and_a_matrix_as_columns_of_r():
+    """Saved by R: d <- data.frame(x = 1:5)[c(3, 1, 5, 2, 4), , drop = FALSE]; d$y <- ts(2 * d$x); d$z <- scale(d$x)"""
+    table = suora.read(Path(__file__).with_name("columns.rds"))
+    np.testing.assert_allclose(table.to_numpy(), [[x, 2 * x, (x - 3) / 2.5**0.5] for x in (3, 1, 5, 2, 4)])

@@ -81,3 +81,79 @@ def test_a_straight_calibration_with_blanks_is_sent_to_weights():
     remedies = [str(check.remedy) for fit in fits for check in fit.check().problems]
     assert sum("linearity" in problems(fit) for fit in fits) <= 8
     assert not any("log(y)" in remedy for remedy in remedies) and sum("weights" in remedy for remedy in remedies) > 40
+
+
+def noise(n, seed=0):
+    return np.random.default_rng(seed).normal(size=n)
+
+
+def test_a_strong_curve_is_not_ticked_and_its_symptoms_are_doubts():
+    x = np.linspace(0, 9, 25)
+    checks = suora.fit(x, np.exp(x + 0.02 * noise(25))).check()
+    assert [(one.name, one.remedy) for one in checks.problems] == [("linearity", {"formula": "log(y) ~ x"})]
+    assert "symptom of the bend" in checks["independence"].message and checks["independence"] in checks.doubts
+    assert checks.repairs()["repair"][0] == "take the logarithm of y"
+
+
+def test_a_power_law_is_sent_to_logarithms_and_keeps_its_largest_rows():
+    x = np.exp(2 * noise(40, 1))
+    checks = suora.fit(x, x**0.7 * np.exp(0.3 * noise(40))).check()
+    assert checks.problems[0].remedy == {"formula": "log(y) ~ log(x)"}
+    assert checks.problems[0].suggestion == "Take the logarithm of both."
+
+
+@pytest.mark.parametrize("count", [1, 5])
+def test_far_rows_that_hide_each_other_are_not_taken_for_a_curve(count):
+    x = np.append(np.linspace(1, 5, 35), 14 + 0.1 * np.arange(count))
+    fit = suora.fit(x, np.where(x < 10, x, 2) + 0.3 * noise(35 + count))
+    (problem,) = fit.check().problems
+    assert (problem.name, problem.rows) == ("influence", tuple(range(35, 35 + count)))
+    resistant = fit.refit(**problem.remedy)
+    assert resistant.check().problems == [] and resistant.check()["outliers"].rows == problem.rows
+
+
+def test_the_top_of_a_dilution_series_is_no_stray():
+    x = 2.0 ** np.arange(12)
+    assert np.mean([bool(problems(suora.fit(x, x + noise(12, seed)))) for seed in range(100)]) <= 0.08
+    assert problems(suora.fit(x, x - 1e-4 * x**2 + noise(12)))[0] == "linearity"
+
+
+def test_two_values_are_sent_to_robust_errors():
+    x = noise(200)
+    fit = suora.fit(x, (noise(200, 1) < 0.3 * x) * 1)
+    assert [(one.name, one.remedy) for one in fit.check().problems] == [("constant_variance", {"vcov": "HC3"})]
+    assert problems(fit.refit(vcov="HC3")) == []
+
+
+@pytest.mark.parametrize("order", [["unit", "day"], ["day", "unit"]])
+@pytest.mark.parametrize("lasting", [0, 2])
+def test_a_panel_is_judged_within_its_units(order, lasting):
+    days = pd.date_range("2020-01-01", periods=10, freq="YS")
+    table = pd.DataFrame({"unit": np.repeat(np.arange(30), 10), "day": np.tile(days, 30)})
+    table["y"] = lasting * np.repeat(noise(30, 1), 10) + noise(300)
+    assert ("independence" in problems(suora.fit("y ~ day", table.sort_values(order)))) == bool(lasting)
+
+
+def test_groups_are_all_judged_and_summed_up():
+    x, g = np.tile(np.linspace(1, 9, 30), 20), np.repeat(np.arange(20), 30)
+    fits = suora.fit("y ~ x", {"x": x, "g": g, "y": np.where(g < 17, x, 5 * np.log(x)) + 0.1 * noise(600)}, by="g")
+    check = fits.check()["linearity"]
+    assert check.verdict == "problem" and "3 of 20 groups: 17, 18 and 19" in check.message
+    assert "17, 18 and 19" not in fits.refit(**check.remedy).check()["linearity"].message
+
+
+def test_labels_name_the_rows():
+    x = np.arange(30.0)
+    table = {"x": x, "y": x + noise(30) + 15 * (x == 12), "well": [f"B{k}" for k in range(30)]}
+    fit = suora.fit("y ~ x", table, label="well")
+    assert "B12" in fit.check()["outliers"].message and fit.influence().row(12).count("B12") == 1
+
+
+def test_results_mention_a_failed_check_that_they_rest_on():
+    x = np.linspace(1, 9, 30)
+    fit = suora.fit(x, 5 * np.log(x) + 0.1 * noise(30))
+    with pytest.warns(suora.SuoraWarning, match="fails a check.*bend"):
+        fit.invert(5)
+    with pytest.warns(suora.SuoraWarning, match="fails a check.*bend"):
+        fit.detection_limits()
+    assert "fails a check" in str(fit.explain()) and "fails a check" not in str(fit.refit("y ~ log(x)").explain())

@@ -35,26 +35,30 @@ def check(
     writing: OutputFlags,
     formula: FormulaArgument = None,
     strict: Annotated[bool, Option("--strict", help="Exit with status 3 if there is a problem.")] = False,
-    tests: Annotated[bool, Option("--tests", help="List the classical tests; in JSON or CSV, only those.")] = False,
+    tests: Annotated[
+        bool, Option("--tests", help="Add the classical tests and the best repairs; in JSON or CSV, only the tests.")
+    ] = False,
 ) -> None:
     """Judge the assumptions, and say what to do about any that fails."""
-    from suora.cli.loading import fit_one
+    from suora.cli.loading import fit_any, fit_one
     from suora.cli.writing import Writer
     from suora.data.tables import from_rows
     from suora.render.grids import grid_of
+    from suora.results.fit import Fit
     from suora.results.printouts import Printout, check_rows, heading
 
     writer = Writer(writing, file)
-    fit = fit_one(file, formula, modelling, reader)
-    checks = fit.check()
+    fit = (fit_one if tests else fit_any)(file, formula, modelling, reader)
+    checks, classical = fit.check(), fit.tests().to_dict() if isinstance(fit, Fit) and tests else None
     if writer.is_for_programs:
         rows = [
             row | {"rows": " ".join(map(str, row["rows"])) if writer.format == "csv" else list(row["rows"])}
             for row in check_rows(checks)
         ]
-        writer.table(Printout([fit.tests().to_dict() if tests else from_rows(rows)]))
+        writer.table(Printout([classical or from_rows(rows)]))
     else:
-        writer.document([*heading(fit), *checks.parts, *([grid_of(fit.tests().to_dict())] if tests else [])])
+        tables = [classical, checks.repairs().to_dict()] if classical else []
+        writer.document([*heading(fit), *checks.parts, *(grid for grid in map(grid_of, tables) if grid.rows)])
     if strict and checks.problems:
         raise Exit(3)
 

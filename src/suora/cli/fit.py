@@ -68,8 +68,7 @@ def fit(
         shown(result.notes)
         writer.write([to_json(as_record(result, result.coefficients(*testing), check))])
     else:
-        checking: Any = {"check": check} if isinstance(result, Fit) else {}
-        writer.document(result.summary(*testing, **checking).parts)
+        writer.document(result.summary(level, testing[1], testing[2], check).parts)
 
 
 @command("health.csv 'bmi ~ steps' --at steps=6 --at steps=9", "model.json --new rows.csv -o predictions.csv")

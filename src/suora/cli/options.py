@@ -66,6 +66,7 @@ class ModelFlags(FlagGroup):
     lags: Annotated[int | None, Option(help="The lags of HAC errors.")] = None
     cluster: Annotated[str | None, Option(help="Cluster the errors by this column.")] = None
     by: Annotated[list[str] | None, Option(help="One fit for each value of this column. May be repeated.")] = None
+    label: Annotated[str | None, Option(help="The column that names the rows in verdicts and plots.")] = None
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Read the files on this Dask cluster.")] = None
     estimating: dict[str, Any] = field(default_factory=dict)
     """The method and its settings, whose flags come from the estimators' own records."""

@@ -15,13 +15,13 @@ from suora.results.request import Request
 def spell(request: Request, changes: dict[str, Any], scheduler: str | None = None) -> str:
     """With no changes, the command of the report."""
     path, reading = request.origin
-    options = request.options | changes
+    options = request.changed(changes).options | {"formula": changes.get("formula", request.formula)}
     file = f"./{path}" if path.startswith("-") and path != "-" else path
-    words = ["suora", "fit" if changes else "report", file, options.pop("formula", request.formula)]
+    words = ["suora", "fit" if changes else "report", file, options.pop("formula")]
     if lines := sorted({*options.pop("exclude_lines", ()), *_lines_of(options.pop("exclude", []), request)}):
         options["exclude_lines"] = lines
     for name, value in (options | reading | ({"scheduler": scheduler} if scheduler else {})).items():
-        for item in value if isinstance(value, list) and name != "exclude_lines" else [value]:
+        for item in value if isinstance(value, list) and name != "exclude_lines" else [value] * (value is not None):
             words += flag_words(Option(name, item))
     return joined_for_shell(words)
 

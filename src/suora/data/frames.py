@@ -52,7 +52,7 @@ class LazyFeed(Feed):
             numbered = self.frame.rename({name: f"\0{j}" for j, name in enumerate(self.names)})
             for batch in self._batches(numbered.select(f"\0{self.names.index(name)}" for name in names)):
                 if batch.height:
-                    columns = {name: column.alias(name) for name, column in zip(names, batch, strict=True)}
+                    columns = {name: column.alias(name.lstrip("^")) for name, column in zip(names, batch, strict=True)}
                     yield Block(dict(columns), batch.height, 0, line if self.origin else None, self.origin)
                 line += batch.height
 

@@ -117,3 +117,14 @@ def common_length(columns: dict[str, Column]) -> int:
             lengths = f"{quoted(first)} has {size:,} values and {quoted(name)} has {len(columns[name]):,}"
             raise DataError(f"The columns must be equally long, but {lengths}.")
     return size
+
+
+class Excerpt(MemorySource):
+    """Some rows of another source, which still knows their places."""
+
+    def __init__(self, block: Block, whole: Source) -> None:
+        super().__init__([block], whole.kinds)
+        self._whole, self.paths = whole, whole.paths
+
+    def outline(self) -> Sequence[Block]:
+        return self._whole.outline()

@@ -8,8 +8,12 @@ import numpy as np
 
 from suora.core.types import Matrix, Vector
 from suora.data.tables import Cells
+from suora.diagnostics.check import Check
 from suora.errors import ModelError
 from suora.model.estimate import Estimate
+from suora.wording import figure, listing
+
+LARGE_VIF = 10
 
 
 def vif_table(estimate: Estimate) -> Cells:
@@ -36,3 +40,29 @@ def inflation(estimate: Estimate, terms: Sequence[int]) -> Vector:
 def _log_volume(columns: Matrix) -> float:
     """log det(columns' columns)."""
     return 2 * float(np.log(np.abs(np.diagonal(np.linalg.qr(columns, mode="r")))).sum())
+
+
+def collinearity(estimate: Estimate) -> Check:
+    """Powers and interactions are bound to correlate with their own variables, so each variable counts once."""
+    schema = estimate.design.schema
+    firsts = {term[0].variables: k for k, term in reversed(list(enumerate(schema.terms))) if len(term) == 1}
+    terms = sorted(k for k in firsts.values() if (schema.term == k).any())
+    if len(terms) < 2 or not estimate.intercept:
+        reason = "There is only one predictor." if len(terms) < 2 else "It is measured in models with an intercept."
+        return Check("collinearity", "not applicable", reason)
+    vifs = inflation(estimate, terms) ** (1 / np.bincount(schema.term + 1)[np.array(terms) + 1])
+    if vifs.max() < LARGE_VIF:
+        return Check(
+            "collinearity", "ok", f"No sign that the predictors track one another: the largest VIF is {vifs.max():.1f}."
+        )
+    tracked = [k for k, vif in zip(terms, vifs, strict=True) if vif >= LARGE_VIF]
+    size = "exactly" if np.isinf(vifs.max()) else f"closely (VIF up to {figure(vifs.max(), 2)})"
+    seen = f"Other predictors track {listing([schema.term_names[k] for k in tracked], 5)} {size}"
+    if (estimate.coefficients.t_test()[1][np.isin(schema.term, tracked)] < 0.05).all():
+        return Check(
+            "collinearity", "doubtful", f"{seen}. Each effect is still clear, but only with the others held fixed."
+        )
+    advice = "Keep the variables that the question needs, and test them together, or combine them into one."
+    return Check(
+        "collinearity", "problem", f"{seen}, so the separate effects are uncertain. Predictions do not suffer.", advice
+    )

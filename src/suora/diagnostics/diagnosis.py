@@ -35,11 +35,6 @@ class Diagnosis:
         return Points(self.model, self.survey)
 
     @lazy
-    def baseline(self) -> Diagnosis:
-        """Of least squares on the same rows."""
-        return Diagnosis(self.model.baseline) if self.model.estimate.baseline else self
-
-    @lazy
     def fitted(self) -> Vector:
         return self._for_each_row(lambda rows: rows.fitted)
 

@@ -73,7 +73,9 @@ def influence(model: Model, dfbetas: bool, lines: bool = False) -> Iterator[Cell
             changes = directions @ rows.basis() * (cells["student_residual"] / np.sqrt(1 - cells["leverage"]))
             cells |= dict(zip(names, changes, strict=True))
         block = rows.block
-        where = {"row": block.positions, **({"line": block.line_numbers} if lines and block.origin else {})}
+        where: Cells = {"row": block.positions, **({"line": block.line_numbers} if lines and block.origin else {})}
+        if (label := rows.design.label) is not None:
+            where["label"] = block.columns[label]
         return where | {name: among_all(values, rows.columns.kept, block.size) for name, values in cells.items()}
 
     return passes.each(table, passes.block_rows(dense=dfbetas))

@@ -18,6 +18,7 @@ from suora.diagnostics.survey import Survey, is_sampled
 from suora.inference.prediction import Predictor
 from suora.lazy import lazy
 from suora.model.model import Model
+from suora.model.naming import row_names
 from suora.model.rows import Rows
 
 CURVE_POINTS = 200
@@ -142,11 +143,11 @@ class Points:
         return self._predictor(level)(self.rows.used.take(rows))
 
     def labels(self, scores: Vector, least: float, most: int = 4) -> dict[int, str]:
-        """The rows with the highest scores above a bound, by the numbers that the user knows them by."""
+        """The rows with the highest scores above a bound, by the names that the user knows them by."""
         top = np.argsort(-np.nan_to_num(scores))[:most]
         top = top[scores[top] > least]
-        found = self.model.passes().source.locate(self.rows.positions[top])
-        return {int(row): str(block.line_numbers[0]) for row, block in zip(top, found, strict=True)}
+        names = row_names(self.model.passes().source, self.rows.used.take(top), self.model.design.label)
+        return dict(zip(top.tolist(), names, strict=True))
 
     def quantiles(self) -> tuple[Index, Vector, Vector, Vector]:
         """For the normal quantile plot: the rows in order, their normal scores, and a pointwise 95% envelope."""

@@ -1,158 +1,111 @@
-"""Tries the usual transforms on the surveyed rows, so that only one that works is recommended."""
+"""Chooses what to advise for a cause. A remedy is offered only after it has been tried and has mended it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
+import numpy as np
+from scipy import special
+
+from suora.core.types import Index
+from suora.data.block import Block
 from suora.data.memory import MemorySource
-from suora.diagnostics.examination import Examination, numeric_bases
-from suora.diagnostics.survey import survey_of
+from suora.diagnostics.masking import OFF
+from suora.diagnostics.reasoning import Cause, Reasoning, reason
+from suora.diagnostics.signs import Repair
+from suora.diagnostics.study import Remedy, Study
 from suora.errors import SuoraError
-from suora.estimators.least_squares import least_squares
-from suora.formula.syntax import Formula, Node, call, name, number, power
-from suora.inference.statistics import loglik
+from suora.estimators.from_rows import estimated
+from suora.estimators.registry import ESTIMATORS
+from suora.formula.expressions import parse_expression
+from suora.formula.parser import parse_formula
+from suora.model.model import Model
+from suora.model.rows import Rows
 
-Remedy: TypeAlias = dict[str, Any]
-"""The arguments of `fit` to change."""
-Trial: TypeAlias = tuple[Formula, Node | None]
-MOST_TRIALS = 9
+MOST_TRIALS = 6
+CLOSE = 6
+"""A repair that leaves no problem at all is preferred to one that scores up to this much better."""
 
 
 class Cure(NamedTuple):
-    remedy: Remedy
-    after: Examination
+    words: str = ""
+    remedy: Remedy = {}  # noqa: RUF012 - never changed
+    after: Reasoning | None = None
+    """What is left once it is applied, if it changes the model."""
 
 
-def for_bend(found: Examination) -> Cure | None:
-    def is_straight(trial: Examination) -> bool:
-        return not trial.bend.found and (found.funnel.found or not trial.funnel.found)
-
-    trials = _Trials(found, _straighteners(found))
-    return trials.first(lambda trial: not (trial.bend.found or trial.funnel.found)) or trials.first(is_straight)
-
-
-def for_funnel(found: Examination) -> Cure | None:
-    return _Trials(found, _eveners(found)).first(lambda trial: not (trial.bend.found or trial.funnel.found))
-
-
-def for_skew(found: Examination) -> Cure | None:
-    formula, weights = _current(found)
-    trials = ((new, weights) for new in _responses(formula))
-    return _Trials(found, trials).first(lambda trial: not (trial.bend.found or trial.funnel.found or trial.shape.found))
-
-
-def for_seasons(found: Examination) -> Cure | None:
-    formula, weights = _current(found)
-    time = found.model.design.time
-    seasons = [(call(season, name(time)),) for season in ("month", "weekday")] if time else []
-    trials = (
-        (formula._replace(terms=(*formula.terms, term)), weights) for term in seasons if term not in formula.terms
-    )
-    return _Trials(found, trials).first(lambda trial: not (trial.serial.found or trial.bend.found))
-
-
-def _current(found: Examination) -> Trial:
-    return found.model.design.formula, found.model.design.weights
-
-
-def _culprit(found: Examination, along: str) -> Node | None:
-    bases = list(numeric_bases(found.model))
-    return next((base for base in bases if base.label == along), bases[0] if len(bases) == 1 else None)
-
-
-def _responses(formula: Formula) -> list[Formula]:
-    is_plain = formula.response.op == "name"
-    return [formula._replace(response=call(function, formula.response)) for function in ("log", "sqrt") if is_plain]
-
-
-def _transformed(found: Examination, formula: Formula, function: str, only: Node | None) -> list[Formula]:
-    """With one bare variable, or every one, inside a function."""
-    kinds = found.model.design.kinds
-    bare = [base for base in numeric_bases(found.model) if base.op == "name" and kinds[base.value] == "number"]
-    chosen = [base for base in bare if only in (None, base) and found.survey.rows.variable(base.value).min() > 0]
-    terms = tuple(tuple(call(function, node) if node in chosen else node for node in term) for term in formula.terms)
-    return [formula._replace(terms=terms)] if chosen else []
-
-
-def _straighteners(found: Examination) -> Iterator[Trial]:
-    formula, weights = _current(found)
-    x = _culprit(found, found.bend.along)
-    logged = _responses(formula)[:1]
-    formulas = [*_transformed(found, formula, "log", x), *logged]
-    formulas += [both for one in logged for both in _transformed(found, one, "log", None)]
-    if x is not None:
-        degree = numeric_bases(found.model)[x]
-        formulas += [
-            formula._replace(terms=(*formula.terms, *((power(x, degree + k),) for k in added)))
-            for added in ([1], [1, 2])
-        ]
-    elif 1 < len(formula.terms) < 4:
-        formulas += [
-            formula._replace(terms=(*formula.terms, (*a, *b)))
-            for a in formula.terms
-            for b in formula.terms
-            if a < b and len(a + b) == 2
-        ]
-    formulas += [*_transformed(found, formula, "sqrt", x), *_responses(formula)[1:]]
-    yield from ((new, weights) for new in formulas)
-
-
-def _eveners(found: Examination) -> Iterator[Trial]:
-    formula, weights = _current(found)
-    yield from ((new, weights) for new in _responses(formula)[:1])
-    x = _culprit(found, found.funnel.along)
-    if (
-        x is not None
-        and not found.model.design.has_given_weights
-        and "date" not in {found.model.design.kinds[n] for n in x.variables}
-    ):
-        yield from ((formula, Node("/", None, (number(1), power(_off_zero(found, x), k)))) for k in (2, 1))
-    yield from ((new, weights) for one in _responses(formula)[:1] for new in _transformed(found, one, "log", None))
-    yield from ((new, weights) for new in _responses(formula)[1:])
-
-
-def _off_zero(found: Examination, x: Node) -> Node:
-    """Blanks cannot be weighted by 1/x, so they get about the weight of the lowest standard."""
-    values = found.survey.rows.variable(x.value) if x.op == "name" else None
-    if values is None or values.min() != 0:
-        return x
-    return Node("+", None, (x, number(float(f"{values[values > 0].min() / 2:.1g}"))))
-
-
-class _Trials:
-    def __init__(self, found: Examination, trials: Iterator[Trial]) -> None:
-        self.found, self.trials = found, list(trials)[:MOST_TRIALS]
-        self.results: dict[int, Examination | None] = {}
-
-    def first(self, is_cured: Callable[[Examination], bool]) -> Cure | None:
-        for k, (formula, weights) in enumerate(self.trials):
-            if k not in self.results:
-                self.results[k] = self._examine(formula, weights)
-            result = self.results[k]
-            if result and len(result.outliers) <= len(self.found.outliers) and is_cured(result):
-                is_reweighted = weights and weights != _current(self.found)[1]
-                return Cure(
-                    {"weights": weights.code} if weights and is_reweighted else {"formula": formula.code}, result
-                )
+def by_model(cause: Cause, start: Study, surveyed: Block, allows: Callable[[Study], bool]) -> Cure | None:
+    """A change of the formula or the weights. It must suit all `surveyed` rows, not only the typical ones."""
+    found = _Trials(start, surveyed, allows).mending(cause, may_go_on=start.basis is not None)
+    if found is None:
         return None
+    remedy = {name: value for name, value in found.remedy.items() if value is not None or start.weights}
+    words = "after that, " * bool(cause.look.study.changes) + found.words
+    return Cure(f"{words[0].upper()}{words[1:]}.", remedy, found.after)
 
-    def _examine(self, formula: Formula, weights: Node | None) -> Examination | None:
-        """All surveyed rows must allow the transform, but only the sampled ones are typical."""
-        survey, design = self.found.survey, self.found.model.design
-        try:
-            trial = design.rewritten(formula, weights)
-            model = least_squares(trial, MemorySource([survey.rows.used.take(survey.sampled.nonzero()[0])], ()))
-            if not survey.is_complete:
-                replace(trial, levels=None).columns(survey.rows.used)
-        except SuoraError:
-            return None
-        if (
-            model.estimate.df_resid < 2
-            or model.estimate.aliased.sum() > self.found.model.estimate.aliased.sum() + 20 * (not survey.is_complete)
-        ):
-            return None
-        # Residuals can look well behaved merely because the transform has made them huge.
-        is_worse = loglik(model) / model.estimate.n < loglik(self.found.model) / survey.n - 0.1
-        return None if is_worse else Examination(model, survey_of(model))
+
+class _Trials(NamedTuple):
+    start: Study
+    surveyed: Block
+    allows: Callable[[Study], bool]
+
+    def mending(self, cause: Cause, may_go_on: bool) -> Cure | None:
+        """If no one repair will do, the best is followed by a second."""
+        repairs = [one for one in cause.look.repairs if one.fault == cause.fault and one.changes and one.score > 0]
+        best: tuple[Repair, Cure] | None = None
+        halfway: tuple[Repair, Cause] | None = None
+        for repair in repairs[: MOST_TRIALS if self.start.basis is not None else 1]:
+            if best and repair.score < best[0].score - CLOSE:
+                break
+            cure = Cure(repair.words, cause.look.study.changes | repair.changes)
+            trial = _trial(self.start, cure.remedy, self.surveyed)
+            if trial is None or not self.allows(trial):
+                continue
+            cure = cure._replace(after=None if trial.estimate.is_perfect else reason(trial))
+            left = {one.fault: one for one in cure.after.causes} if cure.after else {}
+            if not left:
+                return cure
+            if left.keys().isdisjoint({cause.fault, "linearity"}):
+                best = best or (repair, cure)
+            elif cause.fault == "linearity":
+                halfway = halfway or (repair, left[cause.fault])
+        if best is None and halfway and may_go_on and (rest := self.mending(halfway[1], may_go_on=False)):
+            return rest._replace(words=f"{halfway[0].words}; then {rest.words}")
+        return best[1] if best else None
+
+
+def _trial(start: Study, changes: Remedy, surveyed: Block) -> Study | None:
+    design, names = start.design, list(start.design.kinds)
+    formula = parse_formula(changes["formula"], names) if "formula" in changes else design.formula
+    weights = (
+        changes["weights"] and parse_expression(changes["weights"], names) if "weights" in changes else start.weights
+    )
+    try:
+        trial = start.rewritten(formula, weights, changes)
+        if surveyed.size > start.n:
+            replace(trial.design, levels=None).columns(surveyed)
+    except SuoraError:
+        return None
+    return trial if trial.df >= 3 else None
+
+
+def resists(study: Study, method: str, rows: Index | None = None) -> bool:
+    """Whether an estimator can be fitted to the rows, and sets these aside."""
+    model = Model(study.estimate, MemorySource([study.block], ()))
+    estimator = ESTIMATORS[method]
+    try:
+        estimate = estimated(model, estimator, {one.name: one.default for one in estimator.settings}).estimate
+    except SuoraError:
+        return False
+    return rows is None or bool(np.isin(rows, set_aside(Rows(estimate, study.block))).mean() > 0.7)
+
+
+def set_aside(rows: Rows) -> Index:
+    """The rows that are far from a resistant fit, and so have had next to no say in it."""
+    e = rows.weighted(rows.residual)
+    e = e - np.median(e)
+    scale = rows.estimate.sigma if rows.estimate.has_scale else 1.4826 * np.median(np.abs(e))
+    bound = max(OFF, float(-special.ndtri(0.1 / rows.estimate.n)))
+    return np.flatnonzero(np.abs(e) > bound * scale) if scale else np.empty(0, np.intp)

@@ -9,7 +9,7 @@ from scipy import special
 
 from suora.core.distributions import f_p_value
 from suora.core.products import cross
-from suora.core.types import Index, Mask, Matrix, Vector
+from suora.core.types import Matrix, Vector
 from suora.diagnostics.influence import standardised, studentised
 from suora.lazy import lazy
 from suora.model.rows import FULL_LEVERAGE
@@ -32,14 +32,6 @@ class Residuals:
 
     basis: Matrix
     e: Vector
-
-    @classmethod
-    def refitted(cls, design: Matrix, y: Vector) -> Residuals:
-        basis = orthonormal(design)
-        return cls(basis, y - (basis @ y) @ basis)
-
-    def among(self, rows: Index | Mask) -> Residuals:
-        return Residuals.refitted(self.basis[:, rows], self.e[rows])
 
     @property
     def n(self) -> int:
@@ -90,10 +82,6 @@ class Addition:
 
     def p_value(self) -> float:
         return float(f_p_value(self.f, len(self.basis), self.before.df - len(self.basis)))
-
-    @property
-    def after(self) -> Residuals:
-        return Residuals(np.vstack([self.before.basis, self.basis]), self.before.e - self.explained)
 
 
 def normal_scores(n: int) -> Vector:

@@ -7,11 +7,12 @@ from typing import TypeAlias
 import numpy as np
 from scipy import special
 
-from suora.core.distributions import chi_square_p_value, f_p_value, t_p_value
+from suora.core.distributions import chi_square_p_value, t_p_value
 from suora.core.parallel import serial_blas
 from suora.core.types import Matrix, Vector
 from suora.data.tables import Cells
 from suora.diagnostics.residuals import Residuals, orthonormal, standard_scores, unit
+from suora.inference.replicates import lack_of_fit_of
 from suora.model.model import Model
 from suora.model.rows import Rows
 
@@ -68,7 +69,7 @@ def _outcomes(model: Model) -> list[Tested]:
         breusch_godfrey(residuals),
         (reset.f, reset.p_value()),
         bonferroni(float(np.nanmax(np.abs(residuals.student))), residuals.n, residuals.df),
-        lack_of_fit(model, whole[3], whole[1]),
+        (misfit.statistic, misfit.p_value) if (misfit := lack_of_fit_of(model, "tests()")) else UNDEFINED,
     ]
 
 
@@ -125,23 +126,3 @@ def breusch_godfrey(residuals: Residuals) -> Tested:
 def bonferroni(largest: float, n: int, df_resid: int) -> Tested:
     """For the largest studentised residual of n."""
     return largest, float(np.minimum(n * t_p_value(largest, df_resid - 1), 1))
-
-
-def lack_of_fit(model: Model, e: Vector, root_weights: Vector) -> Tested:
-    """Against the scatter among rows that have the same predictors."""
-    from suora.core.labels import encode
-    from suora.data.tables import to_polars
-
-    def settings(rows: Rows) -> Matrix:
-        return np.array([np.zeros(rows.columns.size), *rows.settings], float)
-
-    table = model.passes("tests()").gather(settings, len(model.design.formula.terms) + 1)
-    if len(np.unique(table[-1])) == len(e):
-        return UNDEFINED
-    cell = encode(to_polars({str(j): values for j, values in enumerate(table)}).to_struct()).codes
-    between = float(np.sum(np.bincount(cell, root_weights * e) ** 2 / np.bincount(cell, root_weights**2)))
-    df, df_pure = int(cell.max()) + 1 - model.estimate.rank, len(e) - int(cell.max()) - 1
-    if df < 1 or df_pure < 1:
-        return UNDEFINED
-    f = (between / df) / np.maximum((e @ e - between) / df_pure, 0)
-    return f, f_p_value(f, df, df_pure)

@@ -12,7 +12,7 @@ import numpy as np
 
 from suora.core.types import Matrix
 from suora.data.block import Block, concatenate
-from suora.data.memory import MemorySource, snapshot
+from suora.data.memory import Excerpt, snapshot
 from suora.data.source import Source
 from suora.errors import ModelError
 from suora.estimators.choice import Choice
@@ -42,24 +42,24 @@ def _ungrouped(plan: Plan) -> Plan:
 
 
 def group_design(design: Design, group: int) -> Design:
-    """For the rows of one group, with the centres and scales of all."""
+    """For the rows of one group, with the levels, centres and scales of all."""
     assert design.groups is not None
     key = key_columns(design.groups[group : group + 1], design.plan.spec.by).row(0, named=True)
     selection = design.selection._replace(key=tuple(key.items()))
-    return Design(_ungrouped(design.plan), selection, design.has_given_weights, design.learnt, units=design.units)
+    return Design(
+        _ungrouped(design.plan), selection, design.has_given_weights, design.learnt, design.levels, design.units
+    )
 
 
 def _in_turn(model: Model, choice: Choice) -> Model:
     """Each group starts from its own slice of the least-squares estimate."""
-    estimate, design = model.estimate, model.design
-    selection = design.selection._replace(exclude_lines=None)
-    single = replace(design, plan=_ungrouped(design.plan), selection=selection, groups=None, keys=None)
+    estimate, source = model.estimate, model.passes().source
     answers: dict[int, Estimate] = {}
     failures: dict[int, Message] = {}
-    for k, block in enumerate(_rows_of_each(model)):
+    for k, block in enumerate(rows_of_each(model)):
         if not estimate.is_unfitted[k]:
             try:
-                answers[k] = refined(Model(_slice(estimate, k, single), MemorySource([block], ())), choice).estimate
+                answers[k] = fit_alone(model, k, Excerpt(block, source), choice).estimate
             except ModelError as error:
                 failures[k] = error.message
     if failures and not answers:
@@ -67,7 +67,15 @@ def _in_turn(model: Model, choice: Choice) -> Model:
     return replace(model, estimate=replace(_stacked(estimate, answers), failures=failures)) if answers else model
 
 
-def _rows_of_each(model: Model) -> Iterator[Block]:
+def fit_alone(model: Model, group: int, rows: Source, choice: Choice) -> Model:
+    """One group from its own rows. It starts from its slice of the least-squares estimate."""
+    design = model.design
+    selection = design.selection._replace(exclude_lines=None)
+    single = replace(design, plan=_ungrouped(design.plan), selection=selection, groups=None, keys=None)
+    return refined(Model(_slice(model.estimate.baseline or model.estimate, group, single), rows), choice)
+
+
+def rows_of_each(model: Model) -> Iterator[Block]:
     parts = model.passes().each(lambda rows: (rows.used, rows.columns.group and rows.columns.group.codes))
     blocks, codes = zip(*parts, strict=True)
     order = np.argsort(np.concatenate(codes), kind="stable")
@@ -77,7 +85,7 @@ def _rows_of_each(model: Model) -> Iterator[Block]:
 def _slice(estimate: Estimate, k: int, design: Design) -> Estimate:
     assert estimate.sse is not None
     solved = Coefficients(*(values[:, k] for values in estimate.solved))
-    covariance = Classical(estimate.covariance.root[k], int(estimate.df_resid[k]))
+    covariance = Classical(estimate.sigma[k], int(estimate.df_resid[k]))
     decomposition = estimate.decomposition.group(k)
     return Estimate(design, decomposition, solved, covariance, int(estimate.n[k]), float(estimate.sse[k]))
 
@@ -109,4 +117,6 @@ def _stacked(whole: Estimate, answers: dict[int, Estimate]) -> Estimate:
         name: stack(f"decomposition.{name}", getattr(whole.decomposition, name)) for name in names
     }
     solved = Coefficients(*(stack(f"solved.{name}", values) for name, values in whole.solved._asdict().items()))
-    return Estimate(whole.design, replace(whole.decomposition, **arrays), solved, covariance, whole.n, method=method)
+    return Estimate(
+        whole.design, replace(whole.decomposition, **arrays), solved, covariance, whole.n, method=method, baseline=whole
+    )

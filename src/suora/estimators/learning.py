@@ -8,16 +8,18 @@ import numpy as np
 
 from suora.core.descriptive import Spread
 from suora.core.moments import Moments
+from suora.core.types import Matrix, Vector
 from suora.data.block import Block
 from suora.data.column import level_names
 from suora.data.source import Source
 from suora.errors import DataError, FormulaError, ModelError
 from suora.formula import evaluate
 from suora.formula.design import Design
-from suora.formula.functions import function_of
+from suora.formula.functions import Operand, function_of
 from suora.formula.levels import key_columns, level_order
 from suora.formula.selection import require_defined
 from suora.formula.syntax import Node
+from suora.limits import VALUES_IN_MEMORY
 from suora.messages import Option
 from suora.wording import quoted
 
@@ -33,18 +35,32 @@ def learn_constants(design: Design, source: Source) -> None:
     while pending := [node for node in design.plan.learnt if node.code not in design.learnt]:
         ready = [node for node in pending if not any(inner in pending for inner in node.args[0].walk())]
         spread = source.reduce(partial(_spread, design, ready))
+        if not spread.n:
+            raise ModelError("No rows are left to fit.")
         for k, node in enumerate(ready):
             learn = function_of(node).learn
             assert learn
-            design.learnt[node.code] = learn(spread.variable(k))
+            design.learnt[node.code] = learn(
+                node, Operand(spread.variable(k), partial(_gathered, design, source, node, spread.n))
+            )
 
 
-def _spread(design: Design, nodes: list[Node], block: Block) -> Spread:
+def _operands(design: Design, nodes: list[Node], block: Block) -> Matrix:
     used = design.used(block)[0].block
     values = np.array([evaluate.numbers(node.args[0], used, design.learnt) for node in nodes], float)
     for node, own in zip(nodes, values, strict=True):
         require_defined(own, node.args[0], used)
-    return Spread.of(values)
+    return values
+
+
+def _spread(design: Design, nodes: list[Node], block: Block) -> Spread:
+    return Spread.of(_operands(design, nodes, block))
+
+
+def _gathered(design: Design, source: Source, node: Node, n: int) -> Vector:
+    if n > VALUES_IN_MEMORY:
+        raise ModelError(f"{node.label} would need all {n:,} values in memory to place its knots. Give them as knots=.")
+    return np.concatenate(source.reduce(lambda block: list(_operands(design, [node], block))))
 
 
 def freeze(design: Design, moments: Moments, from_file: bool) -> Moments:

@@ -29,7 +29,7 @@ def least_squares(design: Design, source: Source) -> Model:
         design.keys = design.group(source.whole)
     moments = fast_pass(design, source)
     notes = _dropped(moments) if moments.lacking else ()
-    if moments.labels:
+    if moments.labels and design.levels is None:
         moments = freeze(design, moments, bool(source.paths))
     if design.groups is None:
         _require_rows(moments, len(design.schema.names))

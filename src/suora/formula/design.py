@@ -108,10 +108,14 @@ class Design:
     def is_weighted(self) -> bool:
         return self.has_given_weights or self.plan.spec.weights is not None
 
+    @property
+    def label(self) -> str | None:
+        return self.plan.spec.label
+
     def rewritten(self, formula: Formula, weights: Node | None) -> Design:
-        """Another model for rows that this one has already chosen."""
-        given = Selection(weights=self.selection.weights)
-        return Design(Plan(Spec(formula, weights), self.kinds), given, self.has_given_weights)
+        """Another model for rows that this one has already chosen. Weights that were given are a column of those."""
+        spec = Spec(formula, weights, label=self.label)
+        return Design(Plan(spec, {**self.kinds, GIVEN.value: "number"}))
 
     def used(self, block: Block, chosen: Mask | None = None) -> tuple[Complete, Vector | None]:
         """The rows to fit, and their weights."""

@@ -76,6 +76,8 @@ def _value(node: Node, block: Block, learnt: Learnt) -> Any:
         return float(node.value)
     if node.op in COMPARISONS:
         return _compare(node, block, learnt)
+    if node.op == "column" and (compute := function_of(call := node.args[0]).evaluate):
+        return compute(_value(call.args[0], block, learnt), node.value, *learnt[call.code])
     if compute := function_of(node).evaluate:
         return compute(_value(node.args[0], block, learnt), *constants_of(node, learnt))
     args = [_value(arg, block, learnt) for arg in node.args]

@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from suora.formula.functions import FUNCTIONS, Parameter
+from suora.formula.functions import FUNCTIONS, Parameter, as_constant
 from suora.formula.syntax import PRECEDENCE, Node, any_of, call, name, number
 from suora.formula.tokens import Token, Tokens
-from suora.limits import EXPRESSION_DEPTH
+from suora.limits import DEGREE, EXPRESSION_DEPTH
 from suora.wording import quoted, suggestion
 
 _BINARY = tuple(op for op in PRECEDENCE if op not in ("not", "negative"))
-_ALIASES = {"ln": "log", "factor": "C", "as.factor": "C", "np.log": "log", "np.sqrt": "sqrt", "np.exp": "exp"}
+_ALIASES = {
+    "ln": "log",
+    "ns": "spline",
+    "factor": "C",
+    "as.factor": "C",
+    "np.log": "log",
+    "np.sqrt": "sqrt",
+    "np.exp": "exp",
+}
 
 
 def parse_expression(text: str, columns: Sequence[str]) -> Node:
@@ -119,26 +127,46 @@ def _call(tokens: Tokens, token: Token, may_expand: bool) -> Node:
     return node
 
 
-def _constants(tokens: Tokens, parameters: Sequence[Parameter]) -> Iterator[Node]:
+def _constants(tokens: Tokens, parameters: Sequence[Parameter]) -> list[Node]:
+    """The functions have one constant at most, which is given by its place or by a keyword."""
+    placed = [parameter for parameter in parameters if not parameter.is_keyword]
+    if not parameters or (not placed and not tokens.ahead(",")):
+        return []
+    tokens.expect(",")
     for parameter in parameters:
-        if not parameter.is_keyword:
-            tokens.expect(",")
-            yield _argument(tokens, parameter)
-        elif tokens.accept(","):
-            if tokens.next.text != parameter.name:
-                raise tokens.unexpected(f"{parameter.name}= and then its value")
-            tokens.pop()
-            tokens.expect("=")
-            yield Node("keyword", parameter.name, (_argument(tokens, parameter),))
+        if parameter.is_keyword and tokens.next.text == parameter.name and tokens.ahead("=", by=1):
+            tokens.position += 2
+            return [Node("keyword", parameter.name, _arguments(tokens, parameter))]
+    if not placed:
+        raise tokens.unexpected(f"{parameters[0].name}= and then its value")
+    return list(_arguments(tokens, placed[0]))
+
+
+def _arguments(tokens: Tokens, parameter: Parameter) -> tuple[Node, ...]:
+    opening = tokens.accept("(", "[") if parameter.holds == "numbers" else None
+    found = [_argument(tokens, parameter)]
+    while opening and tokens.accept(",") and not tokens.ahead(")", "]"):
+        found.append(_argument(tokens, parameter))
+    if opening:
+        tokens.expect(")" if opening == "(" else "]")
+    if len(found) >= DEGREE:
+        raise tokens.error(f"There may be at most {DEGREE - 1} {parameter.name}.")
+    return tuple(found)
 
 
 def _argument(tokens: Tokens, parameter: Parameter) -> Node:
     token, most = tokens.next, parameter.whole_up_to
-    if parameter.is_level:
+    if parameter.holds == "level":
         return Node("text", tokens.pop().text if token.kind in ("text", "word") else number(constant(tokens)).code)
+    if token.kind == "text" and not most:
+        try:
+            as_constant(tokens.pop().text)
+        except ValueError:
+            raise tokens.error("Expected a number, or a date such as '2024-01-31'.", token) from None
+        return Node("text", token.text)
     value = constant(tokens)
     if most and value not in range(1, most + 1):
-        raise tokens.error(f"The {parameter.name} must be a whole number from 1 to {most}.", token)
+        raise tokens.error(f"This must be a whole number from 1 to {most}.", token)
     return number(value)
 
 

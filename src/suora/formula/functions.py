@@ -11,7 +11,10 @@ import numpy as np
 from scipy import special
 
 from suora.core.descriptive import Spread
+from suora.core.splines import cardinal
+from suora.core.types import Vector
 from suora.data.column import as_dates, level_names
+from suora.errors import FormulaError, ModelError
 from suora.formula import inverses
 from suora.formula.inverses import Inverse
 from suora.formula.syntax import Node, power
@@ -33,21 +36,32 @@ class Parameter(NamedTuple):
 
     name: str
     is_keyword: bool = False
-    """A keyword may be left out."""
-    is_level: bool = False
+    """A keyword may be left out, or stand in place of the parameter before it."""
+    holds: Literal["number", "numbers", "level"] = "number"
     whole_up_to: int | None = None
+
+
+class Operand(NamedTuple):
+    """What a function may learn from."""
+
+    spread: Spread
+    values: Callable[[], Vector]
+    """All of them, which costs a pass and their memory."""
 
 
 @dataclass(frozen=True)
 class Function:
-    """`evaluate` and `invert` are given the constants that were written, and then those that were learnt."""
+    """`evaluate` and `invert` are given the constants that were written, and then those that were learnt.
+
+    A function that expands into columns of its own is given the number of the column in place of the written ones.
+    """
 
     evaluate: Callable[..., Any] | None = None
     """None for a function that only stands for the columns that `expand` gives."""
     takes: Literal["number", "date", "anything"] = "number"
     gives: Literal["number", "category"] = "number"
     parameters: tuple[Parameter, ...] = ()
-    learn: Callable[[Spread], tuple[float, ...]] | None = None
+    learn: Callable[[Node, Operand], tuple[float, ...]] | None = None
     invert: Callable[..., Inverse] | None = None
     expand: Callable[[Node], list[Node]] | None = None
     log_base: float | None = None
@@ -57,7 +71,7 @@ def _logarithm(evaluate: Callable[..., Any], base: float) -> Function:
     return Function(evaluate, invert=lambda: inverses.of_logarithm(base), log_base=base)
 
 
-def _standardising(learn: Callable[[Spread], tuple[float, float]]) -> Function:
+def _standardising(learn: Callable[[Node, Operand], tuple[float, float]]) -> Function:
     return Function(
         lambda x, centre, unit: (x - centre) / unit,
         learn=learn,
@@ -65,9 +79,9 @@ def _standardising(learn: Callable[[Spread], tuple[float, float]]) -> Function:
     )
 
 
-def _mean_and_sd(operand: Spread) -> tuple[float, float]:
-    sd = float(operand.sd[0])
-    return float(operand.mean[0]), sd if sd > 0 else 1.0
+def _mean_and_sd(_: Node, operand: Operand) -> tuple[float, float]:
+    sd = float(operand.spread.sd[0])
+    return float(operand.spread.mean[0]), sd if sd > 0 else 1.0
 
 
 def _calendar(part: str, names: tuple[str, ...]) -> Function:
@@ -84,6 +98,32 @@ def _powers(call: Node) -> list[Node]:
     return [power(base, k) for k in range(1, int(degree.value) + 1)]
 
 
+def _spline_columns(call: Node) -> list[Node]:
+    knots = call.keyword("knots")
+    return [Node("column", k, (call,)) for k in range(1, (len(knots) + 1 if knots else int(call.args[1].value)) + 1)]
+
+
+def _knots(call: Node, operand: Operand) -> tuple[float, ...]:
+    """The least and the greatest value, and between them those that were given, or else equally spaced quantiles."""
+    low, high = float(operand.spread.low[0]), float(operand.spread.high[0])
+    if given := call.keyword("knots"):
+        knots = np.array([low, *sorted(map(as_constant, given)), high])
+        if not (np.diff(knots) > 0).all():
+            raise FormulaError(f"The knots of {call.label} must differ, and lie between {low:g} and {high:g}.")
+        return tuple(knots.tolist())
+    values, shares = operand.values(), np.linspace(0, 1, int(call.args[1].value) + 1)
+    if not (np.diff(knots := np.quantile(values, shares)) > 0).all():
+        if len(distinct := np.unique(values)) < len(shares):
+            raise ModelError(f"{call.label} needs {len(shares)} different values, but there are {len(distinct)}.")
+        knots = np.quantile(distinct, shares)
+    return tuple(knots.tolist())
+
+
+def as_constant(value: float | str) -> float:
+    """A date is its days since 1970-01-01."""
+    return float(np.datetime64(value, "s").astype(float) / 86_400 if isinstance(value, str) else value)
+
+
 FUNCTIONS = {
     "log": _logarithm(np.log, math.e),
     "log2": _logarithm(np.log2, 2.0),
@@ -96,11 +136,18 @@ FUNCTIONS = {
     "cos": Function(np.cos),
     "boxcox": Function(special.boxcox, parameters=(Parameter("power"),), invert=inverses.of_boxcox),
     "years": Function(lambda days: 1970 + days / DAYS_PER_YEAR, takes="date"),
-    "center": _standardising(lambda operand: (float(operand.mean[0]), 1.0)),
+    "center": _standardising(lambda _, operand: (float(operand.spread.mean[0]), 1.0)),
     "scale": _standardising(_mean_and_sd),
     "month": _calendar("month", MONTH_NAMES),
     "weekday": _calendar("weekday", DAY_NAMES),
-    "C": Function(lambda values: values, "anything", "category", (Parameter("ref", is_keyword=True, is_level=True),)),
+    "C": Function(lambda values: values, "anything", "category", (Parameter("ref", is_keyword=True, holds="level"),)),
+    "hinge": Function(lambda x, knot: np.maximum(x - knot, 0), parameters=(Parameter("knot"),)),
+    "spline": Function(
+        lambda x, column, *knots: cardinal(x, knots, column),
+        parameters=(Parameter("columns", whole_up_to=DEGREE), Parameter("knots", is_keyword=True, holds="numbers")),
+        learn=_knots,
+        expand=_spline_columns,
+    ),
     "lower": Function(lambda values: level_names(values).str.to_lowercase(), "anything", "category"),
     "poly": Function(parameters=(Parameter("degree", whole_up_to=DEGREE),), expand=_powers),
 }
@@ -113,5 +160,5 @@ def function_of(node: Node) -> Function:
 
 
 def constants_of(call: Node, learnt: Learnt) -> tuple[float, ...]:
-    written = (arg.value for arg in call.args[1:] if arg.op == "number")
+    written = (as_constant(arg.value) for arg in call.args[1:] if arg.op in ("number", "text"))
     return (*written, *(learnt[call.code] if function_of(call).learn else ()))

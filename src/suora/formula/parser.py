@@ -32,7 +32,7 @@ def parse_formula(text: str, columns: Sequence[str], reserved: Iterable[str] = (
     if not products and not right.intercept:
         raise tokens.error("The formula has no terms left.")
     terms: list[Term] = [tuple(sorted(product, key=right.order.__getitem__)) for product in products]
-    return Formula(response, tuple(sorted(terms, key=len)), right.intercept)
+    return Formula(response, tuple(sorted(terms, key=len)), right.intercept, tuple(right.expansions.items()))
 
 
 def _variable(tokens: Tokens, token: Token, node: Node) -> Node:
@@ -47,6 +47,7 @@ class _RightSide:
         self.tokens, self.reserved = tokens, reserved
         self.intercept = True
         self.order: dict[Node, int] = {}
+        self.expansions: dict[Node, tuple[Node, ...]] = {}
 
     def sum(self) -> list[Product]:
         products: dict[Product, None] = {}
@@ -94,7 +95,8 @@ class _RightSide:
             expand = function_of(operand).expand
             if expand is None:
                 return self._single([power(operand, self._exponent()) if tokens.accept("^") else operand])
-            several = self._single(expand(operand))
+            self.expansions[operand] = tuple(expand(operand))
+            several = self._single(list(self.expansions[operand]))
         if not tokens.ahead("^"):
             return several
         inner, caret = tokens.text[first.start : tokens.next.start].strip(), tokens.pop()

@@ -125,8 +125,11 @@ class Schema:
         columns = [(ones, ())] * intercept + [(e, cell) for e in plan.entries for cell in _cells(e, levels)]
         spelling = _spelling([node for entry in plan.entries for node in entry.term])
         self.names = tuple(_name(entry, cell, plan, levels, spelling) for entry, cell in columns)
-        self.term_names = tuple(_name(entry, None, plan, levels, spelling) for entry in plan.entries)
-        position = {entry: k for k, entry in enumerate(plan.entries)}
+        bundles = plan.spec.formula.bundles
+        self.terms = tuple(bundles)
+        """As they were written: a polynomial or a spline is one."""
+        self.term_names = tuple(_name(Entry(term, 0, (), ()), None, plan, levels, spelling) for term in bundles)
+        position = {plan.entries[place]: k for k, places in enumerate(bundles.values()) for place in places}
         self.term = np.array([position.get(entry, -1) for entry, _ in columns], np.intp)
         """The term that each column belongs to; -1 for the intercept."""
         self.levels = [_levels(entry, cell, plan, levels) for entry, cell in columns]
@@ -160,7 +163,8 @@ def _name(entry: Entry, cell: tuple[int, ...] | None, plan: Plan, levels: Levels
 
     def spell(node: Node) -> str:
         is_loose = PRECEDENCE.get(node.op, ATOM) < PRECEDENCE["^"] and (len(entry.term) > 1 or node in level)
-        return (f"({spelling[node]})" if is_loose else spelling[node]) + level.get(node, "")
+        spelt = spelling.get(node) or node.label
+        return (f"({spelt})" if is_loose else spelt) + level.get(node, "")
 
     return ":".join(map(spell, entry.term)) or "Intercept"
 

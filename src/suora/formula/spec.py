@@ -28,6 +28,8 @@ class Spec:
     by: tuple[str, ...] = ()
     extras: tuple[Node, ...] = ()
     """Further numbers for each row, which an estimator asks for."""
+    label: str | None = None
+    """The column that names the rows."""
 
     @lazy
     def predictors(self) -> tuple[str, ...]:
@@ -50,7 +52,11 @@ class Spec:
         others = [self.formula.response, *filter(None, [self.weights, self.where]), *self.extras]
         plain = [operand for operand in operands if not (operand.calls("C") and operand.args[0].op == "name")]
         interpreted = {name for node in plain + others for name in node.variables}
-        used = tuple(dict.fromkeys([*self.required, *(self.where.variables if self.where else ()), *self.by]))
+        used = tuple(
+            dict.fromkeys(
+                [*self.required, *(self.where.variables if self.where else ()), *self.by, *filter(None, [self.label])]
+            )
+        )
         return Wanted(used, frozenset(used) - interpreted)
 
 
@@ -63,6 +69,7 @@ def specify(
     cluster: str | None = None,
     by: tuple[str, ...] = (),
     extras: tuple[str, ...] = (),
+    label: str | None = None,
 ) -> Spec:
     weight, condition = (None if text is None else parse_expression(text, columns) for text in (weights, where))
     if condition and not condition.is_logical and condition.op != "name":
@@ -71,8 +78,9 @@ def specify(
     keys = tuple(dict.fromkeys(find_column(key, columns) for key in by))
     unit = None if cluster is None else find_column(cluster, columns)
     named = [node.value for node in (weight, *further) if node and node.op == "name"]
-    reserved = [*keys, *named, *([] if unit is None else [unit])]
-    spec = Spec(parse_formula(formula, columns, reserved), weight, condition, unit, keys, further)
+    naming = None if label is None else find_column(label, columns)
+    reserved = [*keys, *named, *filter(None, [unit, naming])]
+    spec = Spec(parse_formula(formula, columns, reserved), weight, condition, unit, keys, further, naming)
     counts = Counter(columns)
     for name in spec.wanted.used:
         if counts[name] > 1:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 COMPARISONS = ("==", "!=", "<=", ">=", "<", ">")
@@ -15,7 +15,7 @@ BARE_NAME = re.compile(r"(?!\.?\d)[\w.]+")
 
 
 class Node(NamedTuple):
-    """`op` is "name", "number", "text", "call" or "keyword", whose `value` says which, or else an operator."""
+    """`op` is "name", "number", "text", "call", "keyword" or "column", with a `value`, or else an operator."""
 
     op: str
     value: Any = None
@@ -61,15 +61,33 @@ class Formula(NamedTuple):
     response: Node
     terms: tuple[Term, ...]
     intercept: bool
+    expansions: tuple[tuple[Node, tuple[Node, ...]], ...] = ()
+    """Each call that gave several operands, such as a polynomial, with those."""
 
     @property
     def predictors(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for term in self.terms for node in term for name in node.variables))
 
     @property
+    def bundles(self) -> dict[Term, list[int]]:
+        """The terms as they were written, each with the places of those that it gave."""
+        bundles = {term: [k] for k, term in enumerate(self.terms)}
+        for written, members in self.expansions:
+            for term in [term for term in bundles if members[0] in term]:
+                siblings = [tuple(member if node == members[0] else node for node in term) for member in members]
+                if all(sibling in bundles for sibling in siblings):
+                    places = [k for sibling in siblings for k in bundles.pop(sibling)]
+                    bundles[tuple(written if node == members[0] else node for node in term)] = places
+        return dict(sorted(bundles.items(), key=lambda bundle: min(bundle[1])))
+
+    @property
     def code(self) -> str:
-        terms = [":".join(map(operand_code, term)) for term in self.terms]
-        return f"{self.response.code} ~ {' + '.join(terms) or '1'}{'' if self.intercept else ' - 1'}"
+        return self.with_only(self.bundles)
+
+    def with_only(self, terms: Iterable[Term]) -> str:
+        """The code of a formula of other terms."""
+        written = " + ".join(":".join(map(operand_code, term)) for term in terms)
+        return f"{self.response.code} ~ {written or '1'}{'' if self.intercept else ' - 1'}"
 
 
 def name(column: str) -> Node:
@@ -102,7 +120,7 @@ def quote(column: str) -> str:
 
 def operand_code(node: Node) -> str:
     simple = node.args[0] if node.op == "^" and node.args[1].op == "number" else node
-    return node.code if simple.op in ("name", "call") else f"I({node.code})"
+    return node.code if simple.op in ("name", "call", "column") else f"I({node.code})"
 
 
 def write(node: Node, spell: Callable[[str], str]) -> str:
@@ -120,7 +138,10 @@ def write(node: Node, spell: Callable[[str], str]) -> str:
         case "call":
             return f"{node.value}({', '.join(write(arg, spell) for arg in node.args)})"
         case "keyword":
-            return f"{node.value}={write(node.args[0], spell)}"
+            values = ", ".join(write(arg, spell) for arg in node.args)
+            return f"{node.value}=({values})" if len(node.args) > 1 else f"{node.value}={values}"
+        case "column":
+            return f"{write(node.args[0], spell)}[{node.value}]"
         case "negative" | "not":
             return ("not " if node.op == "not" else "-") + operand(node.args[0], PRECEDENCE[node.op])
         case "^":

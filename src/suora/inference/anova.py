@@ -35,6 +35,6 @@ def _row(source: str, df: int, sum_sq: float, f: float = np.nan, p: float = np.n
 
 def _added_last(estimate: Estimate, term: int) -> FTest:
     """What a term adds to all those that do not contain it (type II)."""
-    terms, owner = estimate.design.formula.terms, estimate.design.schema.term
+    terms, owner = estimate.design.schema.terms, estimate.design.schema.term
     containing = [k for k, other in enumerate(terms) if set(terms[term]) <= set(other)]
     return estimate.test_after(owner == term, ~np.isin(owner, containing))

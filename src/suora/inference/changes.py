@@ -36,7 +36,7 @@ def changes(estimate: Estimate, level: float) -> list[Change]:
     """For the terms that can be read on their own: those whose variables are in no other. The clearest first."""
     design, ends = estimate.design, np.array([estimate.coef, *estimate.coefficients.interval(level)])
     found = []
-    for k, term in enumerate(design.formula.terms):
+    for k, term in enumerate(design.schema.terms):
         columns = np.flatnonzero(design.schema.term == k)
         if _stands_alone(term, design) and len(columns) <= 3 and not estimate.aliased[columns].any():
             found += [change for j in columns for change in _of_column(estimate, term[0], int(j), ends[:, j])]
@@ -46,7 +46,11 @@ def changes(estimate: Estimate, level: float) -> list[Change]:
 
 def _stands_alone(term: Term, design: Design) -> bool:
     nodes = (node for other in design.formula.terms for node in other if not node.calls("month", "weekday"))
-    return len(term) == 1 and sum(not set(node.variables).isdisjoint(term[0].variables) for node in nodes) == 1
+    return (
+        len(term) == 1
+        and not function_of(term[0]).expand
+        and sum(not set(node.variables).isdisjoint(term[0].variables) for node in nodes) == 1
+    )
 
 
 def _of_column(estimate: Estimate, node: Node, column: int, ends: Vector) -> list[Change]:

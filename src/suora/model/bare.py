@@ -18,7 +18,7 @@ def bare_curve(estimate: Estimate, level: float) -> dict[str, Any] | None:
     if (
         design.factors
         or estimate.aliased.any()
-        or any(node.is_logical for node in nodes)
+        or any(node.is_logical or node.calls("spline", "hinge") for node in nodes)
         or not np.isfinite(root).all()
     ):
         return None

@@ -123,7 +123,7 @@ class Estimate:
     def has_scale(self) -> bool:
         return self.method is None or self.method.scale is not None
 
-    @property
+    @lazy
     def sigma(self) -> PerGroup:
         if self.method:
             return self.method.scale if self.has_scale else np.nan

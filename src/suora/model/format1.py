@@ -20,6 +20,7 @@ def upgraded(old: _Json) -> _Json:
             "response": _node(formula["response"]),
             "terms": [[_node(node) for node in term] for term in formula["terms"]],
             "intercept": formula["intercept"],
+            "expansions": [],
             "weights": old["weights"] and _node(old["weights"]),
             "has_given_weights": old["weighted"] and not old["weights"],
             "kinds": old["kinds"],

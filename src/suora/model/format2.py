@@ -61,6 +61,7 @@ def _write_design(design: Design) -> _Json:
         "response": _write_node(formula.response),
         "terms": [[_write_node(node) for node in term] for term in formula.terms],
         "intercept": formula.intercept,
+        "expansions": [[_write_node(node) for node in (call, *members)] for call, members in formula.expansions],
         "weights": design.weights and _write_node(design.weights),
         "has_given_weights": design.has_given_weights,
         "kinds": {name: design.kinds[name] for name in Spec(formula, design.weights).required},
@@ -72,7 +73,8 @@ def _write_design(design: Design) -> _Json:
 
 def _read_design(saved: _Json) -> Design:
     terms = tuple(tuple(map(_read_node, term)) for term in saved["terms"])
-    formula = Formula(_read_node(saved["response"]), terms, saved["intercept"])
+    expansions = tuple((_read_node(call), tuple(map(_read_node, members))) for call, *members in saved["expansions"])
+    formula = Formula(_read_node(saved["response"]), terms, saved["intercept"], expansions)
     return Design(
         Plan(Spec(formula, saved["weights"] and _read_node(saved["weights"])), saved["kinds"]),
         has_given_weights=saved["has_given_weights"],

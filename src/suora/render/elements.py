@@ -40,7 +40,7 @@ class Finding(NamedTuple):
 
 
 Element: TypeAlias = Heading | Text | Math | Grid | Finding
-MARKS = {"ok": "✓", "problem": "✗", "not applicable": "–"}
+MARKS = {"ok": "✓", "doubtful": "?", "problem": "✗", "not applicable": "–"}
 
 
 def notes(sentences: Iterable[str]) -> list[Element]:

@@ -39,7 +39,7 @@ _COMPUTED |= {
     "dffits",
     "vif",
 }
-_COMPUTED |= {"std_residual", "student_residual", "cov", "cor"}
+_COMPUTED |= {"std_residual", "student_residual", "cov", "cor", "score"}
 
 
 def listed(column: Any) -> list[Any]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,23 +14,23 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from suora import __version__
+from suora.diagnostics.check import Check
 from suora.diagnostics.diagnosis import Diagnosis
 from suora.diagnostics.points import Points
-from suora.diagnostics.verdicts import Check
 from suora.formula.syntax import Node
 from suora.inference.prediction import Predictor
 from suora.model.bare import bare_curve
 from suora.model.model import Model
 from suora.output import replacing, require_extension
 from suora.render import summary
-from suora.render.elements import Element, Heading, Text
+from suora.render.elements import Element, Text
 from suora.render.grids import grid_of
 from suora.render.groups import group_tables, slopes_sentence
 from suora.render.html import to_html
 from suora.render.plots import canvas, figures
 from suora.render.sentences import equation, findings
 from suora.render.tables import anova_grid, coefficient_grid
-from suora.render.verdicts import TITLES, brief_verdicts, full_verdicts
+from suora.render.verdicts import TITLES, full_verdicts
 from suora.wording import listing, percent
 
 UNUSUAL_ROWS = 8
@@ -113,7 +112,10 @@ def _unusual(points: Points, checks: Sequence[Check]) -> list[Element]:
     cells: dict[str, Any] = {
         f" {name}": given[name] for name in (*design.predictors[:4], *design.formula.response.variables)
     }
-    headings = {"place": origin.noun.capitalize() if origin else "Row", **{key: key[1:] for key in cells}}
+    headings = {
+        "place": design.label or (origin.noun.capitalize() if origin else "Row"),
+        **{key: key[1:] for key in cells},
+    }
     headings |= {
         "fitted": "Fitted",
         "std_residual": "Std. residual",
@@ -140,8 +142,8 @@ def _methods(model: Model, level: float) -> str:
         f"The model {formula.code} was fitted to {model.estimate.n:,} rows by {estimator}.",
         f"The weights were {weights.label}." if weights else "",
         f"Standard errors: {errors}. Tests are two-sided and intervals are at {percent(level)}.",
-        "The least-squares residuals were checked for curvature, unequal spread, serial correlation, non-normality, "
-        "outliers and influence; a problem was reported where both p < 0.01 and the size of the departure mattered.",
+        "The residuals were checked for curvature, unequal spread, serial correlation, non-normality, outliers and "
+        "influence. A problem was reported where a repair raised the likelihood beyond chance, at p < 0.002.",
     ]
     return " ".join(filter(None, sentences))
 
@@ -180,18 +182,15 @@ def _calculator(model: Model, figure: Figure, level: float) -> dict[str, Any] | 
 def group_report(
     model: Model,
     keys: pl.DataFrame,
-    shown: Mapping[str, Sequence[Check]],
+    checks: Sequence[Check],
     figure: Figure,
     command: str,
     level: float,
     title: str | None,
 ) -> str:
-    verdicts: list[Element] = []
-    for name, checks in shown.items():
-        verdicts += [Heading(name), *brief_verdicts([replace(check, suggestion="", command="") for check in checks])]
     sections: dict[str, list[Element]] = {
         "Estimates": group_tables(model, keys, 500, level),
-        "Can the models be trusted?": verdicts,
+        "Can the models be trusted?": full_verdicts(checks),
         "Data": list(map(Text, model.notes)),
     }
     title = title or f"{model.design.formula.code}, by {listing(model.design.by)}"

@@ -16,7 +16,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069
 _PLAIN = {"✓": "+", "✗": "x", "–": "-", "−": "-", "·": "*", "×": "*", "√": "sqrt", "…": "..."}
 _PLAIN |= {"≤": "<=", "≥": ">=", "≠": "!=", "±": "+-", "²": "^2", "ᵀ": "'", "⁻": "^-", "¹": "1", "₀": "0", "₁": "1"}
 _PLAIN |= {"ŷ": "yhat", "ȳ": "ybar", "\u0304": "bar", "σ": "sigma", "β": "beta", "Σ": "sum"}
-_STYLES = {"strong": "1", "note": "2", "ok": "32", "problem": "31", "not applicable": "2"}
+_STYLES = {"strong": "1", "note": "2", "ok": "32", "doubtful": "33", "problem": "31", "not applicable": "2"}
 
 
 def _spell_out(error: UnicodeError) -> tuple[str, int]:

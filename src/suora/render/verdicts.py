@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from suora.diagnostics.verdicts import CHECK_NAMES, Check
+from suora.diagnostics.check import CHECK_NAMES, Check
 from suora.messages import Message, Option
 from suora.render.elements import Element, Finding, Text
-from suora.wording import counted
+from suora.wording import counted, listing
 
 TITLES = {name: name.capitalize() for name in CHECK_NAMES} | {"constant_variance": "Equal spread"}
 UNSEEN = Message(
@@ -22,19 +22,19 @@ def finding(check: Check) -> Finding:
 
 
 def brief_verdicts(checks: Sequence[Check]) -> list[Element]:
-    """The problems, or one line if there is none."""
-    if problems := [check for check in checks if check.verdict == "problem"]:
-        return list(map(finding, problems))
-    passed = [check for check in checks if check.verdict == "ok" and check.name != "collinearity"]
-    if not passed:
-        return [Finding("not applicable", "", f"Assumptions not checked. {checks[0].message}")]
-    count = sum(check.verdict == "ok" for check in checks)
-    return [Finding("ok", "", f"No problem found in {counted(count, 'check')} of the assumptions.")]
+    """The problems, with the doubts in one line after them; or the doubts; or one line if there is neither."""
+    problems, doubts = ([check for check in checks if check.verdict == own] for own in ("problem", "doubtful"))
+    if problems and doubts:
+        names = listing([TITLES[check.name].lower() for check in doubts])
+        return [*map(finding, problems), Finding("doubtful", "", f"Also doubtful: {names}. Check again after mending.")]
+    if problems or doubts:
+        return list(map(finding, problems or doubts))
+    passed = [check for check in checks if check.verdict == "ok"]
+    if all(check.name == "collinearity" for check in passed):
+        reason = next(check.message for check in checks if check.verdict == "not applicable")
+        return [Finding("not applicable", "", f"Assumptions not checked. {reason}")]
+    return [Finding("ok", "", f"No problem found in {counted(len(passed), 'check')} of the assumptions.")]
 
 
 def full_verdicts(checks: Sequence[Check]) -> list[Element]:
-    problems = [check for check in checks if check.verdict == "problem"]
-    others = sorted(
-        (check for check in checks if check.verdict != "problem"), key=lambda check: CHECK_NAMES.index(check.name)
-    )
-    return [*map(finding, problems + others), Text(UNSEEN, "note")]
+    return [*map(finding, checks), Text(UNSEEN, "note")]

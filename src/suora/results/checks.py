@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from suora.diagnostics.verdicts import CHECK_NAMES, Check
+import numpy as np
+
+from suora.data.tables import Table, to_table
+from suora.diagnostics.check import CHECK_NAMES, Check
+from suora.diagnostics.signs import Repair
 from suora.render.document import Document
 from suora.render.verdicts import full_verdicts
 from suora.wording import quoted, suggestion
@@ -18,17 +22,43 @@ class Checks(Document):
         >>> [check.name for check in checks.problems]
         ['linearity']
         >>> checks["linearity"].advice
-        "Try: fit.refit('mpg ~ log(mph)')"
+        "Take the logarithm of mph. Try: fit.refit('mpg ~ log(mph)')"
     """
 
-    def __init__(self, checks: Sequence[Check]) -> None:
-        super().__init__(full_verdicts(checks))
+    def __init__(self, checks: Sequence[Check], repairs: Sequence[Repair] = (), pandas: bool = False) -> None:
         self._checks = {check.name: check for check in checks}
+        super().__init__(full_verdicts(self.in_order()))
+        self._repairs, self._pandas = repairs, pandas
 
     @property
     def problems(self) -> list[Check]:
         """The checks that failed, the likeliest cause first."""
         return [check for check in self._checks.values() if check.verdict == "problem"]
+
+    @property
+    def doubts(self) -> list[Check]:
+        """The checks that are borderline, or that show what is probably a symptom of a problem."""
+        return [check for check in self._checks.values() if check.verdict == "doubtful"]
+
+    def in_order(self) -> list[Check]:
+        """The problems, the doubts, and then the others.
+
+        Examples:
+            >>> len(health.check().in_order())
+            7
+        """
+        return [*self.problems, *self.doubts, *(check for check in self if check.verdict in ("ok", "not applicable"))]
+
+    def repairs(self, most: int = 6) -> Table:
+        """The repairs that were tried, the best first. `score` is twice the gain in log-likelihood, less a charge.
+
+        Examples:
+            >>> suora.fit("mpg ~ mph", "examples/cars.csv").check().repairs()["repair"][0]
+            'take the logarithm of mph'
+        """
+        best = self._repairs[:most]
+        cells = {"repair": [one.words for one in best], "check": [one.fault for one in best]}
+        return to_table(cells | {"score": np.array([one.score for one in best], float)}, self._pandas)
 
     def __getitem__(self, name: str) -> Check:
         if name not in self._checks:

@@ -12,7 +12,7 @@ from suora.core.types import Vector
 from suora.data.inputs import is_path, is_table, open_data, wants_pandas
 from suora.data.tables import Table, one_row, stack, to_table
 from suora.diagnostics.diagnosis import Diagnosis
-from suora.errors import ModelError, give_warnings
+from suora.errors import ModelError, give_warnings, warn
 from suora.estimators.fitting import fit_model
 from suora.inference import statistics
 from suora.inference.coefficients import coefficient_table
@@ -277,7 +277,9 @@ class Fit(Fitted):
         from suora.results.checks import Checks
 
         if self._checks is None:
-            self._checks = Checks(verdicts(self._diagnosis, self._request.suggest if self._request else str))
+            self._checks = Checks(
+                *verdicts(self._diagnosis, self._request.suggest if self._request else str), self._pandas
+            )
         return self._checks
 
     def boxcox(self, level: float = 0.95) -> Table:
@@ -309,7 +311,7 @@ class Fit(Fitted):
         and the result is multiplied by the dilution `factor` after its range is checked.
 
         Examples:
-            >>> round(standards.invert(0.5)["estimate"].item())
+            >>> round(standards.refit(weights="1/conc^2").invert(0.5)["estimate"].item())
             25
         """
         from suora.calibration.curve import Curve
@@ -319,6 +321,7 @@ class Fit(Fitted):
         data = open_data({self.response: y} if is_bare else y)
         curve = Curve(self._model, "invert()", weights, data.names)
         found = invert_readings(curve, data, level, replicates, interval, sample, factor, blank_sd, flag=not is_bare)
+        self._warn_of_failed("The results", "linearity", "constant_variance", "outliers", "influence")
         pandas = wants_pandas(y, self._pandas)
         return self._warned(found, pandas, getattr(data, "index", None) if sample is None else None)
 
@@ -356,16 +359,18 @@ class Fit(Fitted):
         """The limits of decision, detection and quantification by DIN 32645, and those of ICH Q2.
 
         Examples:
-            >>> standards.detection_limits(blank_sd=0.0005).columns[:2]
+            >>> standards.refit(weights="1/conc^2").detection_limits(blank_sd=0.0005).columns[:2]
             ['decision_limit', 'detection_limit']
         """
         from suora.calibration.curve import Curve
         from suora.calibration.detection import detection_limits
 
-        return self._table(one_row(detection_limits(Curve(self._model, "detection_limits()"), alpha, k, blank_sd)))
+        limits = detection_limits(Curve(self._model, "detection_limits()"), alpha, k, blank_sd)
+        self._warn_of_failed("The limits", "linearity", "constant_variance", "outliers", "influence")
+        return self._table(one_row(limits))
 
     def refit(self, formula: str | None = None, **changes: Any) -> Fit:
-        """Fit the same data with another formula or other options. None takes an option away; `exclude` adds.
+        """Fit the same data with another formula or other options. None takes an option away; exclusions add.
 
         Examples:
             >>> health.refit(vcov="HC3", exclude=[0]).n
@@ -373,7 +378,8 @@ class Fit(Fitted):
         """
         if self._request is None or "by" in changes:
             raise ModelError("refit() needs the data and gives one fit. Call suora.fit instead.")
-        return fit_request(self._request.changed({"formula": formula, **changes}))
+        request = self._request.changed({"formula": formula, **changes})
+        return self._request.member(request) if self._request.member else fit_request(request)
 
     def summary(
         self,
@@ -394,8 +400,7 @@ class Fit(Fitted):
 
         parts = summary(self._model, level, alternative, null)
         if check and self._model.source:
-            checks = self.check()
-            parts += brief_verdicts(checks.problems or list(checks))
+            parts += brief_verdicts(self.check().in_order())
         return Document(parts)
 
     def explain(
@@ -413,9 +418,13 @@ class Fit(Fitted):
             >>> "b₁ = r · s_y / s_x" in str(health.explain(at=9))
             True
         """
+        from suora.diagnostics.check import CHECK_NAMES
+        from suora.render.elements import notes
         from suora.results.explaining import explain
 
-        return explain(self._diagnosis, at, level, alternative, null, digits, table)
+        solution = explain(self._diagnosis, at, level, alternative, null, digits, table)
+        solution.parts += notes(self._failed("These tests and intervals", *CHECK_NAMES[:-1]))
+        return solution
 
     def plot(
         self, kind: PlotKind = "fit", ax: Axes | None = None, *, level: float = 0.95, residuals: bool = False
@@ -437,7 +446,7 @@ class Fit(Fitted):
         """
         from suora.render.report import report, write
 
-        write(report(self._diagnosis, list(self.check()), self._command(), level, title), path, self._model)
+        write(report(self._diagnosis, self.check().in_order(), self._command(), level, title), path, self._model)
 
     def save(self, path: FilePath) -> None:
         """Write the model, without its rows, as JSON for `suora.load`.
@@ -467,6 +476,17 @@ class Fit(Fitted):
     def _warned(self, found: Inversion, pandas: bool, index: Any = None) -> Table:
         give_warnings(found.warnings)
         return to_table(found.cells, pandas, index)
+
+    def _failed(self, what: str, *names: str) -> list[str]:
+        """The first problem among the checks that a result depends on."""
+        failed = [check for check in self.check().problems if check.name in names] if self._model.source else []
+        return [
+            f"{what} rest on a model that fails a check. {check.message} {check.advice}".strip() for check in failed[:1]
+        ]
+
+    def _warn_of_failed(self, what: str, *names: str) -> None:
+        for sentence in self._failed(what, *names):
+            warn(sentence)
 
     def _statistic(self, name: str) -> float:
         self._estimate.require_least_squares(name)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from suora.core.distributions import Alternative
 from suora.data.inputs import open_data, wants_pandas
 from suora.data.tables import Table, one_row, to_table
+from suora.errors import ModelError
 from suora.estimators.grouped import fit_groups
 from suora.inference import groups
 from suora.messages import Message
@@ -23,6 +24,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from suora.render.document import Document
+    from suora.results.checks import Checks
+
+
+CHECKED_GROUPS = 200
 
 
 class Fits(Fitted):
@@ -82,26 +87,60 @@ class Fits(Fitted):
         """As `Fit.invert`, for a table that has the keys too. The rows come back group by group.
 
         Examples:
-            >>> districts.invert({"district": ["east"], "price": [250]}).height
+            >>> districts.refit("log(price) ~ log(area)").invert({"district": ["east"], "price": [250]}).height
             1
         """
         return to_table(invert_by_group(self._members, open_data(y), level, options), wants_pandas(y, self._pandas))
 
+    def check(self) -> Checks:
+        """Judge every group, and sum up. `fits[key].check()` has the verdicts on one.
+
+        Examples:
+            >>> districts.check()["linearity"].message.count("3 groups")
+            1
+        """
+        from suora.diagnostics.of_groups import summed_up
+        from suora.results.checks import Checks
+
+        assert self._request
+        return Checks(summed_up(self._members.checks, self._request.suggest), pandas=self._pandas)
+
+    def refit(self, formula: str | None = None, **changes: Any) -> Fits:
+        """Fit the same groups with another formula or other options.
+
+        Examples:
+            >>> len(districts.refit("log(price) ~ log(area)"))
+            3
+        """
+        assert self._request
+        if changes.get("by", "") is None:
+            raise ModelError("refit() keeps the groups. For one fit to all rows, call suora.fit.")
+        return Fits(self._request.changed({"formula": formula, **changes}))
+
     def summary(
-        self, level: float = 0.95, alternative: Alternative = "two-sided", null: Mapping[str, float] | None = None
+        self,
+        level: float = 0.95,
+        alternative: Alternative = "two-sided",
+        null: Mapping[str, float] | None = None,
+        check: bool = True,
     ) -> Document:
-        """What `print` shows.
+        """What `print` shows. It has the verdicts of up to 200 groups.
 
         Examples:
             >>> "slopes" in str(districts.summary())
             True
         """
         from suora.render.document import Document
+        from suora.render.elements import Text
         from suora.render.groups import group_summary
+        from suora.render.verdicts import brief_verdicts
 
-        return Document(
-            group_summary(replace(self._model, notes=self.notes), self._members.keys, level, alternative, null)
-        )
+        parts = group_summary(replace(self._model, notes=self.notes), self._members.keys, level, alternative, null)
+        if check and len(self) > CHECKED_GROUPS:
+            parts.append(Text("So many groups take a while to check: ask for that with check().", "note"))
+        elif check and not self._estimate.is_unfitted.all():
+            parts += brief_verdicts(self.check().in_order())
+        return Document(parts)
 
     def plot(self, level: float = 0.95) -> Figure:
         """A small plot for each group, or for the first 16.
@@ -114,14 +153,14 @@ class Fits(Fitted):
         return small_multiples({name: fit._diagnosis for name, fit in self._members.shown().items()}, level, len(self))
 
     def report(self, path: FilePath, *, level: float = 0.95, title: str | None = None) -> None:
-        """Write one HTML file with the plots, the verdicts of the plotted groups, and the tables.
+        """Write one HTML file with the plots, the verdicts, and the tables.
 
         Examples:
             >>> districts.report(folder / "districts.html")
         """
         from suora.render.report import group_report, write
 
-        checks = {name: list(fit.check()) for name, fit in self._members.shown().items()}
+        checks = self.check().in_order()
         model, keys = replace(self._model, notes=self.notes), self._members.keys
         write(group_report(model, keys, checks, self.plot(level), self._command(), level, title), path, model)
 

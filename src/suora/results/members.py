@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +11,12 @@ import polars as pl
 
 from suora.core.labels import positions
 from suora.data.column import as_series
+from suora.data.memory import Excerpt
+from suora.diagnostics.check import Check
+from suora.diagnostics.diagnosis import Diagnosis
 from suora.errors import DataError, give_warnings
 from suora.estimators.fitting import fit_model
-from suora.estimators.grouped import group_design
+from suora.estimators.grouped import fit_alone, fit_groups, group_design, rows_of_each
 from suora.formula.levels import key_columns
 from suora.lazy import lazy
 from suora.model.model import Model
@@ -44,12 +49,29 @@ class Members:
         return ", ".join(map(str, self.keys.row(group)))
 
     def fit(self, group: int) -> Fit:
+        """With the levels, centres and scales of all groups, as the tables have it."""
         if group not in self._fits:
             request = self._request
             model = fit_model(group_design(self.model.design, group), self.model.passes().source, request.choice)
             give_warnings(model.notes)
-            self._fits[group] = Fit(model, request.within(self.keys.row(group, named=True)), request.data.is_pandas)
+            member = partial(_refitted, self.keys.row(group))
+            self._fits[group] = Fit(model, replace(request, member=member), request.data.is_pandas)
         return self._fits[group]
+
+    @lazy
+    def checks(self) -> dict[str, list[Check]]:
+        """Of every group that could be fitted, from one pass."""
+        from suora.diagnostics.verdicts import verdicts
+
+        passes, found = self.model.passes("check()"), {}
+        passes.require_room(len(self.model.estimate.terms) + 1)
+        for group, block in enumerate(rows_of_each(self.model)):
+            if not self.model.estimate.is_unfitted[group]:
+                model = fit_alone(self.model, group, Excerpt(block, passes.source), self._request.choice)
+                found[self.name(group)] = verdicts(Diagnosis(model), lambda _: "").checks
+        if not found:
+            raise DataError("No group could be fitted.")
+        return found
 
     def shown(self) -> dict[str, Fit]:
         """The first few that could be fitted, by name."""
@@ -57,3 +79,8 @@ class Members:
         if not fitted:
             raise DataError("No group could be fitted.")
         return {self.name(group): self.fit(group) for group in fitted}
+
+
+def _refitted(key: tuple[Any, ...], request: Request) -> Fit:
+    members = Members(fit_groups(*request.prepare()), request)
+    return members.fit(members.find(key))

@@ -19,7 +19,7 @@ from suora.results.groups import Fits
 from suora.wording import percent
 
 if TYPE_CHECKING:
-    from suora.diagnostics.verdicts import Check
+    from suora.diagnostics.check import Check
 
 
 class Printout(NamedTuple):

@@ -20,14 +20,13 @@ from suora.formula.design import ALL_ROWS, Design
 from suora.formula.plan import plan_for
 from suora.formula.selection import Selection
 from suora.formula.spec import Spec, specify
-from suora.formula.syntax import Node, quote
 from suora.messages import Message, Option
 from suora.model.model import Model
 from suora.wording import counted
 
-OPTIONS = ("weights", "where", "exclude", "exclude_lines", "by", *CHOICES)
+OPTIONS = ("weights", "where", "exclude", "exclude_lines", "by", "label", *CHOICES)
 _PER_ROW = tuple(name for name, setting in SETTINGS.items() if setting.is_per_row)
-_MAY_BE_ARRAYS = {"cluster": "cluster", "by": "group"} | {name: name for name in _PER_ROW}
+_MAY_BE_ARRAYS = {"cluster": "cluster", "by": "group", "label": "label"} | {name: name for name in _PER_ROW}
 """With the name of the column that such an array becomes."""
 
 
@@ -41,6 +40,8 @@ class Request:
     """The path and the options of the reader, if the data are a file."""
     spell: Callable[[Request, dict[str, Any]], str] | None = None
     """Writes a change to the request as a command, where the user is not in Python."""
+    member: Callable[[Request], Any] | None = None
+    """For one group of a fit by groups: fits all by a changed request, and gives this one."""
     notes: tuple[Message, ...] = ()
     """On how the request came about."""
     source: Source | None = None
@@ -52,8 +53,9 @@ class Request:
         options = self.options | changes
         if changes.get("exclude") is not None:
             _require_paired(changes["exclude"], self.data)
-        if "exclude" in self.options and changes.get("exclude") is not None:
-            options["exclude"] = np.union1d(*(_positions(own["exclude"]) for own in (self.options, changes)))
+        for name in ("exclude", "exclude_lines"):
+            if name in self.options and changes.get(name) is not None:
+                options[name] = np.union1d(*(_positions(own[name]) for own in (self.options, changes))).tolist()
         formula = options.pop("formula", None) or self.formula
         return replace(
             self,
@@ -61,20 +63,6 @@ class Request:
             options={name: value for name, value in options.items() if value is not None},
             notes=(),
         )
-
-    def within(self, key: dict[str, Any]) -> Request | None:
-        """For the rows of one group; None if a condition cannot name it."""
-        if not _is_names(self.options["by"], self.data) or not all(
-            isinstance(v, str | int | float) for v in key.values()
-        ):
-            return None
-        texts = (str(v).lower() if isinstance(v, bool) else str(v).removesuffix(".0") for v in key.values())
-        tests = [f"C({quote(name)}) == {Node('text', text).code}" for name, text in zip(key, texts, strict=True)]
-        where = " and ".join([*([f"({self.options['where']})"] if "where" in self.options else []), *tests])
-        formula = _specified(
-            self.formula, self.data, self.options, Choice(cluster=self.options.get("cluster"))
-        ).formula.code
-        return self.changed({"formula": formula, "by": None, "where": where})
 
     def suggest(self, changes: dict[str, Any]) -> str:
         if self.spell:
@@ -132,7 +120,9 @@ def _with_encoding(error: SuoraError, data: Data) -> SuoraError:
 
 
 def _argument(name: str, value: Any) -> str:
-    is_short = isinstance(value, str | int | float | range) or (isinstance(value, list | tuple) and len(value) <= 50)
+    is_short = isinstance(value, str | int | float | range | None) or (
+        isinstance(value, list | tuple) and len(value) <= 50
+    )
     return repr(value) if name == "formula" else f"{name}={repr(value) if is_short else name}"
 
 
@@ -171,7 +161,14 @@ def _specified(formula: str, data: Data, options: dict[str, Any], choice: Choice
         )
     keys = (by,) if isinstance(by, str) else tuple(by)
     return specify(
-        formula, data.names, weights if isinstance(weights, str) else None, where, choice.cluster, keys, choice.extras
+        formula,
+        data.names,
+        weights if isinstance(weights, str) else None,
+        where,
+        choice.cluster,
+        keys,
+        choice.extras,
+        options.get("label"),
     )
 
 

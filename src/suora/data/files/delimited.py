@@ -51,8 +51,8 @@ class DelimitedFeed(TableFeed):
         separator = options.get("sep") or dialect.detect_separator(lines, self.name)
         skip = bool(dialect.DECLARATION.fullmatch(lines[0]))
         rows = list(dialect.split(lines[skip:], separator, 1 + skip, self.name))
-        may_name_rows = separator.isspace() or lines[len(lines) // 2].startswith('"')
-        return separator, locate(rows, self.origin, options, hint, may_name_rows), lines
+        row_names = dialect.row_names(lines[len(lines) // 2], separator)
+        return separator, locate(rows, self.origin, options, hint, row_names), lines
 
     def _past_preamble(self, header_row: int) -> list[str]:
         """The first lines, until most of them hold numbers."""

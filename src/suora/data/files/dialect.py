@@ -7,9 +7,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from suora.data.files.layout import Row
+from suora.data.files.layout import Row, RowNames
 from suora.data.files.quoting import GAPS, SPACES
-from suora.data.values.marks import is_value, is_word
+from suora.data.values.marks import is_missing, is_value, is_word
 from suora.errors import DataError
 from suora.limits import LINE_BYTES
 
@@ -49,6 +49,8 @@ def detect_separator(lines: Sequence[str], name: str) -> str:
     )
     sample = plain if len(plain) < 120 else plain[:60] + plain[-60:]
     text = "\n".join(sample)
+    if _is_one_column(sample):
+        return "\t"
     scores = {sep: _score(sample, sep, name) for sep in SEPARATORS if sep in text or (sep == SPACES and "\t" in text)}
     best = max((count for count, _ in scores.values()), default=0)
     good = [sep for sep, (count, _) in scores.items() if count >= max(0.7 * best, min(len(sample) / 4, 4))]
@@ -58,6 +60,21 @@ def detect_separator(lines: Sequence[str], name: str) -> str:
     if "\t" in good and SPACES in good and scores[SPACES][0] > scores["\t"][0] + 1:
         good.remove("\t")
     return max(good, key=lambda sep: scores[sep][1], default=",")
+
+
+def _is_one_column(lines: Sequence[str]) -> bool:
+    """A name above single values, where the commas and spaces are either in the name or in the values."""
+    name, rest = lines[0].strip(), [line.strip() for line in lines[1:]]
+    text = "\n".join(rest)
+    if not is_word(name) or re.search(r'[\t;|"]', name + text) or any(own in name and own in text for own in ", "):
+        return False
+    return not re.search(r"[\d,]", name + text) or all(is_value(cell) or is_missing(cell) for cell in rest)
+
+
+def row_names(line: str, separator: str) -> RowNames:
+    if line.startswith('"') and re.search(r'[,;\s]-?\d[^"]*(?:"|$)', re.sub(r'"[^"]*"', '""', line)):
+        return "quoted"
+    return "possible" if separator.isspace() or line.startswith('"') else None
 
 
 def _score(lines: Sequence[str], separator: str, name: str) -> tuple[int, bool]:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, zip_longest
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from suora.data.block import Origin
 from suora.data.options import ReadOptions
@@ -25,6 +25,8 @@ _UNIT = re.compile(
 _UNMEASURED = re.compile(r"(?i)n\.?[dq]\.?|[<b]?\s?(?:dl|lo[dq]|ql)|trace|none|error|overflow|<.*|\d+[.,]\d+\w+")
 _RULE = re.compile(r"[-=_+:|\s]{3,}")
 TYPICAL_ROWS = 40
+RowNames: TypeAlias = Literal["possible", "quoted"] | None
+"""Whether the first field may be a row's name; it is "quoted" if it is so and the numbers after it are not."""
 
 
 class Row(NamedTuple):
@@ -148,13 +150,13 @@ def plain_layout(rows: Sequence[Row], hint: str) -> Layout | None:
     if any(len(row.cells) != len(names) for row in data) or (hint and not mentions(header, hint)):
         return None
     body = Body.of(data)
-    if not body.numeric or body.has_strays:
+    if not body.numeric or body.has_strays or _numbers_columns(data[0]):
         return None
     return Layout(dict(enumerate(" ".join(name.split()) for name in names)), len(names), header.line + 1, body, [names])
 
 
 def locate(
-    all_rows: Sequence[Row], origin: Origin, options: ReadOptions, hint: str, may_name_rows: bool = False
+    all_rows: Sequence[Row], origin: Origin, options: ReadOptions, hint: str, row_names: RowNames = None
 ) -> Layout:
     """`hint` is the text in which the user named some columns."""
     if max((len(row.cells) for row in all_rows), default=0) > COLUMNS:
@@ -182,12 +184,12 @@ def locate(
         notes.append(Message(f"Skipped the units on {origin.naming([units.line])}."))
     first_line += sum(cell.count("\n") for cell in headers[-1]) if origin.noun == "line" else 0
     names = list(_uncommented(header, body, hint))
-    has_row_names = may_name_rows and _has_row_names(names, data)
+    has_row_names = row_names is not None and _has_row_names(names, data, row_names == "quoted")
     names[:0] = [""] * has_row_names
     columns = {
         j: " ".join(name.split()) or f"column_{j + 1}" for j, name in enumerate(names) if name or _is_column(j, data)
     }
-    if has_row_names or (names and not names[0] and _counts_rows(data, may_name_rows)):
+    if has_row_names or (names and not names[0] and _counts_rows(data, row_names is not None)):
         columns.pop(0, None)
     return Layout(columns, len(names), first_line, body, headers, notes)
 
@@ -211,7 +213,7 @@ def _is_column(field: int, data: Sequence[Row]) -> bool:
     return 2 * sum(bool(row.cell(field)) for row in data[:TYPICAL_ROWS]) >= len(data[:TYPICAL_ROWS])
 
 
-def _has_row_names(names: Sequence[str], data: Sequence[Row]) -> bool:
+def _has_row_names(names: Sequence[str], data: Sequence[Row], are_quoted: bool) -> bool:
     """As R writes them: each row has one field more than the header, and starts with its own label or number."""
     rows = [row for row in data if not row.is_comment]
     if not all(len(row.cells) == len(names) + 1 for row in rows) or not any(row.cells[-1] for row in rows):
@@ -221,7 +223,7 @@ def _has_row_names(names: Sequence[str], data: Sequence[Row]) -> bool:
     is_first_a_variable = all(map(is_value, labels)) and not (
         _counts_rows(rows, True) and (labels[0] in "01" or not ends_in_words)
     )
-    return len(set(labels)) == len(labels) and not is_first_a_variable
+    return len(set(labels)) == len(labels) and (are_quoted or not is_first_a_variable)
 
 
 def mentions(row: Row | None, hint: str) -> int:
@@ -242,7 +244,7 @@ def _choose_header(rows: Sequence[Row], hint: str) -> Row | None:
         return found
     best = max(rows[:500], key=lambda row: mentions(row, hint) * (row.filled > 1))
     if mentions(best, hint) > max(mentions(found, hint), 1) or (
-        mentions(best, hint) > mentions(found, hint) and hint.endswith(".")
+        mentions(best, hint) > mentions(found, hint) and (hint.endswith(".") or _is_just_above(best, found))
     ):
         return best
     return None if found and "column_" in hint and all(found.cells) and not any(map(is_word, found.cells)) else found
@@ -252,13 +254,27 @@ def _is_subheader(row: Row, body: Body) -> bool:
     """Units or descriptions: words over the numbers, other than those for a value too small to measure."""
     words = [row.cell(j) for j in body.numeric if is_word(row.cell(j))]
     is_units = not body.values(row) or all(row.cell(j) == "1" or not is_value(row.cell(j)) for j in body.numeric)
-    return (
+    return _numbers_columns(row) or (
         bool(words)
         and is_units
         and not row.is_comment
         and not any(map(_UNMEASURED.fullmatch, words))
-        and (_is_units(row, body) or len(body.numeric) > 1)
+        and (_is_units(row, body) or len(words) > 1)
     )
+
+
+def _numbers_columns(row: Row) -> bool:
+    """(1), (2), (3), as in printed tables."""
+    cells = list(filter(None, row.cells))
+    return len(cells) > 1 and cells == [f"({k})" for k in range(1, len(cells) + 1)]
+
+
+def _is_unmeasured(row: Row, body: Body) -> bool:
+    return all(_UNMEASURED.fullmatch(row.cell(j)) for j in body.numeric if is_word(row.cell(j)))
+
+
+def _is_just_above(row: Row, other: Row | None) -> bool:
+    return other is not None and row.line == other.line - 1 and row.filled >= other.filled
 
 
 def _skipped(count: int, origin: Origin) -> list[Message]:
@@ -308,6 +324,7 @@ def _find_header(rows: Sequence[Row], body: Body) -> Row | None:
     first = _first_data(rows, body)
     above = [row for row in reversed(rows[:first]) if _could_name(row, rows[first : first + TYPICAL_ROWS], body)]
     plain = [row for row in above if not body.values(row) and body.is_full(row)] or above
+    plain = [row for row in plain if not _is_unmeasured(row, body)] or plain
     if not plain:
         return rows[first] if first < len(rows) and _is_years(rows[first], body) else None
     has_units = len(plain) > 1 and plain[0].line - plain[1].line == 1 and _is_units(plain[0], body)
@@ -331,7 +348,7 @@ def _could_name(row: Row, data: Sequence[Row], body: Body) -> bool:
 
 def _is_years(row: Row, body: Body) -> bool:
     """Statistics offices name their columns by year, month or quarter."""
-    cells = [row.cell(j) for j in body.numeric]
+    cells = [row.cell(j) for j in body.numeric if is_value(row.cell(j))]
     periods = [cell for cell in cells if re.fullmatch(r"(?:1[89]|20)\d\d(?:[-MQK]\d\d?)?", cell)]
     return len(set(periods)) == len(cells) > 1 and (periods in (sorted(periods), sorted(periods, reverse=True)))
 

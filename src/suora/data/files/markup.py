@@ -86,6 +86,12 @@ class Markup:
         pattern = rb'<row r="(\d+)"[^>]* hidden="(?:1|true)"'
         return list(map(int, re.findall(pattern, self._xml))) if b" hidden=" in self._xml else []
 
+    def summarising_rows(self) -> list[int]:
+        """Those with a formula that is a statistic of other rows of its own column, as =SUM(B2:B9) in B10 is."""
+        statistic = rb"(?:_xlfn\.)?(?:SUM|AVERAGE|MEDIAN|MIN|MAX|COUNTA?|STDEV[.SP]*|VAR[.SP]*|SUBTOTAL)\((?:\d+,)?"
+        pattern = rb'<c r="([A-Z]+)(\d+)"[^>]*+><f[^>]*+>%b\$?\1\$?\d+:\$?\1\$?\d+\)</f>' % statistic
+        return sorted({int(row) for _, row in re.findall(pattern, self._xml)}) if b"<f" in self._xml else []
+
     def uncalculated(self) -> list[tuple[int, int]]:
         """The field and row of each formula with no result. Programs that cannot calculate write 0, and ask for it."""
         if b"<f" not in self._xml:

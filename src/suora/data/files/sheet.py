@@ -21,7 +21,7 @@ from suora.lazy import lazy
 # It logs each column that is empty.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
-_TIME_OF_DAY = "1899-12-31 "
+_TIME_OF_DAY, _DAY_ZERO = "1899-12-31 ", datetime(1899, 12, 31)
 
 
 class Sheet:
@@ -74,7 +74,10 @@ class Sheet:
         if self.markup.has_durations and text.str.contains(r"^(?:1899|190\d)-\d\d-\d\d ").any():
             days = self._durations.to_series(field)[first_line - 1 :].dt.total_milliseconds() / 86_400_000
             numbers, text = numbers.fill_null(days), text.set(days.is_not_null(), "0")
-        return _combined(text.str.strip_prefix(_TIME_OF_DAY) if _is_clock(text) else text, numbers)
+        if text.str.starts_with(_TIME_OF_DAY).any() and text.str.starts_with("1900-").any():
+            days = _plainly(text.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False) - _DAY_ZERO)
+            numbers, text = days.fill_null(numbers), text.set(days.is_not_null(), "0")
+        return _combined(text.str.strip_prefix(_TIME_OF_DAY), numbers)
 
 
 def _shown(cell: Any) -> str:
@@ -83,15 +86,14 @@ def _shown(cell: Any) -> str:
     return "" if cell is None else str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
 
 
-def _is_clock(text: pl.Series) -> bool:
-    return not text.str.starts_with("1900-").any()
-
-
 def _plainly(column: pl.Series) -> pl.Series:
-    """Times of day count from 1970-01-01, as in a text file."""
+    """Times of day count from 1970-01-01, as in a text file. If some pass midnight, they are durations."""
     if column.dtype.is_temporal() and column.dtype != pl.Duration:
         column = column.cast(pl.Datetime("us"))
-        return column + (datetime(1970, 1, 1) - datetime(1899, 12, 31)) if (column.dt.year() == 1899).all() else column
+        is_first_day = column.dt.year() == 1899
+        if is_first_day.all() or not is_first_day.any():
+            return column + (datetime(1970, 1, 1) - _DAY_ZERO) if is_first_day.all() else column
+        column -= _DAY_ZERO
     return column.dt.total_milliseconds() / 86_400_000 if column.dtype == pl.Duration else column
 
 

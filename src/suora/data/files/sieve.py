@@ -89,7 +89,7 @@ class Sieve:
             return "row" if is_full and self._keeps == "new rows" else "empty"
         if self._keeps == "as is":
             return "row"
-        if row.is_rule:
+        if row.is_rule and not (self._keeps == "new rows" and self._layout.width == 1):
             return "empty"
         if any(_alike(row.cells, cells) for cells in self._layout.headers):
             return "header"
@@ -153,6 +153,8 @@ class Sieve:
         ]
         if header.filled > 1:
             parts += [Option("header_row", header.line), " for the second, "]
+        if header.filled > 1 and not any(_alike(header.cells, cells) for cells in self._layout.headers):
+            return DataError(*parts, "or save each in a file of its own.")
         return DataError(*parts, "or ", Option("exclude_lines", between), " to read them as one.")
 
     def _require_width(self, row: Row, is_cut_off: bool) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib.util
 import warnings
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -67,15 +67,25 @@ def read_r(file: File) -> dict[str, pl.DataFrame]:
 
     with file.reading(Exception), warnings.catch_warnings(action="ignore"):
         parsed = rdata.parser.parse_file(file.path, extension=".rds" if file.suffix == ".rds" else ".rda")
-        content = rdata.conversion.convert(
-            parsed, {**rdata.conversion.DEFAULT_CLASS_MAP, **_R_TIMES}, default_encoding="utf-8"
-        )
+        usual: dict[Any, Any] = dict(rdata.conversion.DEFAULT_CLASS_MAP)
+        frames = {"data.frame": lambda columns, about: usual["data.frame"](dict(_vectors(columns)), about)}
+        content = rdata.conversion.convert(parsed, usual | _R_TIMES | frames, default_encoding="utf-8")
     named = content if isinstance(content, dict) else {file.name: content}
     return {
         str(title): pl.DataFrame({str(name): to_column(frame[name], str(name)) for name in frame})
         for title, frame in named.items()
         if hasattr(frame, "columns")
     }
+
+
+def _vectors(columns: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """A column may be a matrix, as from scale() or poly()."""
+    for name, column in columns.items():
+        if getattr(column, "ndim", 1) != 2:
+            yield name, column
+        else:
+            parts = np.asanyarray(column).T
+            yield from ((name if len(parts) == 1 else f"{name}.{k}", part) for k, part in enumerate(parts, 1))
 
 
 def _as_time(seconds_each: float) -> Callable[[Any, Any], Any]:
@@ -86,6 +96,8 @@ def _as_time(seconds_each: float) -> Callable[[Any, Any], Any]:
 
 _DAYS_IN = {"secs": 1 / 86_400, "mins": 1 / 1440, "hours": 1 / 24, "days": 1, "weeks": 7}
 _R_TIMES: dict[Any, Any] = {
+    # As a series with an index of its own, it would be matched to the names of the rows.
+    "ts": lambda values, _: values,
     "Date": _as_time(86_400),
     "POSIXct": _as_time(1),
     "difftime": lambda values, about: np.asarray(values, float) * _DAYS_IN[str(about["units"][0])],

@@ -39,6 +39,8 @@ class TableFeed(Feed):
     layout: Layout
     origin: Origin
     separator: str | None = None
+    stated_summaries: Sequence[int] = ()
+    """The lines that the file itself shows to be summaries."""
 
     @abstractmethod
     def slabs(self, fields: Collection[int], marks: Mapping[int, str]) -> Iterator[Slab]: ...
@@ -100,7 +102,7 @@ class TableFeed(Feed):
             last_line = slab.lines + slab.size - 1 if isinstance(slab.lines, int) else int(slab.lines[-1])
             if search and block.size:
                 search.add(block)
-            block.columns = {name: block.columns[str(j)].alias(name) for name, j in fields.items()}  # type: ignore[union-attr]
+            block.columns = {name: block.columns[str(j)] for name, j in fields.items()}
             if block.size and sieve.second_table is None:
                 yield self._without_summaries(block)
         if sieve.second_table is not None:
@@ -126,10 +128,16 @@ class TableFeed(Feed):
                 f" ({quoted(rows[0].label)})" if rows[0].label else ""
             )
 
-        self._summaries = np.array([row.line for row in ruling.proven], np.intp)
+        stated = set(self.stated_summaries if self._keeps == "observations" else ()) - set(self._ignored.tolist())
+        self._summaries = np.array(sorted(stated | {row.line for row in ruling.proven}), np.intp)
+        ruling = Ruling(ruling.proven, *([row for row in own if row.line not in stated] for own in ruling[1:]))
         said = []
-        if ruling.proven:
-            skipped = f"Skipped {named(ruling.proven)}: a summary of other rows. "
+        if len(self._summaries):
+            is_proven = len(ruling.proven) == len(self._summaries)
+            lines = self._summaries.tolist()
+            skipped = (
+                f"Skipped {named(ruling.proven) if is_proven else self.origin.naming(lines)}: a summary of other rows. "
+            )
             said.append(Message(skipped, Option("as_is", True), " takes every line as a row."))
         for row in ruling.kept:
             kept = (

@@ -40,12 +40,22 @@ class WorkbookFeed(TableFeed):
         plain = plain_layout(_head(sheet, 20), hint) if header_row in (None, 1) else None
         self.layout = plain or locate(_head(sheet, HEAD_ROWS + (header_row or 0)), self.origin, options, hint)
         self._merged = [span for span in sheet.markup.merged() if span.last_row > span.row >= self.layout.first_line]
+        self.stated_summaries = [row for row in sheet.markup.summarising_rows() if row >= self.layout.first_line]
+        self._name_from_above()
         others = [quoted(title) for title in book.sheet_names if title != sheet.title]
         self.opening_notes = list(self._remarks(others if options.get("sheet") is None else []))
         self.context = context_of(options)._replace(shows_point=lambda: True, bare_na=not self.as_is)
 
     def _reading(self) -> AbstractContextManager[None]:
         return self._file.reading(fastexcel.FastExcelError, zipfile.BadZipFile, KeyError, SyntaxError, StopIteration)
+
+    def _name_from_above(self) -> None:
+        """In a header of two rows, a name that is merged downward stands in the upper one."""
+        markup, columns = self._sheet.markup, self.layout.columns
+        for span in markup.merged():
+            field = span.field - markup.leftmost
+            if span.row < span.last_row < self.layout.first_line and columns.get(field) == f"column_{field + 1}":
+                columns[field] = " ".join(self._sheet.rows([span.row])[0].cell(field).split()) or columns[field]
 
     def _remarks(self, other_sheets: Sequence[str]) -> Iterator[Message]:
         if other_sheets:

@@ -26,10 +26,11 @@ class Agreement(NamedTuple):
 
 
 def units_of(sample: Matrix) -> Vector:
-    """For each column, the largest step of which its values are whole multiples, to ten digits."""
+    """For each column, the largest step of which its values are whole multiples, to ten digits. Of zeros, it is 1."""
     sizes = np.where(np.abs(sample) < LARGEST_VALUE, np.abs(sample), 0)
     scale = 10.0 ** (10 - np.ceil(np.log10(np.maximum(sizes.max(axis=0), 1 / LARGEST_VALUE))))
-    return np.asarray(np.maximum(np.gcd.reduce(np.rint(sizes * scale).astype(np.int64)), 1) / scale)
+    steps = np.gcd.reduce(np.rint(sizes * scale).astype(np.int64))
+    return np.where(steps > 0, steps / scale, 1)
 
 
 def _last_decimal(values: Matrix) -> Matrix:
@@ -64,7 +65,9 @@ class Scales:
     """What is known of the columns as a whole."""
 
     units: Vector
-    novelty: Vector
+    novelty: Matrix
+    """Of the columns in order, and in reverse."""
+    sample: Matrix
     ladders: Matrix
     """The log of a value and of the ratio between steps, for each column that is a geometric series; else NaN."""
 
@@ -72,7 +75,8 @@ class Scales:
     def of(cls, units: Sequence[float], sample: Matrix, odd: Sequence[int]) -> Scales:
         """`odd` are the positions of the candidates."""
         ordinary = sample[~np.isin(np.arange(len(sample)), odd)]
-        return cls(np.array(units), _novelty(ordinary), np.array([_ladder(column) for column in sample[1:-1].T]).T)
+        ladders = np.array([_ladder(column) for column in sample[1:-1].T]).T
+        return cls(np.array(units), np.array([_novelty(ordinary), _novelty(ordinary[:, ::-1])[::-1]]), sample, ladders)
 
     @np.errstate(all="ignore")
     def continues_series(self, values: Matrix) -> Mask:
@@ -96,22 +100,38 @@ class Scales:
             is_close = gap <= _last_decimal(self.units[None]) * (0.5 + 0.6 * np.sqrt(count))
             width = np.maximum(2 * gap, self.units)
         else:
-            spread = np.sqrt(np.maximum(squares - total**2 / count, 0) / (count - 1))
+            spread = size = np.sqrt(np.maximum(squares - total**2 / count, 0) / (count - 1))
             others = [total / count] if statistic == "mean" else [spread, spread * np.sqrt(1 - 1 / count)]
             width = np.minimum(_last_decimal(values), _last_decimal(self.units[None]))
             agrees = is_close = (np.abs(values - others).min(axis=0) <= 0.5001 * width) & (spread > 0) & (count > 1.5)
             width = np.where(_is_multiple(values, self.units), self.units, step)
         agrees = agrees & is_filled
-        chance = self._joint(width / spread, agrees) * _doubt(agrees, is_filled, statistic, is_labelled)
-        is_short = np.where(is_filled, count, 0).max(axis=1) < 2.5
+        each = self._given_earlier(width, spread, size, agrees)
+        each = each if is_labelled else np.maximum(each, self._frequency(values))
+        chance = np.where(agrees, each, 1).prod(axis=2)[: 1 if is_labelled else 2].max(axis=0) * _doubt(
+            agrees, is_filled, statistic, is_labelled
+        )
+        length = np.where(is_filled, count, 0).max(axis=1)
+        # Rows are often alike, so being the sum of one proves nothing.
+        chance = np.where(length < 1.5, np.maximum(chance, 0.1), chance)
         is_called_so = is_labelled and statistic == "total" and (is_exact | ~is_filled).all(axis=1)
         chance = np.where(self.continues_series(values) & np.logical_not(is_called_so), np.inf, chance)
-        return Agreement(chance * np.where(is_short, 10, 1), (is_close | ~agrees).all(axis=1))
+        return Agreement(chance * np.where(length < 2.5, 10, 1), (is_close | ~agrees).all(axis=1))
 
-    def _joint(self, chances: Matrix, agrees: Mask) -> Vector:
-        is_first = agrees & (agrees.cumsum(axis=1) == 1)
-        each = np.fmin(chances / np.where(is_first, 1, self.novelty), 1)
-        return np.asarray(np.where(agrees, each, 1).prod(axis=1))
+    def _given_earlier(self, width: Matrix, spread: Matrix, size: Matrix, agrees: Mask) -> Matrix:
+        """A column that follows from one which agrees will nearly agree too, however large the row. In both orders."""
+        is_first = np.array([agrees.cumsum(axis=1), agrees[:, ::-1].cumsum(axis=1)[:, ::-1]]) == 1
+        novelty = np.where(is_first, 1, self.novelty[:, None])
+        return np.asarray(np.fmin(width / (novelty * size * (spread / size) ** novelty), 1))
+
+    def _frequency(self, values: Matrix) -> Matrix:
+        """A value that is common in its column, as a level of a design is, is no coincidence."""
+        ordered = np.sort(self.sample, axis=0).T
+        counts = [
+            np.searchsorted(column, own, "right") - np.searchsorted(column, own)
+            for column, own in zip(ordered, values.T, strict=True)
+        ]
+        return np.asarray(np.maximum(np.array(counts).T - 1, 0) / len(self.sample))
 
 
 def _is_multiple(values: Matrix, units: Vector) -> Mask:

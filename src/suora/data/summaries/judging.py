@@ -22,6 +22,9 @@ class Burden(NamedTuple):
 
 BURDENS = {"total": Burden(1e-2, 3e-2), "mean": Burden(1e-4, 2e-3), "sd": Burden(1e-4, 2e-3)}
 UNLABELLED = Burden(1e-7, 1e-4)
+IN_FOOTER = Burden(1e-2, 0.3)
+"""For a mean or a deviation that is called so, below the last ordinary row."""
+MOST_AFTER_TOTAL = 3
 POOLED_SHARE, POOLED_CHANCE = 0.8, 1e-3
 
 
@@ -63,7 +66,8 @@ class _Court:
                 break
         self._add_companions()
         edges = [one for one in self.kinds.get("total", ()) if one.position in (0, self.ledger.size - 1)]
-        self.doubtful |= {one.position: one for one in edges if self._dwarfs_others(one)}
+        suspected = [*filter(self._dwarfs_others, edges), *self._named_footer(), *self._after_grand_total()]
+        self.doubtful |= {one.position: one for one in suspected}
         doubtful = [one for position, one in sorted(self.doubtful.items()) if position not in self.proven]
         kept = [one for one in edges if one.position not in self.proven | self.doubtful]
         return Ruling([one for _, one in sorted(self.proven.items())], doubtful, kept)
@@ -73,7 +77,8 @@ class _Court:
         if not candidates:
             return
         chance, is_close, closes_block = self._best_agreement(kind, candidates)
-        burden = BURDENS.get(kind, UNLABELLED)
+        is_footer = kind in ("mean", "sd") and candidates[0].position > self._last_ordinary()
+        burden = IN_FOOTER if is_footer else BURDENS.get(kind, UNLABELLED)
         # Many subtotals that each prove little prove much together, if nearly all with that label agree.
         counts = is_close & (chance < (np.inf if kind in BURDENS else POOLED_CHANCE))
         is_usual = counts.mean() >= POOLED_SHARE and kind != "edge"
@@ -145,10 +150,39 @@ class _Court:
                     found.append(self.labelled[at])
                     at += step
         repeats = Counter(one.label for one in found)
-        last_ordinary = next(
-            at for at in range(self.ledger.size - 1, -2, -1) if at not in self.proven and at not in self.labelled
-        )
+        last_ordinary = self._last_ordinary()
         self.proven |= {one.position: one for one in found if repeats[one.label] > 1 or one.position > last_ordinary}
+
+    def _last_ordinary(self) -> int:
+        rows = range(self.ledger.size - 1, -2, -1)
+        return next(at for at in rows if at not in self.proven and at not in self.labelled)
+
+    def _named_footer(self) -> list[Candidate]:
+        """Last rows that each name a statistic, which no row above does. Two may be people, Max and Min."""
+        last, uses = self._last_ordinary(), Counter(one.label for one in self.labelled.values())
+        footer = [one for one in self.labelled.values() if one.position > last and uses[one.label] == 1]
+        count = sum(one.kind != "total" for one in footer)
+        return footer if count > 2 or (count == 2 and all(self._is_extreme(one, last) for one in footer)) else []
+
+    def _is_extreme(self, row: Candidate, last: int) -> bool:
+        """Whether it holds the least or the largest of each column, as far as the sample shows."""
+        sample = self.ledger.sample[: last + 1]
+        low, high = np.fmin.reduce(sample, initial=np.inf), np.fmax.reduce(sample, initial=-np.inf)
+        if last < len(sample):
+            return bool((row.values == low).all() or (row.values == high).all())
+        return bool((row.values <= low).all() or (row.values >= high).all())
+
+    def _after_grand_total(self) -> list[Candidate]:
+        """A few rows below the only total were left out of it, and are more likely to follow from it."""
+        totals = [one for one in self.proven.values() if one.kind == "total"]
+        last = self.ledger.edges()[-1]
+        count = last.position - totals[0].position if len(totals) == 1 else 0
+        if count > min(MOST_AFTER_TOTAL, last.position / 3):
+            return []
+        return [
+            last._replace(position=last.position - k, line=last.line - k, label=last.label * (count == 1))
+            for k in range(count)
+        ]
 
     def _dwarfs_others(self, edge: Candidate) -> bool:
         """With rows withheld, a total can only be known to be at least the sum of what is there."""

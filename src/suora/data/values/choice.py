@@ -182,6 +182,8 @@ def explain(notation: Notation, evidence: Evidence, is_final: bool) -> list[str]
     if notation.kind == "number":
         remarks += [f"{unit} left off" for unit in evidence.units]
         remarks += [f"flags and labels left off, such as {shown('flagged')}"] if "flagged" in examples else []
+    if notation == TEXT and "quantity" in examples:
+        remarks.append(f"labels such as {quoted(examples['quantity'].text)}, not numbers")
     if notation != TEXT and evidence.marks and is_final:
         remarks.append(f"{counted(evidence.marks, 'cell')} marked as missing")
     return remarks

@@ -51,8 +51,9 @@ class Extremes:
 
     def doubts(self, name: str) -> Iterator[Doubt]:
         """A code is suspected if it is far from all other values, or negative where none of many is."""
-        reach = FAR * (self.high - self.low)
         for code, place in self.codes.items() if self.others >= LEAST_OTHERS else ():
+            # Prices often end in nines, but they are not negative.
+            reach = (1 if code <= -999 else FAR) * (self.high - self.low)
             is_odd_sign = code < 0 <= self.low and self.others >= 4 * LEAST_OTHERS and (code <= -99 or self.low > 0)
             if is_odd_sign or not self.low - reach <= code <= self.high + reach:
                 written = f"{code:.7g}"

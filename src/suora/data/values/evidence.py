@@ -76,6 +76,9 @@ def _typed(column: pl.Series, block: Block) -> Evidence:
     )
 
 
+_QUANTITY = r"[-+]?\d[\d.,]*\s?(?:[^\W\d]*|(?:±|\+/?-)\s?[\d.,]+)"
+
+
 class _Examination:
     def __init__(self, text: pl.Series, rows: pl.Series, block: Block) -> None:
         self.text, self.rows, self.block = text, rows, block
@@ -92,6 +95,8 @@ class _Examination:
             self._try(notation)
         if not self.values:
             self.found.distinct = self.text.n_unique()
+            if all(re.fullmatch(_QUANTITY, cell.strip()) for cell in self.probe):
+                self.found.examples["quantity"] = self._first
         for first, second in combinations(self.values, 2):
             is_rival = first.kind == second.kind and RATIO_OF not in (first, second)
             if is_rival and self.values[first] is not self.values[second]:

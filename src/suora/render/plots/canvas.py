@@ -146,7 +146,15 @@ def draw_smoother(ax: Axes, grid: Vector, values: Vector) -> None:
 
 def name_rows(ax: Axes, x: Vector, y: Vector, labels: Mapping[int, str]) -> None:
     for row, text in labels.items():
-        ax.annotate(text, (x[row], y[row]), xytext=(4, 2), textcoords="offset points", fontsize=7.5, color=INK)
+        ax.annotate(
+            label(text, 18),
+            (x[row], y[row]),
+            parse_math=False,
+            xytext=(4, 2),
+            textcoords="offset points",
+            fontsize=7.5,
+            color=INK,
+        )
 
 
 def legend(ax: Axes, title: str | None = None) -> None:

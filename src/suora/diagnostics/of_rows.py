@@ -1,0 +1,177 @@
+"""The verdicts on single rows: outliers and influence."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from suora.core.types import Index, Vector
+from suora.diagnostics import remedies
+from suora.diagnostics.case import ALONE_IN_X, Case
+from suora.diagnostics.check import Check
+from suora.diagnostics.reasoning import why_doubtful
+from suora.diagnostics.remedies import Cure
+from suora.diagnostics.survey import UNUSUAL
+from suora.lazy import lazy
+from suora.model.covariance import Classical
+from suora.model.naming import leaving_out
+from suora.wording import figure
+
+MISTAKE = "Check for a mistake; leave a row out only if it is one."
+
+
+class RowVerdicts:
+    def __init__(self, case: Case) -> None:
+        self.case, self.measures, found = case, case.survey.measures, case.reasoning
+        cause = next((own for own in found.causes if own.fault == "outliers"), None)
+        self.strays = cause and cause.look.strays
+        proven = case.among_surveyed(cause.look.study, self.strays.rows) if cause and self.strays else case.aside[:0]
+        self.rows = np.union1d(proven, case.unsampled_outliers).astype(np.intp)
+        self.shift = case.shift_without(self.rows) if len(self.rows) else None
+
+    @property
+    def decide_fit(self) -> bool:
+        return len(self.rows) > 0 and (self.shift is None or self.shift[1] > 1)
+
+    @property
+    def are_far_out(self) -> bool:
+        """Then it is their place in x that makes them matter."""
+        leverage, usual = self.measures["leverage"][self.rows], self.case.model.estimate.rank / self.case.survey.n
+        return bool(self.decide_fit and ((self.strays and self.strays.is_far_out) or leverage.mean() > 2.5 * usual))
+
+    def outliers(self) -> Check:
+        case = self.case
+        if case.is_binary:
+            return Check("outliers", "not applicable", "A response of two values has no outliers.")
+        if len(self.rows):
+            return self._found()
+        if len(case.aside) and case.method:
+            them = "it" if len(case.aside) == 1 else "them"
+            far = f"{case.named(case.aside)} {_verb(case.aside, 'lie')} far from the fit"
+            far += f", and {case.method.label} gives {them} little say."
+            is_many = len(case.aside) > 0.25 * case.study.n
+            doubt = " So many may be a second group, or a curve." * is_many
+            return Check("outliers", "doubtful" if is_many else "ok", far + doubt, rows=case.positions(case.aside))
+        first = case.reasoning.first
+        if first.strays and first.shows("outliers"):
+            rows = case.among_surveyed(first.study, first.strays.rows)
+            seen = self._seen(rows, first.strays.sizes)
+            return Check(
+                "outliers", "doubtful", f"{seen}{why_doubtful('outliers', case.reasoning)}", rows=case.positions(rows)
+            )
+        largest = np.nanmax(
+            np.abs(case.study.student if case.survey.is_complete else self.measures["student_residual"])
+        )
+        return Check(
+            "outliers", "ok", f"No sign of outliers: the largest residual is {largest:.1f} standard deviations."
+        )
+
+    def _seen(self, rows: Index, sizes: Vector) -> str:
+        largest = float(np.abs(sizes).max())
+        size = f"{'up to ' * (len(rows) > 1)}{figure(largest, 2)}" if largest < 1e6 else "over a million"
+        return f"{self.case.named(rows)} {_verb(rows, 'lie')} {size} standard deviations from the fit of the others"
+
+    def _found(self) -> Check:
+        sizes = np.append(
+            self.strays.sizes if self.strays else [], self.measures["student_residual"][self.case.unsampled_outliers]
+        )
+        seen = self._seen(self.rows, sizes)
+        if len(self.case.unsampled_outliers) >= UNUSUAL:
+            seen = f"There are more outliers than can be listed. {seen}"
+        rows = self.case.positions(np.union1d(self.rows, self.case.aside))
+        if "outliers" in self.case.withstands and not self.decide_fit:
+            return Check("outliers", "ok", f"{seen}, which this estimator allows for.", rows=rows)
+        if self.are_far_out:
+            return Check("outliers", "doubtful", f"{seen}: see their influence.", rows=rows)
+        words, remedy, _ = self._cure
+        return Check(
+            "outliers", "problem", f"{seen}.{self._effect(self.shift, self.rows)}", f"{MISTAKE} {words}", rows, remedy
+        )
+
+    @lazy
+    def _cure(self) -> Cure:
+        case = self.case
+        may_change = case.method.name == "huber" if case.method else isinstance(case.covariance, Classical)
+        sampled = np.flatnonzero(np.isin(case.studied, self.rows))
+        if (
+            may_change
+            and case.study.basis is not None
+            and remedies.resists(case.study, "mm", sampled if len(sampled) else None)
+        ):
+            return Cure("Otherwise use MM regression, which such rows cannot sway.", {"method": "mm"})
+        return Cure(
+            "Report the fit both ways.", leaving_out(case.model.passes().source, np.array(case.positions(self.rows)))
+        )
+
+    def influence(self) -> Check:
+        case, distance = self.case, np.nan_to_num(self.measures["cooks_d"])
+        if self.decide_fit and not case.is_binary:
+            seen = f"{case.named(self.rows)} largely {_verb(self.rows, 'decide')} the fit."
+            if not self.are_far_out:
+                return Check(
+                    "influence", "doubtful", f"{seen} That follows from the outliers.", rows=case.positions(self.rows)
+                )
+            message = f"{seen[:-1]}, being far out in the predictors.{self._effect(self.shift, self.rows)}"
+            return Check(
+                "influence",
+                "problem",
+                message,
+                f"{MISTAKE} {self._cure.words}",
+                case.positions(self.rows),
+                self._cure.remedy,
+            )
+        if len(remote := np.setdiff1d(case.remote, case.aside)):
+            return self._held_up(remote)
+        if case.method and "outliers" in case.withstands:
+            return Check("influence", "ok", "No sign of a row that decides this fit.", rows=case.positions(case.aside))
+        rows = np.flatnonzero((distance > 1) & (np.abs(self.measures["student_residual"]) > 2))
+        if len(rows):
+            evidence = f"Cook's distance {figure(distance.max(), 2)}"
+            seen = f"{case.named(rows)} {_verb(rows, 'pull')} the fit strongly ({evidence})"
+            reason = why_doubtful("outliers", case.reasoning) if case.reasoning.causes else "."
+            return Check(
+                "influence",
+                "doubtful",
+                seen + reason + self._effect(case.shift_without(rows), rows),
+                rows=case.positions(rows),
+            )
+        evidence = "" if case.method else f": the largest Cook's distance is {figure(distance.max(), 2)}"
+        if distance.max() > 1:
+            return Check(
+                "influence",
+                "ok",
+                "No sign of a row that distorts the fit: the one that counts most agrees with the others.",
+            )
+        return Check("influence", "ok", f"No sign of a row that decides the fit{evidence}.")
+
+    def _held_up(self, rows: Index) -> Check:
+        case, leverage = self.case, float(self.measures["leverage"][rows].max())
+        seen = f"{case.named(rows)} {_verb(rows, 'hold')} up the fit nearly alone (leverage {leverage:.2f})"
+        advice = "Collect more rows with such values of the predictors."
+        if case.reasoning.causes:
+            return Check(
+                "influence", "doubtful", seen + why_doubtful("outliers", case.reasoning), rows=case.positions(rows)
+            )
+        effect = self._effect(case.shift_without(rows), rows)
+        message = f"{seen}, so no other row can show whether the model holds out there.{effect}"
+        return Check(
+            "influence", "problem" if leverage > ALONE_IN_X else "doubtful", message, advice, case.positions(rows)
+        )
+
+    def _effect(self, shift: tuple[Vector, float] | None, rows: Index) -> str:
+        """Only least squares has it in closed form, and its slope is not that of another estimator."""
+        estimate, them = self.case.model.estimate, "it" if len(rows) == 1 else "them"
+        if shift is None:
+            return f" Without {them} the model could not be fitted."
+        if estimate.method:
+            return ""
+        without, first = shift[0], min(int(estimate.intercept), len(estimate.terms) - 1)
+        j = first + int(np.argmax(np.nan_to_num(np.abs(without - estimate.coef) / estimate.se)[first:]))
+        error = np.fmax(estimate.se[j], abs(without[j] - estimate.coef[j]))
+        term = "The slope" if estimate.is_line else f"The coefficient of {estimate.terms[j]}"
+        return (
+            f" {term} is {figure(estimate.coef[j], 3, error)} with {them} and {figure(without[j], 3, error)} without."
+        )
+
+
+def _verb(rows: Index, verb: str) -> str:
+    return verb + "s" * (len(rows) == 1)
