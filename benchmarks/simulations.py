@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import statsmodels.api as sm
+from scipy.signal import lfilter
 
 import suora
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from helpers import rational_fit
 
-RUNS = 1000
 DESIGNS = {
     "x uniform": ("y ~ x", lambda n, random: random.uniform(1, 10, n)),
     "x lognormal": ("y ~ x", lambda n, random: random.lognormal(1, 1, n)),
@@ -72,20 +72,77 @@ def detection():
         yield row
 
 
+def line(n, noise, in_x=False):
+    def draw(random):
+        level = np.exp(random.uniform(0, 4, n)) if noise is proportional else random.uniform(1, 10, n)
+        return {"x": level + in_x * noise(level, random), "y": level + noise(level, random)}
+
+    return draw
+
+
+def normal(x, random):
+    return random.normal(0, 0.5, len(x))
+
+
+def proportional(x, random):
+    return random.normal(0, 0.05 * x)
+
+
+def heavy(x, random):
+    return 0.5 * random.standard_t(2, len(x))
+
+
+def clusters(count, treated):
+    def draw(random):
+        g = np.repeat(np.arange(count), 6)
+        return {"x": (x := 1.0 * (g < treated)), "g": g, "y": x + random.normal(size=count)[g] + normal(g, random)}
+
+    return draw
+
+
+def trend(n, rho):
+    def draw(random):
+        x = np.linspace(1, 10, n)
+        return {"x": x, "y": x + lfilter([1], [1, -rho], random.normal(size=n + 50))[50:]}
+
+    return draw
+
+
+EASY, COMPARED = line(100, normal), line(100, normal, True)
+WIDE, WIDE_COMPARED = ("30 rows, constant CV", line(30, proportional)), line(40, proportional, True)
+TAILS = "15 rows, t₂ errors", line(15, heavy)
+INTERVALS = [
+    ({}, EASY, *TAILS),
+    ({"vcov": "HC3"}, EASY, *WIDE),
+    ({"cluster": "g"}, clusters(100, 50), "3 of 50 clusters treated", clusters(50, 3)),
+    ({"vcov": "HAC"}, trend(100, 0), "trend, AR(1) of 0.8", trend(100, 0.8)),
+    ({"vcov": "bootstrap"}, EASY, *WIDE),
+    ({"method": "quantile"}, EASY, *WIDE),
+    ({"method": "huber"}, EASY, *TAILS),
+    ({"method": "mm"}, EASY, *TAILS),
+    ({"method": "theil-sen"}, EASY, *TAILS),
+    ({"method": "deming"}, COMPARED, "40 rows, constant CV", WIDE_COMPARED),
+    ({"method": "weighted-deming"}, line(100, proportional, True), "12 rows", line(12, proportional, True)),
+    ({"method": "passing-bablok"}, COMPARED, "500 rows, constant CV", line(500, proportional, True)),
+    ({"method": "york", "x_error": 0.5, "y_error": 0.5}, COMPARED, "8 rows", line(8, normal, True)),
+]
+
+
+def covers(data, options):
+    """The slope, the intercept and the mean at the upper quartile of x. The true line is y = x."""
+    fit, at = suora.fit("y ~ x", data, **options), np.quantile(data["x"], 0.75)
+    table, mean = fit.coefficients(), fit.predict([at])
+    low, high = (np.append(table[end].to_numpy()[::-1], mean[end].item()) for end in ("conf_low", "conf_high"))
+    return (low < [1, 0, at]) & (high > [1, 0, at])
+
+
 def coverage():
     random = np.random.default_rng(13)
-    for method in ("ols", "quantile", "huber", "mm", "theil-sen", "deming", "passing-bablok", "york"):
-        row = {"slope / intercept": f"`{method}`"}
-        for n in (15, 50, 300):
-            covered = []
-            for _ in range(RUNS // 2 if method == "mm" else RUNS):
-                x = random.uniform(1, 10, n)
-                seen = x + random.normal(0, 0.5, n) * (method in ("deming", "passing-bablok", "york"))
-                options = {"x_error": 0.5, "y_error": 0.5} if method == "york" else {}
-                table = suora.fit(seen, 2 + x + random.normal(0, 0.5, n), method=method, **options).coefficients()
-                covered.append((table["conf_low"].to_numpy() < [2, 1]) & (table["conf_high"].to_numpy() > [2, 1]))
-            row[f"n = {n}"] = " / ".join(f"{rate:.0%}" for rate in np.mean(covered, axis=0)[::-1])
-        yield row
+    for options, easy, described, hard in INTERVALS:
+        with warnings.catch_warnings(action="ignore"):
+            found = [shares([covers(draw(random), options) for _ in range(400)]) for draw in (easy, hard)]
+        name = "`{}={}`".format(*next(iter(options.items()))) if options else "least squares"
+        yield {"slope / intercept / mean": name, "easy": found[0], "hard": found[1], "the hard design": described}
 
 
 def digits():

@@ -79,6 +79,16 @@ def robust_errors():
         yield Race(f"fit with {kind} errors", "10⁶ × 20", interfaces(x, y, vcov=kind), peers, 2, memory=True)
 
 
+def bootstrap():
+    if has_r():
+        x, y = simulated(10**4, 3)
+        send_to_r(framed(x, y))
+        in_r("m <- model.matrix(y ~ ., d); y <- d$y; 0")()
+        loop = "sd(replicate(2000, {i <- sample.int(1e4, replace = TRUE); .lm.fit(m[i, ], y[i])$coefficients[2]}))"
+        ours = {"": lambda: suora.fit(x=x, y=y, vcov="bootstrap").se[1]}
+        yield Race("bootstrap, 2,000 draws", "10⁴ × 3", ours, {"R's .lm.fit": in_r(loop)}, 10, rtol=0.1)
+
+
 def influence():
     if has_r():
         x, y = simulated(10**6, 20)
@@ -125,4 +135,4 @@ def groups(key=lambda numbers: numbers, work="groups, with p-values", target=2):
     yield Race(work, "10⁵ groups in 2·10⁶ rows", ours, {"DuckDB": by_duckdb}, target, memory=True)
 
 
-RACES = (fits, predictions, processes, influence, robust_errors, estimators, groups)
+RACES = (fits, predictions, processes, influence, robust_errors, bootstrap, estimators, groups)

@@ -98,8 +98,8 @@ class Case:
         f = gap @ np.linalg.solve(self.covariance(rows), gap) / len(rows)
         return f, stats.f.sf(f, len(rows), self.df)
 
-    def adding(self, terms, before):
-        """The degrees of freedom, sum of squares, F and p of what some terms add to others."""
+    def adding(self, terms, before, apart=()):
+        """The degrees of freedom, sum of squares, F and p of what some terms add to others, uncorrelated with what is `apart`."""
         new = self.design(self.data, terms)[self.used] * np.sqrt(self.w)[:, None]
         if before:
             old = self.design(self.data, before)[self.used] * np.sqrt(self.w)[:, None]
@@ -107,6 +107,13 @@ class Case:
         if np.abs(new).max() < 1e-8:
             return 0, np.nan, np.nan, np.nan
         rows = linalg.orth(new, 1e-8).T
+        if apart:
+            known = self.design(self.data, [*before, *terms])[self.used] * np.sqrt(self.w)[:, None]
+            later = self.design(self.data, apart)[self.used] * np.sqrt(self.w)[:, None]
+            later = linalg.orth(later - known @ np.linalg.lstsq(known, later, 1e-10)[0], 1e-8).T
+            joint, k = self.covariance(np.vstack([rows, later])), len(rows)
+            tested = rows - joint[:k, k:] @ np.linalg.solve(joint[k:, k:], later)
+            return k, np.sum((rows @ self.Y) ** 2), *self.wald(tested)
         return len(rows), np.sum((rows @ self.Y) ** 2), *self.wald(rows)
 
     def without(self, row):

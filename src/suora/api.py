@@ -15,7 +15,7 @@ from suora.data.memory import MemoryData
 from suora.data.options import ReadOptions
 from suora.data.source import Source, Wanted
 from suora.data.tables import Table, to_table
-from suora.errors import DataError, FormulaError, warn
+from suora.errors import DataError, FormulaError, ModelError, warn
 from suora.formula.syntax import quote
 from suora.messages import Option
 from suora.results.fit import Fit, fit_request
@@ -33,8 +33,11 @@ class FitOptions(ReadOptions, total=False):
     exclude: Any
     exclude_lines: Sequence[int] | None
     label: Any
-    vcov: Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC"] | None
+    vcov: Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "CR1", "CR2", "bootstrap"] | None
     lags: int | None
+    time: Any
+    draws: int | None
+    seed: int | None
     cluster: Any
 
 
@@ -107,7 +110,8 @@ def fit(
     | `weights` | precision weights: a column, an expression such as `"1/conc^2"`, or an array |
     | `where` | a condition on the rows to use |
     | `exclude`, `exclude_lines` | rows to leave out, by position from 0 or by line of the file |
-    | `vcov`, `lags`, `cluster` | errors that hold without equal spread or independence |
+    | `vcov`, `cluster` | errors that hold without equal spread or independence |
+    | `time`, `lags`; `draws`, `seed` | for HAC errors; for the bootstrap |
     | `method` | another estimator, which may have settings of its own, such as `q` |
     | `label` | a column that names the rows in verdicts, plots and tables |
     | `by` | one fit for each group of one or more columns |
@@ -252,3 +256,27 @@ def from_summary(*, n: int, mean_x: float, mean_y: float, sd_x: float, sd_y: flo
     from suora.estimators.from_summary import line_from
 
     return Fit(line_from(n, mean_x, mean_y, sd_x, sd_y, r))
+
+
+def shelf_life(
+    formula: str,
+    data: Any,
+    batch: str | None = None,
+    low: float | None = None,
+    high: float | None = None,
+    level: float = 0.95,
+    **options: Any,
+) -> Table:
+    """The time at which the confidence bound on the mean passes a limit, by ICH Q1E. One limit is one-sided.
+
+    Slopes, and then intercepts, of the batches are pooled if p > 0.25. Further keywords are those of `fit`.
+
+    Examples:
+        >>> round(suora.shelf_life("assay ~ month", "examples/stability.csv", low=95)["shelf_life"].item())
+        22
+    """
+    from suora.results.shelf import shelf_life_of
+
+    if options.get("by") is not None:
+        raise ModelError("A shelf life is of one product. Name its batches with ", Option("batch"), ".")
+    return shelf_life_of(fit(formula, data, **options), batch, low, high, level)

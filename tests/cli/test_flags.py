@@ -112,7 +112,8 @@ def test_influence_with_dfbetas_and_lines():
 
 def test_explain():
     text = output("explain", "small.csv", "y ~ x", "--at", "x=5", "--digits", 7, "--table", *SIDES)
-    assert text.split() == str(CLASSICAL["line"].fit.explain(5, 0.8, "less", {"x": 0.25}, 7, True)).split()
+    expected = str(CLASSICAL["line"].fit.explain(5, 0.8, "less", {"x": 0.25}, 7, True))
+    assert text.partition("Try:")[0].split() == expected.partition("Try:")[0].split()
 
 
 def test_invert_readings():

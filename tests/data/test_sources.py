@@ -76,7 +76,7 @@ def test_everything_agrees_with_statsmodels(data):
         ({"vcov": "HC1"}, {"cov_type": "HC1"}),
         ({"vcov": "HC3"}, {"cov_type": "HC3"}),
         ({"vcov": "HAC", "lags": 4}, {"cov_type": "HAC", "cov_kwds": {"maxlags": 4, "use_correction": True}}),
-        ({"cluster": "unit"}, {"cov_type": "cluster", "cov_kwds": {"groups": COMPLETE["unit"]}}),
+        ({"cluster": "unit", "vcov": "CR1"}, {"cov_type": "cluster", "cov_kwds": {"groups": COMPLETE["unit"]}}),
     ],
     ids=["HC1", "HC3", "HAC", "cluster"],
 )

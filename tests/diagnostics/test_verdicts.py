@@ -157,3 +157,20 @@ def test_results_mention_a_failed_check_that_they_rest_on():
     with pytest.warns(suora.SuoraWarning, match="fails a check.*bend"):
         fit.detection_limits()
     assert "fails a check" in str(fit.explain()) and "fails a check" not in str(fit.refit("y ~ log(x)").explain())
+
+
+def test_only_clusters_that_hold_related_rows_allow_for_dependence():
+    unit, day = np.repeat(np.arange(30), 10), np.tile(np.arange(10), 30)
+    fit = suora.fit("y ~ day", {"unit": unit, "day": day, "y": 2 * noise(30, 1)[unit] + noise(300)})
+    verdicts = [fit.refit(cluster=name, vcov="CR1").check()["independence"].verdict for name in ("unit", "day")]
+    assert verdicts == ["ok", "problem"]
+
+
+def test_a_missing_intercept_is_restored():
+    x = np.linspace(1, 9, 40)
+    assert suora.fit(x, 50 + 2 * x + noise(40), intercept=False).check().problems[0].remedy == {"formula": "y ~ x"}
+
+
+def test_a_missing_interaction_is_not_ticked():
+    x, z = noise(80, 1), np.tile([-1, 1], 40)
+    assert suora.fit("y ~ x + z", {"x": x, "z": z, "y": x * z + noise(80)}).check()["linearity"].verdict != "ok"

@@ -128,13 +128,15 @@ def test_what_the_others_share_with_least_squares_and_what_they_lack(method):
 
 @pytest.mark.parametrize("q", [0.5, 0.3])
 def test_a_quantile_has_powells_sandwich_in_the_window_of_hall_and_sheather(q):
-    fit, z = suora.fit(X, Y, method="quantile", q=q), stats.norm.ppf(q)
-    e = Y - DESIGN @ fit.coef
+    design = np.column_stack([np.ones(801), np.linspace(0, 9, 801)])
+    y = design[:, 1] + np.random.default_rng(0).normal(size=801)
+    fit, z = suora.fit(design[:, 1], y, method="quantile", q=q), stats.norm.ppf(q)
+    e = y - design @ fit.coef
     band = (1.96**2 * 1.5 * stats.norm.pdf(z) ** 2 / (2 * z**2 + 1) / len(e)) ** (1 / 3)
     window = np.ptp(stats.norm.ppf([q - band, q + band])) * min(e.std(ddof=1), stats.iqr(e) / 1.34)
     density = stats.norm.pdf(e, scale=window / np.sqrt(12)) * np.where(np.abs(e) < 1e-9, 0.5, 1)
-    bread = np.linalg.inv(DESIGN.T * density @ DESIGN)
-    assert_allclose(fit.vcov, q * (1 - q) * bread @ DESIGN.T @ DESIGN @ bread)
+    bread = np.linalg.inv(design.T * density @ design)
+    assert_allclose(fit.vcov, q * (1 - q) * bread @ design.T @ design @ bread)
 
 
 def test_ties_narrow_the_interval_of_theil_sen():

@@ -53,7 +53,13 @@ def test_term_by_term(case, kind, before):
         return [term for term in case.terms if source(term) in names]
 
     sources = list(dict.fromkeys(map(source, case.terms)))
-    rows = [case.adding(terms([name]), terms(before(name, sources))) for name in sources[case.intercept :]]
+
+    def adding(name):
+        earlier = before(name, sources)
+        related = [other for other in sources if other not in (name, *earlier) and kind == "marginal"]
+        return case.adding(terms([name]), terms(earlier), terms(related))
+
+    rows = list(map(adding, sources[case.intercept :]))
     rows.append((case.df_resid, case.sse, np.nan, np.nan))
     assert_columns(case.fit.anova(kind), table([*sources[case.intercept :], "Residual"], rows))
 

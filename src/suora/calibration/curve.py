@@ -19,10 +19,13 @@ from suora.wording import listing, quoted
 
 
 class Curve:
-    def __init__(self, model: Model, what: str, weights: Any = None, columns: tuple[str, ...] = ()) -> None:
-        """`columns` are those that come with the readings, for the weights to use."""
-        design, name = model.design, model.design.sole_variable
-        if name is None or model.design.factors:
+    def __init__(
+        self, model: Model, what: str, weights: Any = None, columns: tuple[str, ...] = (), held: Block | None = None
+    ) -> None:
+        """`columns` come with the readings, for the weights to use. `held` has one value of each other variable."""
+        design, self._held = model.design, held
+        name = design.ranged[0] if held else design.sole_variable
+        if name is None or (model.design.factors and not held):
             found = listing([quoted(name) for name in design.predictors]) or "none"
             raise ModelError(f"{what} needs a model of one numeric variable, but this one has {found}.")
         if model.design.response.is_transformed and not model.can_undo:
@@ -47,7 +50,8 @@ class Curve:
     @np.errstate(all="ignore")
     def at(self, x: Vector) -> tuple[Vector, Vector]:
         """The mean and its standard error; NaN where the model is undefined."""
-        mean = self.model.estimate.at(Block({self.name: x}, len(x)), checked=False)
+        others = self._held.take(np.zeros(len(x), np.intp)).columns if self._held else {}
+        mean = self.model.estimate.at(Block({**others, self.name: x}, len(x)), checked=False)
         return mean.value, mean.se
 
     def slope(self, x: Vector) -> Vector:
@@ -59,6 +63,10 @@ class Curve:
     @property
     def is_straight(self) -> bool:
         return self.model.design.formula.terms == ((Node("name", self.name),),)
+
+    def require_straight(self, what: str) -> None:
+        if not self.is_straight or self.model.design.response.is_transformed:
+            raise ModelError(f"{what} needs a straight line, such as {self.reading} ~ {self.name}.")
 
     @property
     def weight_columns(self) -> list[str]:

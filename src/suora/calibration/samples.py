@@ -100,7 +100,7 @@ def _is_constant(column: Any, codes: Index, first: Index) -> bool:
 
 
 def _below_limit(curve: Curve, estimate: Vector, blank_sd: float | None) -> Cells:
-    if curve.model.design.time or curve.given:
+    if curve.model.design.date or curve.given:
         return {}
     try:
         limit = detection_limits(curve, 0.05, 3, blank_sd)["quantification_limit"]

@@ -65,7 +65,7 @@ def invert(
     writer.table(of_inversion(fit, found, level, sample, factor))
 
 
-@command("process.csv 'yield ~ temp' --low 80 --high 90", "stability.csv 'assay ~ month' --low 95 --of mean")
+@command("process.csv 'yield ~ temp' --low 80 --high 90")
 def control(
     file: Standards,
     modelling: ModelFlags,
@@ -77,7 +77,7 @@ def control(
     of: Annotated[Of, Option(help="What must stay within the limits.")] = Of.observation,
     level: Level = 0.95,
 ) -> None:
-    """Find the x that keeps y within limits, or a shelf life."""
+    """Find the x that keeps y within limits. For a shelf life, use shelf-life."""
     from suora.cli.loading import fit_one
     from suora.cli.writing import Writer
     from suora.results.printouts import of_table
@@ -100,10 +100,75 @@ def limits(
     blank_sd: BlankSd = None,
 ) -> None:
     """Give the limits of detection and quantification."""
+    from suora.cli.loading import fit_any
+    from suora.cli.writing import Writer
+    from suora.results.printouts import of_table
+
+    writer = Writer(writing, file)
+    fit = fit_any(file, formula, modelling, reader)
+    writer.table(of_table(fit, fit.detection_limits(alpha, k, blank_sd)))
+
+
+@command("stability.csv 'assay ~ month' --batch lot --low 95")
+def shelf_life(
+    file: Standards,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
+    writing: OutputFlags,
+    formula: FormulaArgument = None,
+    batch: Annotated[str | None, Option(help="The column that names the batches.")] = None,
+    low: Annotated[float | None, Option(help="The lower limit of y.")] = None,
+    high: Annotated[float | None, Option(help="The upper limit of y.")] = None,
+    level: Level = 0.95,
+) -> None:
+    """Give the shelf life by ICH Q1E."""
+    from suora.cli.loading import fit_one
+    from suora.cli.writing import Writer
+    from suora.results.printouts import of_table
+    from suora.results.shelf import shelf_life_of
+
+    writer = Writer(writing, file)
+    fit = fit_one(file, formula, modelling, reader)
+    table = shelf_life_of(fit, batch, low, high, level)
+    writer.table(of_table(fit, table)._replace(before=()))
+
+
+@command("spiked.csv 'signal ~ added'")
+def standard_addition(
+    file: Standards,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
+    writing: OutputFlags,
+    formula: FormulaArgument = None,
+    level: Level = 0.95,
+) -> None:
+    """Find the amount in a sample by standard addition."""
     from suora.cli.loading import fit_one
     from suora.cli.writing import Writer
     from suora.results.printouts import of_table
 
     writer = Writer(writing, file)
     fit = fit_one(file, formula, modelling, reader)
-    writer.table(of_table(fit, fit.detection_limits(alpha, k, blank_sd)))
+    writer.table(of_table(fit, fit.standard_addition(level)))
+
+
+@command("methods.csv 'new ~ old' --method deming --at 5 --at 10")
+def bias(
+    file: Standards,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
+    writing: OutputFlags,
+    formula: FormulaArgument = None,
+    at: Annotated[list[float] | None, Option(help="A decision level of x. May be repeated.")] = None,
+    level: Level = 0.95,
+) -> None:
+    """Give the bias of one method of measurement against another."""
+    from suora.cli.loading import fit_one
+    from suora.cli.writing import Writer
+    from suora.results.printouts import of_table
+
+    if not at:
+        raise BadParameter("Give the decision levels, as in --at 5.")
+    writer = Writer(writing, file)
+    fit = fit_one(file, formula, modelling, reader)
+    writer.table(of_table(fit, fit.bias(at, level)))

@@ -23,7 +23,8 @@ from suora.cli.options import (
 from suora.cli.telling import shown
 
 Picture = StrEnum(
-    "Picture", ["fit", "residuals", "order", "qq", "scale", "influence", "partial", "coefficients", "diagnostics"]
+    "Picture",
+    ["fit", "residuals", "order", "qq", "scale", "influence", "partial", "coefficients", "diagnostics", "bland-altman"],
 )
 
 

@@ -62,9 +62,14 @@ class ModelFlags(FlagGroup):
     weights: Annotated[str | None, Option(help="Precision weights: a column, or such as '1/x^2'.")] = None
     where: Annotated[str | None, Option(help="Use only such rows, as in 'year >= 2020'.")] = None
     exclude_lines: Annotated[str | None, Option(metavar="14,20", help="Leave out these lines of the file.")] = None
-    vcov: Annotated[str | None, Option(help="The standard errors: classical, HC0 to HC3, or HAC.")] = None
-    lags: Annotated[int | None, Option(help="The lags of HAC errors.")] = None
-    cluster: Annotated[str | None, Option(help="Cluster the errors by this column.")] = None
+    vcov: Annotated[
+        str | None, Option(help="The standard errors: classical, HC0 to HC3, HAC, CR1, CR2 or bootstrap.")
+    ] = None
+    lags: Annotated[int | None, Option(help="For Newey-West errors with so many lags.")] = None
+    time: Annotated[str | None, Option(help="The column that puts the rows in order of time.")] = None
+    draws: Annotated[int | None, Option(help="How many draws the bootstrap takes; by default 2000.")] = None
+    seed: Annotated[int | None, Option(help="The seed of the bootstrap; by default 0.")] = None
+    cluster: Annotated[list[str] | None, Option(help="Cluster the errors by this column. May be given twice.")] = None
     by: Annotated[list[str] | None, Option(help="One fit for each value of this column. May be repeated.")] = None
     label: Annotated[str | None, Option(help="The column that names the rows in verdicts and plots.")] = None
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Read the files on this Dask cluster.")] = None

@@ -6,9 +6,9 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from suora.data import progress
-from suora.data.block import Block
 
 PATIENCE = 0.7
 
@@ -18,22 +18,22 @@ def watching() -> Iterator[None]:
     """The bar is taken down however the command ends."""
     started = time.monotonic()
 
-    def watch(blocks: Iterator[Block], total: int | None) -> Iterator[Block]:
-        rows, bar = 0, None
-        for block in blocks:
-            rows += block.size
+    def watch(pieces: Iterator[Any], total: int | None, verb: str, noun: str) -> Iterator[Any]:
+        done, bar = 0, None
+        for piece in pieces:
+            done += piece.size
             if bar is None and time.monotonic() - started > PATIENCE:
                 from rich.console import Console
                 from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
-                columns = ("Reading", BarColumn(), "{task.completed:,.0f} rows", TimeElapsedColumn())
+                columns = (verb, BarColumn(), "{task.completed:,.0f} " + noun, TimeElapsedColumn())
                 bar = cleanup.enter_context(
                     Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
                 )
                 task = bar.add_task("", total=total)
             if bar:
-                bar.update(task, completed=rows)
-            yield block
+                bar.update(task, completed=done)
+            yield piece
         cleanup.close()
 
     with ExitStack() as cleanup:

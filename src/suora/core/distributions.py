@@ -18,7 +18,7 @@ def t_quantile(upper_tail: float, df: Any) -> Any:
     if np.ndim(df) == 0:
         return -special.stdtrit(df, upper_tail)
     distinct, which = np.unique(df, return_inverse=True)
-    return -special.stdtrit(distinct, upper_tail)[which]
+    return -special.stdtrit(distinct, upper_tail)[which.reshape(np.shape(df))]
 
 
 def t_critical(level: float, df: Any) -> Any:
@@ -37,7 +37,7 @@ def t_p_value(t: Any, df: Any, alternative: str = "two-sided") -> Any:
 def _t_lower_tail(t: Any, df: Any) -> Any:
     if not isinstance(df, np.ndarray) or not df.ndim:
         return special.stdtr(df, t)
-    parts = ordered_map(lambda span: special.stdtr(df[span], t[..., span]), spans(len(df), 16_384))
+    parts = ordered_map(lambda span: special.stdtr(df[..., span], t[..., span]), spans(df.shape[-1], 16_384))
     return np.concatenate(list(parts), axis=-1)
 
 

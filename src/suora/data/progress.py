@@ -1,19 +1,19 @@
-"""Lets a program watch the passes over a stream."""
+"""Lets a program watch the passes over a stream, and the draws of a bootstrap."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
-from suora.data.block import Block
-
-Watcher: TypeAlias = Callable[[Iterator[Block], int | None], Iterator[Block]]
-"""Passes on the blocks of one pass, given the number of rows if it is known."""
+Piece = TypeVar("Piece")
+Watcher: TypeAlias = Callable[[Iterator[Any], int | None, str, str], Iterator[Any]]
+"""Passes on the pieces of some work, given their total size if it is known, and words for the work and its unit."""
 
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
-def tracked(blocks: Iterator[Block], rows: int | None) -> Iterator[Block]:
+def tracked(pieces: Iterator[Piece], total: int | None, verb: str = "Reading", noun: str = "rows") -> Iterator[Piece]:
+    """Each piece has a `size`."""
     watch = watcher.get()
-    return watch(blocks, rows) if watch else blocks
+    return watch(pieces, total, verb, noun) if watch else pieces

@@ -10,9 +10,11 @@ from scipy import special
 from suora.core.labels import cells
 from suora.core.types import Index, Vector
 from suora.diagnostics.diagnosis import Diagnosis
+from suora.diagnostics.neighbours import dependence
 from suora.diagnostics.reasoning import Cause, Reasoning, reason
 from suora.diagnostics.remedies import Cure, by_model, set_aside
 from suora.diagnostics.shapes import Nature
+from suora.diagnostics.signs import CHARGE
 from suora.diagnostics.study import Study
 from suora.estimators.registry import ESTIMATORS
 from suora.formula.selection import GIVEN
@@ -36,6 +38,9 @@ class Case:
         """Among the surveyed rows."""
         self.studied = np.setdiff1d(np.flatnonzero(self.survey.sampled), self.aside)
         self.study = self._study()
+        self.clusters = self.model.design.clusters
+        if self.clusters and (between := dependence(self.study, self.clusters)).shows and between.p_value < CHARGE:
+            self.withstands -= {"independence"}
         self._cures: dict[str, Cure | None] = {}
 
     @property
@@ -54,7 +59,8 @@ class Case:
                 replace(self.model.estimate, design=replace(own, learnt=design.learnt, levels=design.levels)), block, {}
             )
         study = Study.of(own, block, {}, 0 if survey.is_complete else survey.run)
-        if self.method:
+        # With errors in x, residuals follow x by design, so they are judged without that trend.
+        if self.method and "outliers" in self.withstands:
             study.own = survey.rows.weighted(survey.rows.residual)[self.studied]
         return study
 

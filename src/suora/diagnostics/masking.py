@@ -10,8 +10,8 @@ import numpy as np
 from scipy import special
 
 from suora.core.distributions import t_quantile
+from suora.core.rounding import rounding_step
 from suora.core.types import Index, Mask, Matrix, Vector
-from suora.data.summaries.chance import units_of
 from suora.diagnostics.signs import charge_for
 from suora.diagnostics.study import Study
 
@@ -91,8 +91,8 @@ class _Search:
     def __init__(self, study: Study, basis: Matrix) -> None:
         self.study, self.basis, self.e = study, basis, study.e
         # Rounding alone scatters so much, though a chosen few rows may fit exactly.
-        step = float(units_of(study.rows.response[:200, None])[0]) * study.root_weights.min()
-        self._least_variance = min(step**2 / 12, study.sse / study.df)
+        step = rounding_step(study.rows.response) * study.root_weights.min()
+        self._least_variance = np.clip(step**2 / 12, 1e-28 * study.sse, study.sse / study.df)
 
     def _fit(self, kept: Mask) -> tuple[Vector, Matrix]:
         """The residuals of all rows from a fit to some, and the inverse of that fit's cross-products."""

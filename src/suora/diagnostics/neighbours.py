@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from suora.core.distributions import t_p_value
+from suora.core.labels import encode
 from suora.core.order import Run
 from suora.core.types import Index
+from suora.data.column import as_series
 from suora.diagnostics.residuals import normal_scores, standard_scores
 from suora.diagnostics.signs import Sign
 from suora.diagnostics.study import Study
@@ -25,9 +27,19 @@ class Pairs(NamedTuple):
     sort: Literal["series", "panel", "same time"] = "series"
 
 
-def dependence(study: Study) -> Sign:
-    signs = [_correlation(study, pairs) for pairs in _pairings(study) if len(pairs.earlier) >= LEAST_PAIRS]
+def dependence(study: Study, clusters: Sequence[str] = ()) -> Sign:
+    """With `clusters`, only between rows that share none."""
+    apart = (_apart(pairs, study, clusters) for pairs in _pairings(study))
+    signs = [_correlation(study, pairs) for pairs in apart if len(pairs.earlier) >= LEAST_PAIRS]
     return min(signs, key=lambda sign: (sign.p_value, -abs(sign.size))) if signs else Sign()
+
+
+def _apart(pairs: Pairs, study: Study, clusters: Sequence[str]) -> Pairs:
+    for name in clusters:
+        codes = encode(as_series(study.block.columns[name]))[0]
+        differ = codes[pairs.earlier] != codes[pairs.later]
+        pairs = pairs._replace(earlier=pairs.earlier[differ], later=pairs.later[differ])
+    return pairs
 
 
 def gain_of_dependence(sign: Sign, study: Study) -> float:

@@ -31,7 +31,7 @@ def _summed(name: str, checks: Mapping[str, Check], command: Callable[[Remedy], 
     failed, doubted = (
         {key: one for key, one in judged.items() if one.verdict == own} for own in ("problem", "doubtful")
     )
-    among = f"of {counted(len(judged), 'group')}"
+    among = f"of {counted(len(judged), 'group')}" + " that could be judged" * (len(judged) < len(checks))
     if not failed and not doubted:
         return Check(name, "ok", f"No sign of a problem in any {among}.")
     shown = failed or doubted

@@ -12,6 +12,7 @@ from suora.diagnostics.neighbours import is_sorted_by_response
 from suora.diagnostics.of_binary import of_binary
 from suora.diagnostics.reasoning import Cause, why_doubtful
 from suora.diagnostics.remedies import Cure
+from suora.diagnostics.rewriting import best_product
 from suora.diagnostics.shapes import FEW_DISTINCT
 from suora.diagnostics.signs import BORDERLINE, CheckName, Sign
 from suora.model.covariance import Classical
@@ -48,7 +49,8 @@ class PatternVerdicts:
             return Check(fault, "doubtful", doubt)
         if sign.p_value < BORDERLINE:
             return Check(fault, "ok", _SLIGHT[fault].format(size=sign.size))
-        return Check(fault, "ok", f"{_ABSENT[fault].format(along=sign.along)} ({p_phrase(sign.p_value)}).")
+        among = ", which is usual among several checks" if sign.p_value < 0.05 else ""
+        return Check(fault, "ok", f"{_ABSENT[fault].format(along=sign.along)} ({p_phrase(sign.p_value)}{among}).")
 
     def _seen(self, fault: CheckName, cause: Cause | None, sign: Sign) -> Check:
         case, sign = self.case, cause.look.signs[fault] if cause else sign
@@ -63,7 +65,7 @@ class PatternVerdicts:
             )
             return Check(fault, "ok", f"{seen}. That is allowed for by {allowing}.")
         if cause is None:
-            return Check(fault, "doubtful", seen + why_doubtful(fault, self.found))
+            return Check(fault, "doubtful", seen + why_doubtful(fault, self.found, case.withstands))
         words, remedy, _ = case.cure(cause) or self._otherwise(fault, sign)
         if fault == "constant_variance" and case.nature.is_count:
             words += " The response is a count, for which Poisson regression may suit better."
@@ -110,8 +112,8 @@ class PatternVerdicts:
             return robust if is_plain else Cure("Transform the response, or weight the rows.")
         if fault == "independence":
             groups = "If the rows come in groups, such as subjects or batches, add that column or cluster by it."
-            if case.method:
-                return Cure(groups)
+            if case.method or case.clusters or case.covariance.kind == "bootstrap":
+                return Cure("These clusters do not hold the related rows together. " * bool(case.clusters) + groups)
             if sign.sort == "same time":
                 return Cure(
                     f"Cluster the standard errors by {sign.along}.",
@@ -119,6 +121,8 @@ class PatternVerdicts:
                 )
             return Cure(f"{groups} For one series, use standard errors that allow for this.", {"vcov": "HAC"})
         shape = self.found.first.shape
+        if case.nature.distinct <= 2 * FEW_DISTINCT:
+            return Cure(f"The response takes only {case.nature.distinct} values. An ordinal model may suit it better.")
         if not (shape.is_skewed or shape.is_long_tailed):
             return Cure("Look for a missing category, which would split the residuals into clumps.")
         method, words = (
@@ -140,6 +144,8 @@ class PatternVerdicts:
             return "The rows are sorted by the response, which hides their real order."
         if fault == "independence" and study.run and study.design.time:
             return f"So many rows must be sorted by {study.design.time} for this check."
+        if not study.design.formula.terms and fault == "constant_variance":
+            return "There is no predictor for the spread to change with."
         return "The residuals are too few, or too alike, to judge."
 
     def _other_doubt(self, fault: CheckName) -> str | None:
@@ -148,6 +154,8 @@ class PatternVerdicts:
             return (
                 f"The response takes only {case.nature.distinct} values, so intervals for new observations are rough."
             )
+        if fault == "linearity" and (product := best_product(case.study)):
+            return f"The effects may not simply add up. It fits much better to {product.words}."
         if (
             fault == "linearity"
             and not self.found.causes

@@ -8,6 +8,7 @@ from suora.core.types import Index, Vector
 from suora.diagnostics import remedies
 from suora.diagnostics.case import ALONE_IN_X, Case
 from suora.diagnostics.check import Check
+from suora.diagnostics.masking import far_clusters
 from suora.diagnostics.reasoning import why_doubtful
 from suora.diagnostics.remedies import Cure
 from suora.diagnostics.survey import UNUSUAL
@@ -23,6 +24,9 @@ class RowVerdicts:
     def __init__(self, case: Case) -> None:
         self.case, self.measures, found = case, case.survey.measures, case.reasoning
         cause = next((own for own in found.causes if own.fault == "outliers"), None)
+        self.later = cause if cause and cause.look.study.changes else None
+        """Outliers of a repaired model, which are no facts of this one."""
+        cause = None if self.later else cause
         self.strays = cause and cause.look.strays
         proven = case.among_surveyed(cause.look.study, self.strays.rows) if cause and self.strays else case.aside[:0]
         self.rows = np.union1d(proven, case.unsampled_outliers).astype(np.intp)
@@ -42,8 +46,12 @@ class RowVerdicts:
         case = self.case
         if case.is_binary:
             return Check("outliers", "not applicable", "A response of two values has no outliers.")
-        if len(self.rows):
+        if len(self.rows) and (self.decide_fit or not len(case.aside)):
             return self._found()
+        if self.later and (strays := self.later.look.strays) and not len(case.aside):
+            rows = case.among_surveyed(self.later.look.study, strays.rows)
+            seen = f"{self._seen(rows, strays.sizes)}, once the other problem is dealt with."
+            return Check("outliers", "doubtful", seen, rows=case.positions(rows))
         if len(case.aside) and case.method:
             them = "it" if len(case.aside) == 1 else "them"
             far = f"{case.named(case.aside)} {_verb(case.aside, 'lie')} far from the fit"
@@ -56,7 +64,10 @@ class RowVerdicts:
             rows = case.among_surveyed(first.study, first.strays.rows)
             seen = self._seen(rows, first.strays.sizes)
             return Check(
-                "outliers", "doubtful", f"{seen}{why_doubtful('outliers', case.reasoning)}", rows=case.positions(rows)
+                "outliers",
+                "doubtful",
+                f"{seen}{why_doubtful('outliers', case.reasoning, case.withstands)}",
+                rows=case.positions(rows),
             )
         largest = np.nanmax(
             np.abs(case.study.student if case.survey.is_complete else self.measures["student_residual"])
@@ -81,7 +92,7 @@ class RowVerdicts:
         if "outliers" in self.case.withstands and not self.decide_fit:
             return Check("outliers", "ok", f"{seen}, which this estimator allows for.", rows=rows)
         if self.are_far_out:
-            return Check("outliers", "doubtful", f"{seen}: see their influence.", rows=rows)
+            return Check("outliers", "doubtful", f"{seen}. The check of influence has more.", rows=rows)
         words, remedy, _ = self._cure
         return Check(
             "outliers", "problem", f"{seen}.{self._effect(self.shift, self.rows)}", f"{MISTAKE} {words}", rows, remedy
@@ -122,6 +133,9 @@ class RowVerdicts:
         if len(remote := np.setdiff1d(case.remote, case.aside)):
             return self._held_up(remote)
         if case.method and "outliers" in case.withstands:
+            if "influence" not in case.withstands and len(far := self._far_in_x()):
+                seen = f"{case.named(far)} {_verb(far, 'lie')} far out in the predictors, and can sway this estimator."
+                return Check("influence", "doubtful", seen, "Compare MM regression.", case.positions(far))
             return Check("influence", "ok", "No sign of a row that decides this fit.", rows=case.positions(case.aside))
         rows = np.flatnonzero((distance > 1) & (np.abs(self.measures["student_residual"]) > 2))
         if len(rows):
@@ -142,6 +156,10 @@ class RowVerdicts:
                 "No sign of a row that distorts the fit: the one that counts most agrees with the others.",
             )
         return Check("influence", "ok", f"No sign of a row that decides the fit{evidence}.")
+
+    def _far_in_x(self) -> Index:
+        case = self.case
+        return next((case.among_surveyed(case.study, rows) for rows in far_clusters(case.study)), case.aside[:0])
 
     def _held_up(self, rows: Index) -> Check:
         case, leverage = self.case, float(self.measures["leverage"][rows].max())

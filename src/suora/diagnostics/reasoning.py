@@ -6,7 +6,7 @@ The repair with the best score names the first cause. It is then made, and what 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -16,7 +16,7 @@ import numpy as np
 from suora.diagnostics.bends import bend
 from suora.diagnostics.masking import find_strays
 from suora.diagnostics.neighbours import LEAST_CORRELATION, dependence, gain_of_dependence, is_sorted_by_response
-from suora.diagnostics.rewriting import Rewriter
+from suora.diagnostics.rewriting import Rewriter, best_product
 from suora.diagnostics.shapes import Shape
 from suora.diagnostics.signs import BORDERLINE, CHARGE, LEAST_GAIN, CheckName, Repair, Sign, charge_for, chi_square_for
 from suora.diagnostics.spreads import Spreads
@@ -57,6 +57,8 @@ class Look:
         rewriter = Rewriter(study, self.signs["linearity"].along)
         if self.shows("linearity", "outliers"):
             found += self._unless_far_rows_bend(rewriter.of_predictors())
+        elif self.shows("constant_variance", "independence", "normality") and (product := best_product(study)):
+            found.append(product)
         if self.shows("constant_variance"):
             found += self.spreads.repairs()
         if self.shows("normality"):
@@ -195,11 +197,13 @@ _NOUNS = {
 }
 
 
-def why_doubtful(fault: CheckName, found: Reasoning) -> str:
-    """Ends the sentence about a sign that was not named as a cause."""
+def why_doubtful(fault: CheckName, found: Reasoning, allowed: Collection[str] = ()) -> str:
+    """Ends the sentence about a sign that was not named as a cause. Some faults are `allowed` for."""
     if not found.causes:
-        return ", which is borderline."
+        return ", which chance could give among so few rows." if found.first.study.df < 10 else ", which is borderline."
     noun = _NOUNS[found.causes[0].fault]
+    if found.causes[0].fault in allowed:
+        return f". That may come of {noun}."
     return (
         f". Look again once {noun} {'are' if noun.endswith('ers') else 'is'} dealt with."
         if found.last.shows(fault)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from suora.core.types import Vector
-from suora.diagnostics.signs import Repair, charge_for
+from suora.diagnostics.signs import LEAST_GAIN, Repair, charge_for
 from suora.diagnostics.study import Axis, Remedy, Study
 from suora.errors import SuoraError
 from suora.formula.design import Design
@@ -31,6 +31,7 @@ class Rewrite(NamedTuple):
     df: int = 0
     surcharge: float = 0
     is_flexible: bool = False
+    adds_intercept: bool = False
 
 
 def _scaled(node: Node, scale: str) -> Node:
@@ -59,7 +60,13 @@ class Rewriter:
         return bool(node and node.op == "name" and axis.degree == 1 and self.study.design.kinds[node.value] == "number")
 
     def of_predictors(self) -> list[Repair]:
-        return self._tried([*self._x_scales(self._start), *self._curves(self._start), *self._products()])
+        start, design = self._start, self.study.design
+        lacks_constant = not design.formula.intercept and not design.factors
+        freed = [start._replace(steps=("restore the intercept",), df=1, adds_intercept=True)] * lacks_constant
+        return self._tried([*freed, *self._x_scales(start), *self._curves(start), *self._products()])
+
+    def of_products(self) -> list[Repair]:
+        return self._tried(self._products())
 
     def of_response(self) -> list[Repair]:
         """Each scale of y with each of x; and the best of y with the curves too."""
@@ -81,7 +88,8 @@ class Rewriter:
         return [*chain(*found), *self._tried(own for k in {0, best} for own in self._curves(starts[k]))]
 
     def seasons(self) -> list[Repair]:
-        time, start = self.study.design.time, self._start
+        design, start = self.study.design, self._start
+        time = design.time if design.time and design.kinds[design.time] == "date" else None
         terms = {season: (call(season, name(time)),) for season in ("month", "weekday")} if time else {}
         return self._tried(
             start._replace(terms=(*start.terms, term), steps=(f"add the {season}",), df=11 if season == "month" else 6)
@@ -111,7 +119,7 @@ class Rewriter:
         for axis in self._curved:
             distinct = len(np.unique(axis.values))
             for terms, step, df in _curves_in(axis, start.terms, self.study.design):
-                if df <= min(distinct - 1 - max(axis.degree, 1), self.study.df // 3):
+                if df <= min(distinct - 1 - max(axis.degree, 1), self.study.df // 3, max(self.study.df // 8, 3)):
                     yield Rewrite(start.response, terms, (*start.steps, step), start.df + df, start.surcharge + 1, True)
 
     def _products(self) -> Iterator[Rewrite]:
@@ -126,7 +134,8 @@ class Rewriter:
 
     def _try(self, rewrite: Rewrite) -> Repair | None:
         study = self.study
-        code = study.design.formula._replace(response=rewrite.response).with_only(rewrite.terms)
+        intercept = study.design.formula.intercept or rewrite.adds_intercept
+        code = study.design.formula._replace(response=rewrite.response, intercept=intercept).with_only(rewrite.terms)
         changes: Remedy = {"formula": code}
         weights = study.weights
         if (
@@ -157,6 +166,14 @@ class Rewriter:
             rewrite.is_flexible,
             rewrite.terms != self._start.terms,
         )
+
+
+def best_product(study: Study) -> Repair | None:
+    """An interaction that is clearly lacking. It may bend nothing, so a small model is always tried for one."""
+    is_quick = study.n * study.estimate.rank < QUICK_CELLS and len(study.design.predictors) > 1
+    found = Rewriter(study, "").of_products() if is_quick else []
+    worthwhile = [one for one in found if one.gain > one.charge - UNFAMILIAR and one.gain > LEAST_GAIN * study.n]
+    return max(worthwhile, key=lambda one: one.score, default=None)
 
 
 def _curves_in(axis: Axis, terms: tuple[Term, ...], design: Design) -> Iterator[tuple[tuple[Term, ...], str, int]]:

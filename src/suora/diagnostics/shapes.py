@@ -31,7 +31,7 @@ class Nature(NamedTuple):
         gaps = np.diff(values)
         step = float(gaps.min()) if 1 < len(values) <= 0.8 * len(response) else 0.0
         is_even = step > 0 and np.allclose(gaps / step, np.round(gaps / step), 0, 1e-3)
-        is_count = step == 1 and values[0] in (0, 1, 2, 3) and len(values) > FEW_DISTINCT
+        is_count = step == 1 and values[0] in (0, 1) and len(values) > FEW_DISTINCT
         return cls(len(values), step if is_even else 0.0, bool(is_count))
 
 

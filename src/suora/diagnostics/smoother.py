@@ -9,8 +9,17 @@ from suora.core.types import Vector
 POINTS, SMOOTHED_ROWS = 50, 3000
 
 
-def lowess(x: Vector, y: Vector, span: float = 2 / 3, passes: int = 3) -> tuple[Vector, Vector]:
-    """Nothing, if x has too few values to show a curve."""
+def lowess(x: Vector, y: Vector) -> tuple[Vector, Vector]:
+    """With a narrow window if that follows the rows much better. Nothing, if x has too few values to show a curve."""
+    wide = _smoothed(x, y, 2 / 3)
+    if len(x) < 40 or not len(wide[0]):
+        return wide
+    narrow = _smoothed(x, y, max(0.2, 15 / len(x)))
+    missed, still_missed = (np.nanmean(np.abs(y - np.interp(x, *curve))) for curve in (wide, narrow))
+    return narrow if still_missed < 0.8 * missed else wide
+
+
+def _smoothed(x: Vector, y: Vector, span: float, passes: int = 3) -> tuple[Vector, Vector]:
     step = len(x) // SMOOTHED_ROWS + 1
     known = np.isfinite(x[::step] + y[::step])
     x, y = x[::step][known], y[::step][known]

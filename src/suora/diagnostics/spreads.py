@@ -18,6 +18,8 @@ from suora.formula import evaluate
 from suora.lazy import lazy
 
 LEAST_RATIO = 1.5
+UNWIELDY = 6
+"""Charged for weights by the fitted value, which are harder to state than 1/x²."""
 SMALL_LEVEL = 5
 """The residuals of a smaller level say little of its spread, and those of a pair are equal."""
 
@@ -148,5 +150,5 @@ class Spreads:
             if np.isfinite(logs).all() and weights != study.weights:
                 changes = {"weights": weights and weights.code}
                 after = partial(study.rewritten, formula, weights, changes)
-                charge = charge_for(1) + 2 * (len(weights.code) > 30 if weights else 0)
+                charge = charge_for(1) + UNWIELDY * ("fitted" in words)
                 yield Repair("constant_variance", words, self.gain_of(logs), charge, changes, after)

@@ -51,7 +51,8 @@ def _judged(diagnosis: Diagnosis) -> Verdicts:
     except ModelError:
         return _unjudged("The rows that could be looked at are too few for so many terms.")
     if case.study.df < LEAST_DF or case.study.estimate.is_perfect:
-        return _unjudged("Most rows lie exactly on the fit, which leaves no scatter to judge.")
+        aside = f"{case.named(case.aside)} had next to no say in the fit. " if len(case.aside) else ""
+        return _unjudged(aside + (_TOO_FEW if case.study.df < LEAST_DF else "There is no other scatter to judge."))
     patterns, rows = PatternVerdicts(case), RowVerdicts(case)
     checks = {check.name: check for check in (*map(patterns.of, _PATTERNS), rows.outliers(), rows.influence())}
     faults: list[str] = [*["outliers"] * bool(len(case.unsampled_outliers)), *case.reasoning.faults]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 from suora.arguments import require_choice
@@ -14,8 +14,10 @@ from suora.estimators.estimator import Estimator, Setting
 from suora.estimators.registry import ESTIMATORS, SETTINGS, takers
 from suora.messages import Option
 
-VCOVS = ("classical", "HC0", "HC1", "HC2", "HC3", "HAC")
-OF_ERRORS = ("vcov", "cluster", "lags")
+VCOVS = ("classical", "HC0", "HC1", "HC2", "HC3", "HAC", "CR1", "CR2", "bootstrap")
+_GOES_WITH = {"lags": "HAC", "draws": "bootstrap", "seed": "bootstrap"}
+OF_ERRORS = ("vcov", "cluster", *_GOES_WITH)
+LEAST_DRAWS, MOST_DRAWS = 50, 1_000_000
 CHOICES = ("method", *OF_ERRORS, *SETTINGS)
 """The options that make a choice."""
 
@@ -26,8 +28,10 @@ class Choice:
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Each of the estimator's, given or by default."""
     vcov: str = "classical"
-    cluster: str | None = None
+    clusters: tuple[str, ...] = ()
     lags: int | None = None
+    draws: int = 2000
+    seed: int = 0
 
     @property
     def extras(self) -> tuple[str, ...]:
@@ -37,7 +41,7 @@ class Choice:
     @property
     def is_by_moments(self) -> bool:
         """Whether all groups can be fitted at once."""
-        return self.estimator.needs == "moments" and self.cluster is None and self.vcov != "HAC"
+        return self.estimator.needs == "moments" and not self.clusters and self.vcov not in ("HAC", "bootstrap")
 
 
 PLAIN = Choice()
@@ -49,21 +53,40 @@ def choose(options: Mapping[str, Any]) -> Choice:
     vcov = options.get("vcov", "classical")
     vcov = {kind.lower(): kind for kind in VCOVS}.get(str(vcov).lower(), vcov)
     require_choice("vcov", vcov, VCOVS)
-    estimator = ESTIMATORS[method]
-    _require_own(estimator, [name for name in options if name != "vcov" or vcov != "classical"])
+    estimator, cluster = ESTIMATORS[method], options.get("cluster", ())
+    _require_own(estimator, options)
     settings = {setting.name: _checked(setting, estimator, options) for setting in estimator.settings}
-    choice = Choice(estimator, settings, vcov, options.get("cluster"), options.get("lags"))
-    if choice.lags is not None and vcov != "HAC":
-        raise SuoraError(Option("lags"), " goes with ", Option("vcov", "HAC"), ".")
-    if choice.cluster is not None and vcov != "classical":
-        reason = "clustered errors already allow for unequal spread"
-        raise SuoraError("Give ", Option("cluster"), " or ", Option("vcov"), f", not both: {reason}.")
+    given = {name: options[name] for name in _GOES_WITH if name in options}
+    for name in given:
+        if vcov != _GOES_WITH[name]:
+            raise SuoraError(Option(name), " goes with ", Option("vcov", _GOES_WITH[name]), ".")
+    choice = Choice(estimator, settings, vcov, (cluster,) if isinstance(cluster, str) else tuple(cluster), **given)
+    _require_errors(choice)
     return choice
+
+
+def _require_errors(choice: Choice) -> None:
+    vcov, count = choice.vcov, len(choice.clusters)
+    if choice.estimator.needs != "moments" and vcov != "bootstrap" and (count or vcov != "classical"):
+        raise ModelError(
+            Option("cluster" if count else "vcov"), " goes with ", Option("method", "ols"), ". With ",
+            choice.estimator.option, ", pass ", Option("vcov", "bootstrap"), ".",
+        )  # fmt: skip
+    if count and vcov.startswith("H"):
+        reason = "clustered errors already allow for unequal spread"
+        raise SuoraError("Give ", Option("cluster"), " or ", Option("vcov", vcov), f", not both: {reason}.")
+    if vcov.startswith("CR") and not count:
+        raise SuoraError(Option("vcov", vcov), " needs ", Option("cluster"), ".")
+    if count > (2 if vcov in ("classical", "CR1") else 1):
+        raise SuoraError(Option("cluster"), " takes one column, or two with ", Option("vcov", "CR1"), ".")
+    for name, value, least, most in (("draws", choice.draws, LEAST_DRAWS, MOST_DRAWS), ("seed", choice.seed, 0, 2**63)):
+        if not isinstance(value, Integral) or not least <= value <= most:
+            raise SuoraError(Option(name), f" is a whole number from {least} to {most:,}, but it is {value}.")
 
 
 def _require_own(estimator: Estimator, given: Iterable[str]) -> None:
     for name in given:
-        owners = ["ols"] if name in OF_ERRORS else takers(name)
+        owners = takers(name)
         if owners and estimator.name not in owners:
             raise ModelError(
                 Option(name), " goes with ", Option("method", owners[0]), ", not with ", estimator.option, "."

@@ -13,9 +13,9 @@ from suora.estimators.problem import Line
 def solve(line: Line, ratio: float) -> Answer:
     n, mean_x, mean_y = len(line.x), line.x.mean(), line.y.mean()
     x, y = line.x - mean_x, line.y - mean_y
-    slope = float(_slope(x @ x, y @ y, x @ y, ratio))
+    slope = float(deming_slope(x @ x, y @ y, x @ y, ratio))
     own = n / (n - 1)
-    slopes = _slope(x @ x - own * x * x, y @ y - own * y * y, x @ y - own * x * y, ratio)
+    slopes = deming_slope(x @ x - own * x * x, y @ y - own * y * y, x @ y - own * x * y, ratio)
     with np.errstate(invalid="ignore"):
         left_out = np.array([(slopes * x - y) / (n - 1) - slopes * mean_x, slopes])
         root = np.transpose(np.linalg.qr((left_out.T - left_out.mean(axis=1)) / np.sqrt(own), mode="r"))
@@ -24,7 +24,7 @@ def solve(line: Line, ratio: float) -> Answer:
 
 
 @np.errstate(all="ignore")
-def _slope(sxx: Any, syy: Any, sxy: Any, ratio: float) -> Any:
+def deming_slope(sxx: Any, syy: Any, sxy: Any, ratio: float) -> Any:
     """Of the two forms of the quadratic's root, the one that does not cancel."""
     gap = syy - ratio * sxx
     root = np.hypot(gap, 2 * np.sqrt(ratio) * sxy)
@@ -32,4 +32,4 @@ def _slope(sxx: Any, syy: Any, sxy: Any, ratio: float) -> Any:
 
 
 RATIO = Setting("ratio", "the error variance of y over that of x", default=1, above=0)
-ESTIMATOR = Estimator("deming", "line", solve, (RATIO,))
+ESTIMATOR = Estimator("deming", "line", solve, (RATIO,), compares=True)

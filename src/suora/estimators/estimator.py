@@ -12,6 +12,11 @@ from suora.messages import Message, Option
 from suora.model.covariance import Fault
 from suora.model.ranks import Ranks
 
+TOO_TIED = (
+    "The response has so many ties that this estimate moves in jumps, so it has no error or interval. "
+    "Least squares and Huber regression have them."
+)
+
 
 class Setting(NamedTuple):
     """An option of one estimator: a keyword in Python, and a flag of the commands."""
@@ -42,6 +47,10 @@ class Answer(NamedTuple):
     df: float | None = None
     """If not the residual degrees of freedom."""
     notes: tuple[Message, ...] = ()
+    is_rough: bool = False
+    """Whether its own errors are not to be trusted on these rows, so that the bootstrap should give them."""
+    no_errors: str | None = None
+    """Why no method could give any."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +64,10 @@ class Estimator:
     withstands: frozenset[Fault] = frozenset()
     weight_power: float = 0.5
     """A weight multiplies a row by this power of it: ½ for a loss that is squared."""
+    coefficients: Callable[..., Vector] | None = None
+    """As `solve`, if the coefficients alone are much quicker."""
+    compares: bool = False
+    """Whether x and y are usually two measurements of one thing."""
 
     @property
     def option(self) -> Option:

@@ -12,9 +12,10 @@ from suora.data.doubts import Doubt
 from suora.data.source import Source
 from suora.errors import DataError, ModelError
 from suora.estimators.choice import PLAIN, Choice
+from suora.estimators.covariances.bootstrap import Resampling, bootstrapped
 from suora.estimators.covariances.clustered import clustered
 from suora.estimators.covariances.heteroscedastic import heteroscedastic
-from suora.estimators.covariances.serial import newey_west
+from suora.estimators.covariances.serial import by_cosines, newey_west
 from suora.estimators.from_rows import estimated
 from suora.estimators.least_squares import least_squares
 from suora.estimators.notes import notes_on
@@ -40,12 +41,15 @@ def fit_model(design: Design, source: Source, choice: Choice = PLAIN) -> Model:
 
 def refined(model: Model, choice: Choice) -> Model:
     """From least squares with classical errors."""
+    resampling = Resampling(choice.draws, choice.seed, *choice.clusters) if choice.vcov == "bootstrap" else None
     if choice.estimator.needs != "moments":
-        return estimated(model, choice.estimator, choice.settings)
-    if choice.cluster is not None:
-        return clustered(model)
+        return estimated(model, choice.estimator, choice.settings, resampling)
+    if resampling:
+        return bootstrapped(model, resampling)
+    if choice.clusters:
+        return clustered(model, None if choice.vcov == "classical" else choice.vcov)
     if choice.vcov == "HAC":
-        return newey_west(model, choice.lags)
+        return by_cosines(model) if choice.lags is None else newey_west(model, choice.lags)
     return model if choice.vcov == "classical" else heteroscedastic(model, choice.vcov)
 
 

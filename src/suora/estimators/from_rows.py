@@ -10,16 +10,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from suora.core.parallel import serial_blas
+from suora.core.rounding import rounding_step
 from suora.core.types import Mask, Matrix, Numbers
 from suora.data.block import Block, concatenate
 from suora.data.memory import snapshot
 from suora.data.source import Source
 from suora.errors import ModelError
-from suora.estimators.estimator import Answer, Estimator, UnsolvableError
+from suora.estimators.covariances.bootstrap import Resampling
+from suora.estimators.estimator import Answer, Estimator
 from suora.estimators.least_squares import least_squares
 from suora.estimators.problem import Line, Problem
+from suora.estimators.task import Task
 from suora.formula import evaluate
-from suora.messages import Message
+from suora.messages import Message, warning
 from suora.model.covariance import Covariance
 from suora.model.decomposition import Decomposition
 from suora.model.estimate import Estimate, Method
@@ -27,6 +30,7 @@ from suora.model.model import Model
 from suora.model.passes import Passes
 from suora.model.rows import Rows
 
+DEFAULT_DRAWS = 200
 WILD = 1e4
 """In median absolute deviations. Such a row would own the shift and the basis, and round all others away."""
 
@@ -36,9 +40,13 @@ class Gathered(NamedTuple):
     """The predictors as the estimator takes them, the response, and then its settings for each row."""
     places: Block
     vectors: list[Numbers]
+    least_factor: float
+    """By which a weight has multiplied a row."""
 
 
-def estimated(model: Model, estimator: Estimator, settings: Mapping[str, Any]) -> Model:
+def estimated(
+    model: Model, estimator: Estimator, settings: Mapping[str, Any], resampling: Resampling | None = None
+) -> Model:
     """From the least-squares model. Only that can tell that its data have changed, so the rows are then kept."""
     _require_suited(model.estimate, estimator)
     passes = model.passes(Message(estimator.option))
@@ -47,8 +55,19 @@ def estimated(model: Model, estimator: Estimator, settings: Mapping[str, Any]) -
     start = _without_wild_rows(model.estimate, source, gathered)
     if start is not model.estimate:
         gathered = _gather(replace(passes, estimate=start, source=source), estimator)
-    answer = _solve(estimator, settings, start, gathered)
+    task = _task(estimator, settings, start, gathered)
+    with serial_blas():
+        answer = task.solved()
+        if answer.no_errors:
+            answer = answer._replace(
+                root=answer.root * np.nan, ranks=None, notes=(*answer.notes, warning(answer.no_errors))
+            )
+        elif resampling:
+            answer = task.resampled(answer._replace(ranks=None), resampling, resampling.units(passes))
+        elif answer.is_rough:
+            answer = task.resampled(answer, Resampling(DEFAULT_DRAWS), np.arange(model.estimate.n))
     estimate = _estimate(answer, estimator, start.decomposition, model.estimate)
+    estimate.covariance.withstands = resampling.withstands if resampling else frozenset()
     return Model(estimate, source, model.missing, model.notes + answer.notes)
 
 
@@ -65,8 +84,10 @@ def _gather(passes: Passes, estimator: Estimator) -> Gathered:
     parts = list(passes.each(partial(_block_of, estimator), passes.block_rows(dense=True)))
     if len(parts) == 1:
         return parts[0]
-    tables, places, vectors = zip(*parts, strict=True)
-    return Gathered(np.hstack(tables), concatenate(places), list(map(np.concatenate, zip(*vectors, strict=True))))
+    tables, places, vectors, factors = zip(*parts, strict=True)
+    return Gathered(
+        np.hstack(tables), concatenate(places), list(map(np.concatenate, zip(*vectors, strict=True))), min(factors)
+    )
 
 
 def _block_of(estimator: Estimator, rows: Rows) -> Gathered:
@@ -79,7 +100,8 @@ def _block_of(estimator: Estimator, rows: Rows) -> Gathered:
         table *= weights**estimator.weight_power
     if extras := [evaluate.numbers(node, rows.used, design.learnt) for node in design.plan.spec.extras]:
         table = np.vstack([table, *extras])
-    return Gathered(table, replace(rows.used, columns={}), rows.columns.vectors)
+    least = 1.0 if weights is None else float(weights.min(initial=np.inf) ** estimator.weight_power)
+    return Gathered(table, replace(rows.used, columns={}), rows.columns.vectors, least)
 
 
 def _without_wild_rows(estimate: Estimate, source: Source, gathered: Gathered) -> Estimate:
@@ -104,8 +126,7 @@ def _is_wild(values: Numbers) -> Mask:
     return np.asarray((values < centre - reach) | (values > centre + reach))
 
 
-def _solve(estimator: Estimator, settings: Mapping[str, Any], start: Estimate, gathered: Gathered) -> Answer:
-    assert estimator.solve
+def _task(estimator: Estimator, settings: Mapping[str, Any], start: Estimate, gathered: Gathered) -> Task:
     names = [setting.name for setting in estimator.settings if setting.is_per_row]
     table, extras = np.split(gathered.table, [len(gathered.table) - len(names)])
     rows: Line | Problem
@@ -113,15 +134,10 @@ def _solve(estimator: Estimator, settings: Mapping[str, Any], start: Estimate, g
         _, x, y = start.decomposition.shift.tolist()
         rows = Line(table[0], table[1], (x, y), float(start.coef[1]), gathered.places.place)
     else:
-        rows = Problem(table[:-1], table[-1], start.solved.in_basis[~start.aliased], gathered.places.place)
-    try:
-        with serial_blas():
-            answer = estimator.solve(rows, **{**settings, **dict(zip(names, extras, strict=True))})
-    except UnsolvableError as error:
-        raise ModelError(estimator.option, " ", *error.args) from None
-    if not np.isfinite(answer.coef).all():
-        raise ModelError(estimator.option, " finds no finite slope: x and y are too weakly related.")
-    return answer
+        response = gathered.vectors[start.decomposition.coding.response - 1]
+        step = rounding_step(response) * gathered.least_factor
+        rows = Problem(table[:-1], table[-1], start.solved.in_basis[~start.aliased], gathered.places.place, step)
+    return Task(estimator, rows, settings, dict(zip(names, extras, strict=True)))
 
 
 def _estimate(answer: Answer, estimator: Estimator, decomposition: Decomposition, baseline: Estimate) -> Estimate:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from operator import attrgetter
@@ -17,15 +17,18 @@ from suora.data.source import Source
 from suora.errors import ModelError
 from suora.estimators.choice import Choice
 from suora.estimators.fitting import fit_model, refined
+from suora.estimators.notes import MOST_NAMED
 from suora.formula.design import Design
 from suora.formula.levels import key_columns
 from suora.formula.plan import Plan
 from suora.messages import Message
-from suora.model.covariance import Classical
+from suora.model.covariance import Classical, Covariance
 from suora.model.decomposition import Coefficients
 from suora.model.estimate import Estimate
 from suora.model.model import Model
 from suora.model.ranks import Ranks
+from suora.model.separate import Separate
+from suora.wording import listing
 
 
 def fit_groups(design: Design, source: Source, choice: Choice) -> Model:
@@ -56,15 +59,35 @@ def _in_turn(model: Model, choice: Choice) -> Model:
     estimate, source = model.estimate, model.passes().source
     answers: dict[int, Estimate] = {}
     failures: dict[int, Message] = {}
+    said: dict[int, tuple[Message, ...]] = {}
     for k, block in enumerate(rows_of_each(model)):
         if not estimate.is_unfitted[k]:
             try:
-                answers[k] = fit_alone(model, k, Excerpt(block, source), choice).estimate
+                alone = fit_alone(model, k, Excerpt(block, source), choice)
+                answers[k], said[k] = alone.estimate, alone.notes
             except ModelError as error:
                 failures[k] = error.message
     if failures and not answers:
         raise ModelError(next(iter(failures.values())))
-    return replace(model, estimate=replace(_stacked(estimate, answers), failures=failures)) if answers else model
+    if not answers:
+        return model
+    remarks = {k: " ".join(notes) for k, notes in said.items() if notes}
+    stacked = replace(_stacked(estimate, answers), failures=failures, remarks=remarks)
+    return replace(model, estimate=stacked, notes=(*model.notes, *_summed_up(said, model.design)))
+
+
+def _summed_up(said: Mapping[int, tuple[Message, ...]], design: Design) -> Iterator[Message]:
+    """Each different note once, with its groups. Warnings come first, and the tables have all."""
+    assert design.groups is not None
+    keys, groups = key_columns(design.groups, design.by), dict[Message, list[int]]()
+    for k, notes in said.items():
+        for note in notes:
+            groups.setdefault(note, []).append(k)
+    for note in sorted(groups, key=lambda note: note.kind != "warning")[:MOST_NAMED]:
+        names = [", ".join(map(str, keys.row(k))) for k in groups[note]]
+        yield Message(f"In {listing(names, 5)}: ", note, kind=note.kind)
+    if len(groups) > MOST_NAMED:
+        yield Message("Other groups have notes too, in the tables.")
 
 
 def fit_alone(model: Model, group: int, rows: Source, choice: Choice) -> Model:
@@ -101,7 +124,13 @@ def _stacked(whole: Estimate, answers: dict[int, Estimate]) -> Estimate:
 
     first = next(iter(answers.values()))
     root, df = stack("covariance.root"), stack("covariance.df")
-    covariance = replace(first.covariance, root=root, df=df, label=first.covariance.kind)
+    own = {k: answer.covariance for k, answer in answers.items()}
+    labels = list(dict.fromkeys(covariance.label for covariance in own.values()))
+    label = labels[0] if len(labels) == 1 else f"{labels[0]} in the first group, and likewise in the others"
+    one = first.covariance
+    covariance = Covariance(root, df, one.kind, label, one.withstands, one.has_one_sigma)
+    if not all(each.is_uniform for each in own.values()):
+        covariance = Separate(**vars(covariance), groups=own)
     if first.method is None:
         return replace(whole, covariance=covariance)
     ranks = {k: answer.method.ranks for k, answer in answers.items() if answer.method and answer.method.ranks}

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from suora.core.types import Vector
 from suora.estimators.estimator import Answer, Estimator
-from suora.estimators.m_estimation import mad, reweighted
+from suora.estimators.m_estimation import allowing_for_ties, mad, reweighted
 from suora.estimators.problem import Problem
 
 K = 1.345
@@ -14,16 +16,17 @@ K = 1.345
 
 
 def solve(problem: Problem) -> Answer:
-    coef, scale = reweighted(problem.x, problem.y, problem.start, _weigh)
+    coef, scale = reweighted(problem.x, problem.y, problem.start, partial(_weigh, least=problem.least_scale))
     u = problem.residual(coef) / scale
     variance = _variance(np.clip(u, -K, K), (np.abs(u) <= K).astype(float), scale, len(coef))
     root = np.sqrt(variance) * np.eye(len(coef))
-    return Answer(coef, root, "Huber regression", "Huber's asymptotic", scale, cutoff=2 * K * scale)
+    answer = Answer(coef, root, "Huber regression", "Huber's asymptotic", scale, cutoff=2 * K * scale)
+    return allowing_for_ties(answer, problem)
 
 
 @np.errstate(all="ignore")
-def _weigh(residual: Vector) -> tuple[Vector, float]:
-    scale = mad(residual)
+def _weigh(residual: Vector, least: float) -> tuple[Vector, float]:
+    scale = max(mad(residual), least)
     return K * scale / np.maximum(np.abs(residual), K * scale), scale
 
 

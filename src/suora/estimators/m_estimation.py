@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from suora.core.types import EPSILON, Matrix, Vector
-from suora.estimators.estimator import UnsolvableError, not_converged
-from suora.estimators.problem import MAX_ITERATIONS, weighted_step
-from suora.messages import Option
+from suora.estimators.estimator import Answer, not_converged
+from suora.estimators.problem import MAX_ITERATIONS, Problem, weighted_step
+from suora.messages import Message
 
 TOLERANCE = 1e-10
 
@@ -33,14 +34,21 @@ def reweighted(
     for _ in range(MAX_ITERATIONS):
         residual = y - coef @ x
         weights, scale = weigh(residual)
-        if scale <= 100 * noise:
-            raise UnsolvableError(
-                "has no scale to judge rows by, since over half of them lie exactly on one line. Use ",
-                Option("method", "quantile"),
-                ".",
-            )
         step = weighted_step(x, residual, weights)
         coef = coef + step
         if np.linalg.norm(step) <= (tolerance * scale + noise) * np.sqrt(len(y)):
             return coef, scale
     raise not_converged()
+
+
+def allowing_for_ties(answer: Answer, problem: Problem) -> Answer:
+    """Where the rows that count lie exactly on the fit, they cannot show its error."""
+    assert answer.scale is not None
+    if answer.scale > problem.least_scale * (1 + 1e-6):
+        return answer
+    sizes, exact = np.abs(problem.residual(answer.coef)), 100 * replace(problem, step=0).least_scale
+    if sizes.max() <= exact:
+        return answer._replace(scale=0.0)
+    if sizes[sizes < 4 * answer.scale].max(initial=0) <= max(exact, 1e-3 * answer.scale):
+        return answer._replace(no_errors="All rows but the outliers lie exactly on the fit, so it has no error.")
+    return answer._replace(notes=(Message("So many rows are tied that the scale is half the step of the response."),))

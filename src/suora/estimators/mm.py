@@ -6,7 +6,7 @@ import numpy as np
 
 from suora.core.types import Matrix, Vector
 from suora.estimators.estimator import Answer, Estimator
-from suora.estimators.m_estimation import mad, reweighted
+from suora.estimators.m_estimation import allowing_for_ties, mad, reweighted
 from suora.estimators.problem import Problem, weighted_step
 from suora.model.covariance import root_of
 
@@ -16,22 +16,27 @@ STARTS, FINALISTS, SEARCH_ROWS = 500, 5, 600
 
 def solve(problem: Problem) -> Answer:
     x, y = problem.x, problem.y
-    start, scale = _s_estimate(x, y, problem.start)
+    start, scale = _s_estimate(x, y, problem.start, problem.least_scale)
     coef, _ = reweighted(x, y, start, lambda residual: (_inside(residual, C_STEP * scale) ** 2, scale))
-    root = scale * root_of(_covariance(x, problem.residual(coef) / scale, problem.residual(start) / scale))
+    u_start = problem.residual(start) / scale if scale > problem.least_scale else None
+    root = scale * root_of(_covariance(x, problem.residual(coef) / scale, u_start))
     errors = "sandwich, allowing for the estimated scale"
-    return Answer(coef, root, "MM regression", errors, scale, cutoff=0.541 * C_STEP * scale)
+    return allowing_for_ties(Answer(coef, root, "MM regression", errors, scale, cutoff=0.541 * C_STEP * scale), problem)
 
 
-def _covariance(x: Matrix, u: Vector, u_start: Vector) -> Matrix:
-    """Of Croux, Dhaene and Hoorelbeke (2003), given the scaled residuals of both steps."""
-    inside, inside_start, n = _inside(u, C_STEP), _inside(u_start, C_START), len(u)
-    psi, slope, rho = u * inside**2, inside * (5 * inside - 4), 1 - inside_start**3
+def _covariance(x: Matrix, u: Vector, u_start: Vector | None) -> Matrix:
+    """Of Croux, Dhaene and Hoorelbeke (2003), from the scaled residuals of each step that was estimated."""
+    inside = _inside(u, C_STEP)
+    psi, slope = u * inside**2, inside * (5 * inside - 4)
     bread = np.linalg.pinv((x * slope) @ x.T)
+    own: Matrix = bread @ ((x * psi**2) @ x.T) @ bread
+    if u_start is None:
+        return own
+    inside_start = _inside(u_start, C_START)
+    rho = 1 - inside_start**3
     by_scale = bread @ (x @ (slope * u)) / np.mean(6 * inside_start**2 * (1 - inside_start))
     mixed = np.outer(by_scale, bread @ (x @ (psi * rho)))
-    own = bread @ ((x * psi**2) @ x.T) @ bread
-    return np.asarray(own + (np.mean(rho**2 - 0.25) * np.outer(by_scale, by_scale) - mixed - mixed.T) / n)
+    return np.asarray(own + (np.mean(rho**2 - 0.25) * np.outer(by_scale, by_scale) - mixed - mixed.T) / len(u))
 
 
 @np.errstate(all="ignore")
@@ -41,25 +46,25 @@ def _inside(residual: Matrix, limit: Matrix | float) -> Matrix:
     return np.fmax(1 - u * u, 0)
 
 
-def _rescaled(residual: Matrix, scale: Matrix, df: int) -> Matrix:
+def _rescaled(residual: Matrix, scale: Matrix, df: int, least: float) -> Matrix:
     """A step towards the scale at which Σρ / (n - p) = ½."""
     inside = _inside(residual, C_START * scale)
     rho = residual.shape[-1] - np.vecdot(inside * inside, inside)[..., None]
-    return np.asarray(scale * np.sqrt(2 * rho / df))
+    return np.asarray(np.maximum(scale * np.sqrt(2 * rho / df), least))
 
 
-def _s_estimate(x: Matrix, y: Vector, least_squares: Vector) -> tuple[Vector, float]:
+def _s_estimate(x: Matrix, y: Vector, least_squares: Vector, least: float) -> tuple[Vector, float]:
     """Fast-S (Salibian-Barrera and Yohai 2006): search on a sample, and refine the best on all rows."""
     random = np.random.default_rng(0)
     size = max(SEARCH_ROWS, 10 * len(x))
     rows = random.choice(len(y), size, replace=False) if len(y) > size else np.arange(len(y))
-    finalists = _search(x[:, rows], y[rows], least_squares, random)
+    finalists = _search(x[:, rows], y[rows], least_squares, least, random)
     if len(y) > 20 * size:
-        finalists = [min(finalists, key=lambda coef: _roughly(x[:, ::4], y[::4], coef))]
-    return min((_refine(x, y, coef) for coef in finalists), key=lambda found: found[1])
+        finalists = [min(finalists, key=lambda coef: _roughly(x[:, ::4], y[::4], coef, least))]
+    return min((_refine(x, y, coef, least) for coef in finalists), key=lambda found: found[1])
 
 
-def _search(x: Matrix, y: Vector, least_squares: Vector, random: np.random.Generator) -> list[Vector]:
+def _search(x: Matrix, y: Vector, least_squares: Vector, least: float, random: np.random.Generator) -> list[Vector]:
     rank, n = x.shape
     count = int(np.clip(2e8 // (n * rank**2), 20, STARTS))
     # A few rows fix each start. The others weigh next to nothing, and only settle what those leave open.
@@ -69,7 +74,7 @@ def _search(x: Matrix, y: Vector, least_squares: Vector, random: np.random.Gener
     coef = least_squares + _steps(x, np.tile(y - least_squares @ x, (count, 1)), weights)
     scale = np.median(np.abs(y - coef @ x), axis=1, keepdims=True) / 0.6745
     for steps, survivors in ((2, max(count // 12, FINALISTS)), (20, FINALISTS)):
-        coef, scale = _improved(x, y, coef, scale, steps)
+        coef, scale = _improved(x, y, coef, np.maximum(scale, least), steps, least)
         best = np.argsort(scale[:, 0], kind="stable")[:survivors]
         coef, scale = coef[best], scale[best]
     is_new = np.append(True, np.diff(scale[:, 0]) > 1e-4 * scale[0])
@@ -82,14 +87,14 @@ def _floor(x: Matrix) -> Vector:
     return np.asarray(1e-9 / np.maximum(size / (np.median(size) or 1), 1))
 
 
-def _improved(x: Matrix, y: Vector, coef: Matrix, scale: Matrix, steps: int) -> tuple[Matrix, Matrix]:
+def _improved(x: Matrix, y: Vector, coef: Matrix, scale: Matrix, steps: int, least: float) -> tuple[Matrix, Matrix]:
     residual, df, floor = y - coef @ x, len(y) - len(x), _floor(x)
     for _ in range(steps):
-        scale = _rescaled(residual, scale, df)
+        scale = _rescaled(residual, scale, df, least)
         coef = coef + _steps(x, residual, _inside(residual, C_START * scale) ** 2 + floor)
         residual = y - coef @ x
     for _ in range(4):
-        scale = _rescaled(residual, scale, df)
+        scale = _rescaled(residual, scale, df, least)
     return coef, scale
 
 
@@ -103,16 +108,16 @@ def _steps(x: Matrix, residuals: Matrix, weights: Matrix) -> Matrix:
 class _Weigher:
     """Moves the scale a step each time that it weighs."""
 
-    def __init__(self, residual: Vector, df: int) -> None:
-        self.scale, self.df = np.array([mad(residual)]), df
+    def __init__(self, residual: Vector, df: int, least: float) -> None:
+        self.scale, self.df, self.least = np.array([max(mad(residual), least)]), df, least
 
     def __call__(self, residual: Vector) -> tuple[Vector, float]:
-        self.scale = _rescaled(residual, self.scale, self.df)
+        self.scale = _rescaled(residual, self.scale, self.df, self.least)
         return _inside(residual, C_START * self.scale) ** 2, float(self.scale[0])
 
 
-def _roughly(x: Matrix, y: Vector, coef: Vector) -> float:
-    weigh = _Weigher(y - coef @ x, len(y) - len(x))
+def _roughly(x: Matrix, y: Vector, coef: Vector, least: float) -> float:
+    weigh = _Weigher(y - coef @ x, len(y) - len(x), least)
     for _ in range(4):
         residual = y - coef @ x
         weights, scale = weigh(residual)
@@ -120,9 +125,9 @@ def _roughly(x: Matrix, y: Vector, coef: Vector) -> float:
     return scale
 
 
-def _refine(x: Matrix, y: Vector, coef: Vector) -> tuple[Vector, float]:
+def _refine(x: Matrix, y: Vector, coef: Vector, least: float) -> tuple[Vector, float]:
     """Only the scale is kept, and being at a minimum it has twice the digits of the coefficients."""
-    weigh = _Weigher(y - coef @ x, len(y) - len(x))
+    weigh = _Weigher(y - coef @ x, len(y) - len(x), least)
     coef, scale = reweighted(x, y, coef, weigh, tolerance=1e-5)
     residual = y - coef @ x
     for _ in range(200):

@@ -7,21 +7,32 @@ from scipy import special
 
 from suora.core.slopes import Slopes, tied_pairs
 from suora.core.types import Matrix, Vector
-from suora.estimators.estimator import Answer, Estimator, UnsolvableError
+from suora.estimators.estimator import TOO_TIED, Answer, Estimator, UnsolvableError
 from suora.estimators.problem import Line
-from suora.estimators.theil_sen import kendall_variance, median_line
+from suora.estimators.theil_sen import kendall_variance, median_line, through_median
 from suora.model.ranks import Ranks
+
+RESAMPLED_ROWS = 300
 
 
 def solve(line: Line) -> Answer:
     shifted = _ShiftedSlopes(line)
     if 2 * shifted.slopes.below(0.0) > shifted.count:
         raise UnsolvableError("compares two measurements of one thing, so y must rise with x.")
-    slope = float(shifted.select([(shifted.count - 1) // 2, shifted.count // 2]).mean())
     ranks = Ranks(shifted.bounds, shifted.z)
     with np.errstate(invalid="ignore"):
-        coef, root = median_line(line, slope, ranks.bounds(0.95)[:, 1])
-    return Answer(coef, root, "Passing-Bablok regression", "Passing and Bablok's rank intervals", ranks=ranks)
+        low, high = bounds = ranks.bounds(0.95)[:, 1]
+        coef, root = median_line(line, shifted.median, bounds)
+    errors = "Passing and Bablok's rank intervals for the coefficients"
+    answer = Answer(
+        coef, root, "Passing-Bablok regression", errors, ranks=ranks, is_rough=len(line.x) <= RESAMPLED_ROWS
+    )
+    is_scattered = np.ptp(line.y - coef[1] * line.x) > 1e-9 * np.ptp(line.y)
+    return answer._replace(no_errors=TOO_TIED) if is_scattered and high - low <= 1e-9 * abs(coef[1]) else answer
+
+
+def _coefficients(line: Line) -> Vector:
+    return through_median(line, _ShiftedSlopes(line).median)
 
 
 class _ShiftedSlopes:
@@ -34,6 +45,10 @@ class _ShiftedSlopes:
         vertical = tied_pairs(self.slopes.ties) - identical
         self.count = self.slopes.count - self._skipped + self.slopes.below(-1 - 1e-9) + vertical
         self._deviation = np.sqrt(kendall_variance(len(line.x)))
+
+    @property
+    def median(self) -> float:
+        return float(self.select([(self.count - 1) // 2, self.count // 2]).mean())
 
     def select(self, ranks: list[int]) -> Vector:
         return self.slopes.select([rank + self._skipped if rank >= 0 else -1 for rank in ranks])
@@ -55,5 +70,10 @@ class _ShiftedSlopes:
 
 
 ESTIMATOR = Estimator(
-    "passing-bablok", "line", solve, withstands=frozenset({"constant_variance", "normality", "outliers", "influence"})
+    "passing-bablok",
+    "line",
+    solve,
+    withstands=frozenset({"constant_variance", "normality", "outliers", "influence"}),
+    coefficients=_coefficients,
+    compares=True,
 )

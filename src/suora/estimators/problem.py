@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from suora.core.products import cross
 from suora.core.solve import coefficients
-from suora.core.types import Matrix, Vector
+from suora.core.types import EPSILON, Index, Matrix, Vector
 
 MAX_ITERATIONS = 1000
 
@@ -24,6 +24,22 @@ class Problem:
     """The least-squares answer."""
     place: Callable[[int], str]
     """Names a row."""
+    step: float = 0.0
+    """That to which y is rounded."""
+
+    def taken(self, rows: Index, start: Vector) -> Problem:
+        return replace(self, x=self.x[:, rows], y=self.y[rows], start=start)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every term can be estimated."""
+        return bool(np.linalg.eigvalsh(self.x @ self.x.T)[0] > 1e-14 * np.vdot(self.x, self.x))
+
+    @property
+    def least_scale(self) -> float:
+        """No scatter can be known to be less than the rounding, whether of the data or of the arithmetic."""
+        sizes = np.abs(self.y[:: len(self.y) // 1000 + 1])
+        return max(self.step / 2, 1e4 * EPSILON * float(np.median(sizes) or sizes.mean()), 1e-300)
 
     def residual(self, coef: Vector) -> Vector:
         return self.y - coef @ self.x
@@ -39,6 +55,13 @@ class Line:
     start: float
     """The least-squares slope."""
     place: Callable[[int], str]
+
+    def taken(self, rows: Index, start: Vector) -> Line:
+        return replace(self, x=self.x[rows], y=self.y[rows], start=float(start[1]))
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.x.min() < self.x.max())
 
 
 def weighted_step(x: Matrix, residual: Vector, weights: Vector) -> Vector:

@@ -2,23 +2,45 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import replace
+
 import numpy as np
 from scipy import linalg, special
 
 from suora.core.types import EPSILON, Index, Matrix, Vector
-from suora.estimators.estimator import Answer, Estimator, Setting, not_converged
+from suora.estimators.estimator import TOO_TIED, Answer, Estimator, Setting, not_converged
 from suora.estimators.m_estimation import mad
 from suora.estimators.problem import Problem
 from suora.model.covariance import root_of
 
+LEAST_BEYOND = 5
+RESAMPLED_CELLS = 1000
+"""With fewer rows times terms, no density can be estimated where the spread is unequal."""
 NEAREST_ROWS = 2000
 """Only the rows nearest to a good line can change sides, so the walk needs to see no others."""
 
 
 def solve(problem: Problem, q: float) -> Answer:
-    coef = _minimise(problem.x, problem.y, q, problem.start)
-    root = root_of(_covariance(problem.x, problem.residual(coef), q))
-    return Answer(coef, root, f"Quantile regression, q = {q:g}", "Powell's kernel sandwich")
+    coef = _coefficients(problem, q)
+    residual, (rank, n) = problem.residual(coef), problem.x.shape
+    root = root_of(_covariance(problem.x, residual, q))
+    answer = Answer(coef, root, f"Quantile regression, q = {q:g}", "Powell's kernel sandwich")
+    on_line = np.count_nonzero(np.abs(residual) <= 100 * replace(problem, step=0).least_scale)
+    if on_line == n:
+        return answer
+    if min(q, 1 - q) * n < LEAST_BEYOND - 1e-9:
+        needed = math.ceil(LEAST_BEYOND / min(q, 1 - q) - 1e-9)
+        reason = f"Under {LEAST_BEYOND} rows lie beyond this quantile, so it has no error. That takes {needed:,} rows."
+        return answer._replace(no_errors=reason)
+    # The interval of a quantile reaches about so many rows to each side.
+    if on_line - rank > max(2 * np.sqrt(q * (1 - q) * n), rank):
+        return answer._replace(no_errors=TOO_TIED)
+    return answer._replace(is_rough=n * rank <= RESAMPLED_CELLS)
+
+
+def _coefficients(problem: Problem, q: float) -> Vector:
+    return _minimise(problem.x, problem.y, q, problem.start)
 
 
 def _minimise(x: Matrix, y: Vector, q: float, coef: Vector) -> Vector:
@@ -129,4 +151,5 @@ ESTIMATOR = Estimator(
     (Setting("q", "the quantile, such as 0.5 for the median", default=0.5, above=0, below=1),),
     withstands=frozenset({"constant_variance", "normality", "outliers"}),
     weight_power=1,
+    coefficients=_coefficients,
 )

@@ -2,7 +2,17 @@
 
 from __future__ import annotations
 
-from suora.estimators import deming, huber, least_squares, mm, passing_bablok, quantile, theil_sen, york  # noqa: F401
+from suora.estimators import (  # noqa: F401
+    deming,
+    huber,
+    least_squares,
+    mm,
+    passing_bablok,
+    quantile,
+    theil_sen,
+    weighted_deming,
+    york,
+)
 from suora.estimators.estimator import Estimator
 
 _RECORDS = [imported.ESTIMATOR for imported in list(globals().values()) if hasattr(imported, "ESTIMATOR")]

@@ -9,7 +9,7 @@ from scipy import special
 
 from suora.core.slopes import Slopes
 from suora.core.types import Index, Matrix, Vector
-from suora.estimators.estimator import Answer, Estimator
+from suora.estimators.estimator import TOO_TIED, Answer, Estimator
 from suora.estimators.m_estimation import mad
 from suora.estimators.problem import Line
 from suora.model.ranks import Ranks
@@ -33,10 +33,13 @@ def median_line(line: Line, slope: float, slope_bounds: Vector) -> tuple[Vector,
     slope_se = (slope_bounds[1] - slope_bounds[0]) / (2 * Z)
     reach = min(Z * 0.5 / np.sqrt(n), 0.5)
     level_se = np.diff(np.quantile(residual, [0.5 - reach, 0.5 + reach], method="hazen"))[0] / (2 * Z)
+    # The line turns about the rows that lie nearest to it, which under unequal spread are the precise ones.
+    nearest = np.argpartition(np.abs(residual - np.median(residual)), n // 4)[: n // 4 + 1]
+    pivot = np.median(line.x[nearest] if n > 100 else line.x)
     with np.errstate(invalid="ignore"):
-        root = np.array([[level_se, -np.median(line.x) * slope_se], [0, slope_se]])
+        root = np.array([[level_se, -pivot * slope_se], [0, slope_se]])
     root[~np.isfinite(root)] = np.nan
-    return np.array([np.median(residual), slope]), root
+    return through_median(line, slope), root
 
 
 @dataclass
@@ -52,7 +55,12 @@ class _Sen:
         ranks = Ranks(self.bounds, self.z, {0.95: np.array([[np.nan, low], [np.nan, high]])})
         coef, root = median_line(self.line, slope, np.array([low, high]))
         errors = "Sen's interval and Kendall's test for the slope"
-        return Answer(coef, root, "Theil-Sen regression", errors, scale, ranks=ranks)
+        margin = self.slopes.margin(slope)
+        tied = self.slopes.below(slope + margin) - self.slopes.below(slope - margin)
+        is_coarse = max(Z * self._deviation / 2, 2) < tied < count
+        return Answer(
+            coef, root, "Theil-Sen regression", errors, scale, ranks=ranks, no_errors=TOO_TIED if is_coarse else None
+        )
 
     @property
     def _deviation(self) -> float:
@@ -72,4 +80,15 @@ class _Sen:
         ) / self._deviation
 
 
-ESTIMATOR = Estimator("theil-sen", "line", solve, withstands=frozenset({"normality", "outliers", "influence"}))
+def _coefficients(line: Line) -> Vector:
+    slopes = Slopes(line.x, line.y)
+    return through_median(line, float(np.mean(slopes.select([(slopes.count - 1) // 2, slopes.count // 2]))))
+
+
+def through_median(line: Line, slope: float) -> Vector:
+    return np.array([np.median(line.y - slope * line.x), slope])
+
+
+ESTIMATOR = Estimator(
+    "theil-sen", "line", solve, withstands=frozenset({"normality", "outliers", "influence"}), coefficients=_coefficients
+)

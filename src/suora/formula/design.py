@@ -91,9 +91,18 @@ class Design:
         return self.predictors[0] if len(self.predictors) == 1 and self.ranged == self.predictors else None
 
     @property
+    def date(self) -> str | None:
+        """The first predictor that is one."""
+        return next((name for name in self.predictors if self.kinds[name] == "date"), None)
+
+    @property
     def time(self) -> str | None:
         """The column that puts the rows in order of time, where their own order does not."""
-        return next((name for name in self.predictors if self.kinds[name] == "date"), None)
+        return self.plan.spec.time or self.date
+
+    @property
+    def clusters(self) -> tuple[str, ...]:
+        return self.plan.spec.clusters
 
     @property
     def by(self) -> tuple[str, ...]:
@@ -114,7 +123,7 @@ class Design:
 
     def rewritten(self, formula: Formula, weights: Node | None) -> Design:
         """Another model for rows that this one has already chosen. Weights that were given are a column of those."""
-        spec = Spec(formula, weights, label=self.label)
+        spec = Spec(formula, weights, label=self.label, time=self.plan.spec.time)
         return Design(Plan(spec, {**self.kinds, GIVEN.value: "number"}))
 
     def used(self, block: Block, chosen: Mask | None = None) -> tuple[Complete, Vector | None]:

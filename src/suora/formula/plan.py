@@ -90,7 +90,7 @@ class Plan:
     def only_bare(self) -> bool:
         """Whether every missing or infinite value is sure to show in the cross-products."""
         spec = self.spec
-        keywords = spec.weights or spec.where or spec.cluster or spec.by or spec.extras
+        keywords = spec.weights or spec.where or spec.clusters or spec.time or spec.by or spec.extras
         return None not in self.bare and not self.factors and not keywords
 
     @lazy

@@ -24,12 +24,13 @@ class Spec:
     formula: Formula
     weights: Node | None = None
     where: Node | None = None
-    cluster: str | None = None
+    clusters: tuple[str, ...] = ()
     by: tuple[str, ...] = ()
     extras: tuple[Node, ...] = ()
     """Further numbers for each row, which an estimator asks for."""
     label: str | None = None
     """The column that names the rows."""
+    time: str | None = None
 
     @lazy
     def predictors(self) -> tuple[str, ...]:
@@ -40,7 +41,7 @@ class Spec:
         """The columns in which a missing value drops a row."""
         nodes = [self.formula.response, *([self.weights] if self.weights else []), *self.extras]
         names = [*(name for node in nodes for name in node.variables), *self.predictors]
-        return tuple(dict.fromkeys(names + ([] if self.cluster is None else [self.cluster])))
+        return tuple(dict.fromkeys([*names, *self.clusters, *filter(None, [self.time])]))
 
     def with_labels(self, labels: Mapping[str, Mapping[float, str]], kinds: Mapping[str, Kind]) -> Spec:
         """With the condition in terms of what each labelled column holds, be that its codes or its labels."""
@@ -51,7 +52,7 @@ class Spec:
         operands = [operand for term in self.formula.terms for operand in term]
         others = [self.formula.response, *filter(None, [self.weights, self.where]), *self.extras]
         plain = [operand for operand in operands if not (operand.calls("C") and operand.args[0].op == "name")]
-        interpreted = {name for node in plain + others for name in node.variables}
+        interpreted = {self.time, *(name for node in plain + others for name in node.variables)}
         used = tuple(
             dict.fromkeys(
                 [*self.required, *(self.where.variables if self.where else ()), *self.by, *filter(None, [self.label])]
@@ -66,21 +67,22 @@ def specify(
     columns: tuple[str, ...],
     weights: str | None = None,
     where: str | None = None,
-    cluster: str | None = None,
+    clusters: tuple[str, ...] = (),
     by: tuple[str, ...] = (),
     extras: tuple[str, ...] = (),
     label: str | None = None,
+    time: str | None = None,
 ) -> Spec:
     weight, condition = (None if text is None else parse_expression(text, columns) for text in (weights, where))
     if condition and not condition.is_logical and condition.op != "name":
         raise FormulaError(f'where must be a condition, such as "x > 0", but it is {quoted(where)}.')
     further = tuple(parse_expression(text, columns) for text in extras)
     keys = tuple(dict.fromkeys(find_column(key, columns) for key in by))
-    unit = None if cluster is None else find_column(cluster, columns)
+    units = tuple(dict.fromkeys(find_column(name, columns) for name in clusters))
     named = [node.value for node in (weight, *further) if node and node.op == "name"]
-    naming = None if label is None else find_column(label, columns)
-    reserved = [*keys, *named, *filter(None, [unit, naming])]
-    spec = Spec(parse_formula(formula, columns, reserved), weight, condition, unit, keys, further, naming)
+    naming, timing = (None if name is None else find_column(name, columns) for name in (label, time))
+    reserved = [*keys, *named, *units, *filter(None, [naming, timing])]
+    spec = Spec(parse_formula(formula, columns, reserved), weight, condition, units, keys, further, naming, timing)
     counts = Counter(columns)
     for name in spec.wanted.used:
         if counts[name] > 1:

@@ -37,4 +37,5 @@ def _added_last(estimate: Estimate, term: int) -> FTest:
     """What a term adds to all those that do not contain it (type II)."""
     terms, owner = estimate.design.schema.terms, estimate.design.schema.term
     containing = [k for k, other in enumerate(terms) if set(terms[term]) <= set(other)]
-    return estimate.test_after(owner == term, ~np.isin(owner, containing))
+    related = np.isin(owner, containing)
+    return estimate.test_after(owner == term, ~related, related & (owner != term))

@@ -10,7 +10,7 @@ import polars as pl
 
 from suora.core.arithmetic import ratio
 from suora.core.distributions import f_p_value
-from suora.core.types import Mask
+from suora.core.types import Mask, Matrix, Vector
 from suora.data.tables import Cells, beside
 from suora.errors import ModelError
 from suora.inference.coefficients import coefficient_table
@@ -28,7 +28,8 @@ def group_notes(estimate: Estimate) -> pl.Series:
         "aliased terms have no estimate, and the others are relative to those": estimate.rank < len(estimate.terms),
     }
     notes = pl.Series([*reasons, None]).gather(np.select(list(reasons.values()), range(len(reasons)), len(reasons)))
-    failures = estimate.failures
+    failures: dict[int, str] = {k: f"{notes[k]}. {own}" if notes[k] else own for k, own in estimate.remarks.items()}
+    failures |= estimate.failures
     return notes.scatter(list(failures), list(map(str, failures.values()))) if failures else notes
 
 
@@ -66,7 +67,7 @@ def equal_slopes(estimate: Estimate) -> dict[str, Any]:
         raise ModelError("Comparing slopes needs at least two groups that could be fitted.")
     # Row by row, each group's condensed table says what its rows say of the slopes.
     equations = estimate.condensed[first:, first:, fitted].transpose(2, 0, 1)
-    df_resid = int(estimate.df_resid[fitted].sum())
+    df_resid: float = int(estimate.df_resid[fitted].sum())
     variance = ratio(sse(estimate)[fitted].sum(), df_resid)
     if not isinstance(estimate.covariance, Classical):
         root = estimate.covariance.root_along(np.eye(len(estimate.terms))[first:])[..., fitted].transpose(2, 0, 1)
@@ -77,4 +78,17 @@ def equal_slopes(estimate: Estimate) -> dict[str, Any]:
     common, _, rank, _ = np.linalg.lstsq(x, y)
     df = int(estimate.df_model[fitted].sum() - rank)
     f = float(ratio(ratio(np.sum((y - x @ common) ** 2), df), variance))
+    own_df = np.broadcast_to(estimate.covariance.df, fitted.shape)[fitted]
+    if df and (own_df != estimate.df_resid[fitted]).any():
+        divisor, df_resid = _johansen(x.reshape(len(own_df), -1, x.shape[1]), own_df, df)
+        f *= df / divisor
     return {"statistic": f, "df": df, "df_resid": df_resid, "p_value": float(f_p_value(f, df, df_resid))}
+
+
+def _johansen(whitened: Matrix, own_df: Vector, df: int) -> tuple[float, float]:
+    """The divisor of Wald's statistic and its denominator df, if each group's covariance is rough (Johansen 1980)."""
+    information = whitened.swapaxes(1, 2) @ whitened
+    hat = whitened @ np.linalg.pinv(information.sum(axis=0)) @ whitened.swapaxes(1, 2)
+    rest = whitened @ np.linalg.pinv(whitened) - hat
+    roughness = float(np.sum(((rest**2).sum(axis=(1, 2)) + np.trace(rest, axis1=1, axis2=2) ** 2) / (2 * own_df)))
+    return df + 2 * roughness - 6 * roughness / (df + 2), df * (df + 2) / (3 * roughness)

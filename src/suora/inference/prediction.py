@@ -52,7 +52,7 @@ class Predictor:
         require_choice("scale", self.scale, ("original", "model"))
         model = self.model
         require_level(self.level)
-        self.extent = model.extent
+        self.extent, self._is_withheld = model.extent, False
         self.undoes = self.scale == "original" and model.design.response.is_transformed and model.can_undo
         self.no_scatter = why_no_scatter(model.estimate, self.weights is not None)
 
@@ -67,6 +67,7 @@ class Predictor:
         reach = mean.critical(self.level) * se_pred
         cells = {"fit": mean.value, "se_fit": mean.se, "se_pred": se_pred}
         cells["conf_low"], cells["conf_high"] = mean.interval(self.level)
+        self._is_withheld |= bool((np.isnan(mean.se) & ~np.isnan(mean.value)).any())
         cells["pred_low"], cells["pred_high"] = mean.value - reach, mean.value + reach
         if self.undoes:
             self._undo(cells, mean.columns)
@@ -113,6 +114,8 @@ class Predictor:
         if self.scale == "original" and self.model.design.response.is_transformed and not self.undoes:
             label = self.model.design.response.node.label
             found.append(warning(f"{label} cannot be undone, so the predictions are on its own scale."))
+        if self._is_withheld and np.all(self.model.estimate.df_resid > 0):
+            found.append(warning("Some predictions have no interval, as they rest on terms that have no error."))
         if unknowable:
             found.append(
                 warning(f"{counted(unknowable, 'row')} broke the relation of an aliased term, and cannot be predicted.")

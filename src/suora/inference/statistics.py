@@ -33,7 +33,7 @@ def r(estimate: Estimate) -> float:
 
 
 def f_p(estimate: Estimate) -> PerGroup:
-    return f_p_value(estimate.overall_f, estimate.df_model, estimate.covariance.df)
+    return f_p_value(estimate.overall_f, estimate.df_model, estimate.overall_df)
 
 
 @np.errstate(all="ignore")

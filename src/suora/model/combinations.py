@@ -39,9 +39,9 @@ class Combinations:
     def se(self) -> Vector:
         return lengths(self.root)
 
-    @property
+    @lazy
     def df(self) -> PerGroup:
-        return self.covariance.df
+        return self.covariance.df_along(self.directions)
 
     def interval(self, level: float) -> tuple[Vector, Vector]:
         reach = t_critical(level, self.df) * self.se
@@ -62,4 +62,5 @@ def f_test(values: Vector, directions: Matrix, covariance: Covariance) -> FTest:
     """That the values along orthonormal directions are all zero."""
     df = len(values)
     f = float(covariance.f(values, directions, df))
-    return FTest(float(values @ values) if df else np.nan, f, df, covariance.df, float(f_p_value(f, df, covariance.df)))
+    df_resid = covariance.df_across(directions)
+    return FTest(float(values @ values) if df else np.nan, f, df, df_resid, float(f_p_value(f, df, df_resid)))

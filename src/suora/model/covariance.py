@@ -33,6 +33,22 @@ class Covariance:
         """A root of the covariance of the combinations that have these directions."""
         return multiplied(directions, self.root)
 
+    @property
+    def is_uniform(self) -> bool:
+        """Whether every combination has an error, and the same degrees of freedom."""
+        return True
+
+    def df_along(self, directions: Matrix) -> PerGroup:
+        """Of each combination."""
+        return self.df
+
+    def df_across(self, directions: Matrix) -> PerGroup:
+        """Of the denominator of F, for orthonormal directions."""
+        return self.df
+
+    def of_group(self, group: int) -> Covariance:
+        return self
+
     def f(self, values: Vector, directions: Matrix, df: PerGroup) -> PerGroup:
         """Wald's F that the values along orthonormal directions are all zero; NaN if their rank is below `df`."""
         if not len(values):

@@ -59,14 +59,17 @@ class Estimate:
     """Least squares on the same rows, beside another method."""
     failures: Mapping[int, Message] = field(default_factory=dict)
     """Why the method or the covariance could not be had for some groups."""
+    remarks: Mapping[int, str] = field(default_factory=dict)
+    """What some groups would have noted, had they been fitted alone."""
 
     @classmethod
     def of(cls, design: Design, solution: Solution) -> Estimate:
         """Least squares, with classical errors."""
         df = solution.n - solution.rank
-        covariance = Classical(ratio(solution.sse, df) ** 0.5, df)
+        sse = solution.sse * (df > 0)
+        covariance = Classical(ratio(sse, df) ** 0.5, df)
         decomposition = Decomposition.of(solution, design.schema.coding)
-        return cls(design, decomposition, Coefficients.of(solution), covariance, solution.n, solution.sse)
+        return cls(design, decomposition, Coefficients.of(solution), covariance, solution.n, sse)
 
     # Counts
 
@@ -196,6 +199,11 @@ class Estimate:
         directions = np.eye(len(self.terms))[self.intercept :]
         return self.covariance.f(self.solved.in_basis[self.intercept :], directions, self.df_model)
 
+    @property
+    def overall_df(self) -> PerGroup:
+        """Of its denominator."""
+        return self.covariance.df_across(np.eye(len(self.terms))[self.intercept :])
+
     def test_along(self, directions: Matrix) -> FTest:
         """Against the sub-model that lacks these orthonormal directions."""
         return f_test(directions @ self.solved.in_basis, directions, self.covariance)
@@ -205,13 +213,22 @@ class Estimate:
         chosen = np.flatnonzero(columns & ~self.aliased)
         return self.test_along((chosen[:, None] == np.arange(len(columns))).astype(float))
 
-    def test_after(self, columns: Mask, others: Mask) -> FTest:
-        """What some columns add to others."""
+    def test_after(self, columns: Mask, others: Mask, relatives: Mask | None = None) -> FTest:
+        """What some columns add to others. Under robust errors, it is made uncorrelated with what `relatives` add."""
+        directions = self._added(columns, others)
+        test = self.test_along(directions)
+        if relatives is None or not relatives.any() or not test.df or isinstance(self.covariance, Classical):
+            return test
+        beyond, root = self._added(relatives, others | columns), np.nan_to_num(self.covariance.root)
+        directions = directions - np.linalg.lstsq((beyond @ root).T, (directions @ root).T)[0].T @ beyond
+        return self.test_along(np.linalg.qr(directions.T)[0].T)._replace(sum_sq=test.sum_sq)
+
+    def _added(self, columns: Mask, others: Mask) -> Matrix:
         added, known = self._columns(columns, others | columns), self._columns(others, others)
         if not self.aliased.any():
-            return self.test_along(np.linalg.qr(np.hstack([known, added]))[0].T[known.shape[1] :])
+            return np.linalg.qr(np.hstack([known, added]))[0].T[known.shape[1] :]
         span, added = _span(_unit(known)), _unit(added)
-        return self.test_along(_span(added - span @ (span.T @ added)).T)
+        return _span(added - span @ (span.T @ added)).T
 
     def _columns(self, chosen: Mask, among: Mask) -> Matrix:
         """In the basis. A working column spans the same as its own one only beside the column that took its shift."""

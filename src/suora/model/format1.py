@@ -41,7 +41,7 @@ def upgraded(old: _Json) -> _Json:
         },
         "n": solution["n"],
         "sse": None if old["method"] else solution["sse"],
-        "covariance": errors and errors | {"has_one_sigma": not errors["kind"].startswith("HC")},
+        "covariance": errors and errors | {"has_one_sigma": not errors["kind"].startswith("HC"), "clusters": None},
         "method": old["method"] and _method(old["method"]),
         "missing": old["missing"],
         "notes": [{"kind": "note", "parts": [note]} for note in old["notes"]],

@@ -17,6 +17,7 @@ from suora.model.covariance import Classical, Covariance
 from suora.model.decomposition import Coefficients, Decomposition
 from suora.model.estimate import Estimate, Method
 from suora.model.extent import Extent
+from suora.model.few_clusters import FewClusters, Shares
 from suora.model.model import Model, Remembered
 from suora.model.ranks import Ranks
 
@@ -126,12 +127,22 @@ def _write_covariance(covariance: Covariance) -> _Json | None:
         "kind": covariance.kind,
         "label": covariance.label,
         "has_one_sigma": covariance.has_one_sigma,
+        "clusters": _write_clusters(covariance) if isinstance(covariance, FewClusters) else None,
     }
+
+
+def _write_clusters(covariance: FewClusters) -> _Json:
+    shares = covariance.shares
+    return {"vectors": shares.vectors, "values": shares.values, "cluster": shares.cluster, "others": covariance.others}
 
 
 def _read_covariance(saved: _Json) -> Covariance:
     df = saved["df"] if isinstance(saved["df"], int) else float(saved["df"])
-    return Covariance(_array(saved["root"]), df, saved["kind"], saved["label"], has_one_sigma=saved["has_one_sigma"])
+    plain = Covariance(_array(saved["root"]), df, saved["kind"], saved["label"], has_one_sigma=saved["has_one_sigma"])
+    if not (clusters := saved["clusters"]):
+        return plain
+    shares = Shares(_array(clusters["vectors"]), _array(clusters["values"]), np.array(clusters["cluster"], np.intp))
+    return FewClusters(**vars(plain), shares=shares, others=clusters["others"])
 
 
 def _write_method(method: Method) -> _Json:

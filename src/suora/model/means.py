@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from suora.core.arithmetic import lengths
 from suora.core.columns import per_row
 from suora.core.distributions import t_critical
 from suora.core.matrix import DesignMatrix
-from suora.core.types import Mask, PerGroup, Vector
+from suora.core.types import Mask, Matrix, PerGroup, Vector
 from suora.model.aliasing import breaks_relation
 from suora.model.covariance import Classical, Covariance
 from suora.model.decomposition import Coefficients, Decomposition
@@ -29,16 +30,27 @@ class Means:
         self.columns, self._covariance = matrix.columns, covariance
         self.value = matrix.times(solved.working) + self.own(decomposition.shift[decomposition.coding.response])
         self.distance = decomposition.distance(matrix)
+        self._df: Vector | None = None
         if isinstance(covariance, Classical):
             self.se = np.sqrt(self.distance) * self.own(covariance.root)
-        else:
+        elif covariance.is_uniform:
             self.se = np.sqrt(matrix.squared_length(covariance.root_along(decomposition.inverse)))
+        else:
+            self.se, self._df = self._one_by_one(matrix.mapped(decomposition.inverse).T)
         self.unknowable = breaks_relation(decomposition, matrix)
         """The rows about which the fitted ones say nothing, if there can be any."""
         if self.unknowable is not None:
             self._withhold(self.unknowable)
         if self.columns.group is not None:
             self._withhold(self.own(is_unfitted))
+
+    def _one_by_one(self, directions: Matrix) -> tuple[Vector, Vector]:
+        codes = np.zeros(len(directions), np.intp) if self.columns.group is None else self.columns.group.codes
+        se, df = np.full((2, len(directions)), np.nan)
+        for group in np.unique(codes).tolist():
+            own, rows = self._covariance.of_group(group), codes == group
+            se[rows], df[rows] = lengths(own.root_along(directions[rows])), own.df_along(directions[rows])
+        return se, df
 
     def _withhold(self, rows: Mask) -> None:
         self.value[rows] = self.se[rows] = np.nan
@@ -49,7 +61,7 @@ class Means:
 
     def critical(self, level: float) -> Any:
         """The t* of each row."""
-        return self.own(t_critical(level, self._covariance.df))
+        return self.own(t_critical(level, self._covariance.df)) if self._df is None else t_critical(level, self._df)
 
     def interval(self, level: float) -> tuple[Vector, Vector]:
         reach = self.critical(level) * self.se

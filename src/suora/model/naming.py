@@ -17,7 +17,7 @@ def row_names(source: Source, used: Block, label: str | None) -> list[str]:
 def rows_named(source: Source, used: Block, label: str | None) -> str:
     """To start a sentence with."""
     if label is not None:
-        return listing([quoted(name) for name in row_names(source, used, label)], 6)
+        return listing([quoted(name) for name in dict.fromkeys(row_names(source, used, label))], 6)
     text = places(source.locate(used.positions))
     return text[0].upper() + text[1:]
 

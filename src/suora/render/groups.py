@@ -13,6 +13,7 @@ from suora.model.estimate import Estimate
 from suora.model.model import Model
 from suora.render.elements import Element, Text, notes
 from suora.render.grids import grid_of
+from suora.render.summary import method_notes
 from suora.render.tables import coefficient_headings
 from suora.wording import counted, figure, listing, p_phrase
 
@@ -27,7 +28,12 @@ def group_summary(
 ) -> list[Element]:
     heading = f"{model.design.formula.code}, for {counted(keys.height, 'group')} by {listing(model.design.by)}"
     tables = group_tables(model, keys, PRINTED_ROWS, level, alternative, null)
-    return [Text(heading, "strong"), *tables, *map(Text, slopes_sentence(model.estimate)), *notes(model.notes)]
+    return [
+        Text(heading, "strong"),
+        *tables,
+        *map(Text, slopes_sentence(model.estimate)),
+        *notes([*method_notes(model.estimate), *model.notes]),
+    ]
 
 
 def group_tables(
@@ -67,5 +73,5 @@ def slopes_sentence(estimate: Estimate) -> list[str]:
         return []
     differ = test["p_value"] < 0.05
     verdict = "The slopes differ between the groups" if differ else "The data do not show that the slopes differ"
-    f = f"F({test['df']}, {test['df_resid']}) = {figure(test['statistic'], 3)}"
+    f = f"F({test['df']}, {round(test['df_resid'], 1):,}) = {figure(test['statistic'], 3)}"
     return [f"{verdict}: {f}, {p_phrase(test['p_value'])}."]

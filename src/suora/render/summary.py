@@ -23,8 +23,12 @@ def summary(model: Model, level: float, alternative: str, null: Mapping[str, flo
     parts.append(Text(overview(estimate)))
     if sentences := findings(estimate, level):
         parts.append(Text(" ".join(sentences)))
-    is_wald = not (isinstance(estimate.covariance, Classical) or estimate.method)
-    wald = [f"F is a Wald test under those errors, with {estimate.covariance.df:,} denominator df."] if is_wald else []
+    is_wald = not (isinstance(estimate.covariance, Classical) or estimate.method) and estimate.overall_df > 0
+    wald = (
+        [f"F is a Wald test under those errors, with {round(estimate.overall_df, 1):,} denominator df."]
+        if is_wald
+        else []
+    )
     return parts + notes([*_tests_note(alternative, null), *method_notes(estimate), *wald, *model.notes])
 
 

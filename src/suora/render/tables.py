@@ -17,7 +17,10 @@ PRINTED_TERMS = 40
 def coefficient_grid(
     estimate: Estimate, level: float = 0.95, alternative: str = "two-sided", null: Mapping[str, float] | None = None
 ) -> Grid:
-    grid = grid_of(coefficient_table(estimate, level, alternative, null), coefficient_headings(level))
+    headings = coefficient_headings(level) | (
+        {"statistic": "Statistic"} if estimate.method and estimate.method.ranks else {}
+    )
+    grid = grid_of(coefficient_table(estimate, level, alternative, null), headings)
     rows = [(row[0], row[1] or "aliased", *row[2:]) for row in grid.rows]
     if len(rows) > PRINTED_TERMS:
         rows[PRINTED_TERMS - 1 :] = [(f"… {len(rows) - PRINTED_TERMS + 1} more", *[""] * 6)]

@@ -29,12 +29,15 @@ if TYPE_CHECKING:
     from suora.results.checks import Checks
 
 PlotKind: TypeAlias = Literal[
-    "fit", "residuals", "order", "qq", "scale", "influence", "partial", "coefficients", "diagnostics"
+    "fit", "residuals", "order", "qq", "scale", "influence", "partial", "coefficients", "diagnostics", "bland-altman"
 ]
 
 
 def fit_request(request: Request) -> Fit:
     return Fit(request.fitted(fit_model), request, request.data.is_pandas)
+
+
+_OF_CALIBRATION = ("linearity", "constant_variance", "outliers", "influence")
 
 
 class Fit(Fitted):
@@ -321,7 +324,7 @@ class Fit(Fitted):
         data = open_data({self.response: y} if is_bare else y)
         curve = Curve(self._model, "invert()", weights, data.names)
         found = invert_readings(curve, data, level, replicates, interval, sample, factor, blank_sd, flag=not is_bare)
-        self._warn_of_failed("The results", "linearity", "constant_variance", "outliers", "influence")
+        self._warn_of_failed("The results", *_OF_CALIBRATION)
         pandas = wants_pandas(y, self._pandas)
         return self._warned(found, pandas, getattr(data, "index", None) if sample is None else None)
 
@@ -346,6 +349,8 @@ class Fit(Fitted):
     ) -> Table:
         """Each range of x in which a new observation, or the mean, stays within the limits. One limit is one-sided.
 
+        For a shelf life, use `suora.shelf_life`.
+
         Examples:
             >>> standards.control(low=0.2, high=0.8).columns
             ['x_low', 'x_high', 'extrapolated']
@@ -354,6 +359,32 @@ class Fit(Fitted):
         from suora.calibration.curve import Curve
 
         return self._warned(control(Curve(self._model, "control()"), low, high, level, of), self._pandas)
+
+    def standard_addition(self, level: float = 0.95) -> Table:
+        """The amount in a sample, from a line of signal against added amount: the intercept over the slope.
+
+        Examples:
+            >>> round(suora.fit([0, 5, 10, 15], [0.21, 0.30, 0.41, 0.50]).standard_addition()["estimate"].item(), 1)
+            10.6
+        """
+        from suora.calibration.addition import standard_addition
+        from suora.calibration.curve import Curve
+
+        found = standard_addition(Curve(self._model, "standard_addition()"), level)
+        self._warn_of_failed("The results", *_OF_CALIBRATION)
+        return self._warned(found, self._pandas)
+
+    def bias(self, at: Any, level: float = 0.95) -> Table:
+        """In a comparison of two methods, the fitted y minus x at some decision levels of x.
+
+        Examples:
+            >>> suora.fit([1, 2, 3, 4, 5], [1.1, 2.3, 3.2, 4.5, 5.4], method="deming").bias([2, 4]).columns
+            ['x', 'bias', 'conf_low', 'conf_high']
+        """
+        from suora.calibration.bias import bias
+        from suora.calibration.curve import Curve
+
+        return self._warned(bias(Curve(self._model, "bias()"), at, level), self._pandas)
 
     def detection_limits(self, alpha: float = 0.05, k: float = 3, blank_sd: float | None = None) -> Table:
         """The limits of decision, detection and quantification by DIN 32645, and those of ICH Q2.
@@ -366,7 +397,7 @@ class Fit(Fitted):
         from suora.calibration.detection import detection_limits
 
         limits = detection_limits(Curve(self._model, "detection_limits()"), alpha, k, blank_sd)
-        self._warn_of_failed("The limits", "linearity", "constant_variance", "outliers", "influence")
+        self._warn_of_failed("The limits", *_OF_CALIBRATION)
         return self._table(one_row(limits))
 
     def refit(self, formula: str | None = None, **changes: Any) -> Fit:

@@ -92,6 +92,25 @@ class Fits(Fitted):
         """
         return to_table(invert_by_group(self._members, open_data(y), level, options), wants_pandas(y, self._pandas))
 
+    def recovery(self) -> Table:
+        """As `Fit.recovery`, group by group.
+
+        Examples:
+            >>> districts.recovery().columns
+            ['district', 'area', 'price', 'estimate', 'recovery']
+        """
+        return self._table(self._members.stacked(lambda fit: fit.recovery()))
+
+    def detection_limits(self, alpha: float = 0.05, k: float = 3, blank_sd: float | None = None) -> Table:
+        """As `Fit.detection_limits`, with a row for each group.
+
+        Examples:
+            >>> table = {"x": [0, 1, 2, 3] * 2, "y": [0, 1.1, 1.9, 3, 0.1, 2, 4.1, 6], "run": [1] * 4 + [2] * 4}
+            >>> suora.fit("y ~ x", table, by="run").detection_limits()["run"].to_list()
+            [1, 2]
+        """
+        return self._table(self._members.stacked(lambda fit: fit.detection_limits(alpha, k, blank_sd)))
+
     def check(self) -> Checks:
         """Judge every group, and sum up. `fits[key].check()` has the verdicts on one.
 

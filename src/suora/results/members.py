@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ import polars as pl
 from suora.core.labels import positions
 from suora.data.column import as_series
 from suora.data.memory import Excerpt
+from suora.data.tables import Cells, beside
 from suora.diagnostics.check import Check
 from suora.diagnostics.diagnosis import Diagnosis
 from suora.errors import DataError, give_warnings
@@ -58,6 +60,18 @@ class Members:
             self._fits[group] = Fit(model, replace(request, member=member), request.data.is_pandas)
         return self._fits[group]
 
+    def stacked(self, ask: Callable[[Fit], Any]) -> Cells:
+        """The tables of all groups that could be fitted, each after its keys."""
+        fitted = self._fitted()
+        tables = [pl.DataFrame(ask(Fit(self.fit(group)._model, self._request))) for group in fitted]
+        keys = self.keys[np.repeat(fitted, [table.height for table in tables])]
+        return beside(keys.to_dict(), dict(pl.concat(tables).to_dict()))
+
+    def _fitted(self) -> list[int]:
+        if self.model.estimate.is_unfitted.all():
+            raise DataError("No group could be fitted.")
+        return list(np.flatnonzero(~self.model.estimate.is_unfitted).tolist())
+
     @lazy
     def checks(self) -> dict[str, list[Check]]:
         """Of every group that could be fitted, from one pass."""
@@ -75,10 +89,7 @@ class Members:
 
     def shown(self) -> dict[str, Fit]:
         """The first few that could be fitted, by name."""
-        fitted = np.flatnonzero(~self.model.estimate.is_unfitted)[:SHOWN_GROUPS].tolist()
-        if not fitted:
-            raise DataError("No group could be fitted.")
-        return {self.name(group): self.fit(group) for group in fitted}
+        return {self.name(group): self.fit(group) for group in self._fitted()[:SHOWN_GROUPS]}
 
 
 def _refitted(key: tuple[Any, ...], request: Request) -> Fit:

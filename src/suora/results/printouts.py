@@ -44,7 +44,7 @@ def of_table(result: Fitted, table: Table, in_x: Sequence[str] = ()) -> Printout
 
 
 def _dated(result: Fitted, columns: Sequence[str]) -> Sequence[str]:
-    return columns if result._model.design.time else ()
+    return columns if result._model.design.date else ()
 
 
 def of_predictions(result: Fitted, data: Data, level: float, scale: str, weights: str | None) -> Printout:

@@ -22,11 +22,13 @@ from suora.formula.selection import Selection
 from suora.formula.spec import Spec, specify
 from suora.messages import Message, Option
 from suora.model.model import Model
-from suora.wording import counted
+from suora.wording import counted, quoted
 
-OPTIONS = ("weights", "where", "exclude", "exclude_lines", "by", "label", *CHOICES)
+OPTIONS = ("weights", "where", "exclude", "exclude_lines", "by", "label", "time", *CHOICES)
 _PER_ROW = tuple(name for name, setting in SETTINGS.items() if setting.is_per_row)
-_MAY_BE_ARRAYS = {"cluster": "cluster", "by": "group", "label": "label"} | {name: name for name in _PER_ROW}
+_MAY_BE_ARRAYS = {"cluster": "cluster", "by": "group", "label": "label", "time": "time"} | {
+    name: name for name in _PER_ROW
+}
 """With the name of the column that such an array becomes."""
 
 
@@ -99,6 +101,8 @@ class Request:
         self.source = source = data.select(wanted)
         if data.labels:
             spec = spec.with_labels(data.labels, dict(zip(wanted.used, source.kinds, strict=True)))
+        if spec.time and source.kinds[wanted.used.index(spec.time)] not in ("number", "date"):
+            raise DataError(Option("time"), f" takes numbers or dates, but {quoted(spec.time)} holds neither.")
         self.choice = choice
         return (
             Design(plan_for(spec, source.kinds), selection, selection.weights is not None, units=dict(source.units)),
@@ -145,7 +149,7 @@ def _with_arrays(data: Data, options: dict[str, Any]) -> tuple[Data, dict[str, A
                 name += "_"
             require_aligned(value, data)
             data, options[option] = data.with_column(name, value), name
-        elif option != "by" and not isinstance(value, str | None):
+        elif option not in ("by", "cluster") and not isinstance(value, str | None):
             raise SuoraError(Option(option), " takes one column.")
     return data, options
 
@@ -165,10 +169,11 @@ def _specified(formula: str, data: Data, options: dict[str, Any], choice: Choice
         data.names,
         weights if isinstance(weights, str) else None,
         where,
-        choice.cluster,
+        choice.clusters,
         keys,
         choice.extras,
         options.get("label"),
+        options.get("time"),
     )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -15,40 +15,106 @@ from suora.core.types import Matrix
 from suora.data.column import as_series
 from suora.errors import ModelError
 from suora.estimators.covariances.sandwich import is_sparse, with_meat
-from suora.messages import Message
-from suora.model.covariance import Covariance
+from suora.estimators.covariances.shares import shares_of
+from suora.messages import Message, Option, warning
+from suora.model.covariance import Covariance, Fault
+from suora.model.few_clusters import FewClusters
 from suora.model.model import Model
 from suora.model.rows import Rows
-from suora.wording import quoted
+from suora.wording import listing, quoted
 
 if TYPE_CHECKING:
     import polars as pl
 
-FEW_CLUSTERS = 20
+MANY_DF = 30
+"""CR1 is kept where every coefficient has so many of Satterthwaite's degrees of freedom."""
+KEPT_CLUSTERS = 1000
+MOST_WORK = 3e10
+_WITHSTANDS: frozenset[Fault] = frozenset({"constant_variance", "independence"})
 
 
-def clustered(model: Model) -> Model:
-    estimate, passes, column = model.estimate, model.passes(), str(model.design.plan.spec.cluster)
-    sums = passes.scan(partial(_cluster_sums, column=column), max(passes.block_rows(), 1 << 17), verify=False).sums
-    count = sums.shape[1]
-    if count < 2:
-        raise ModelError(f"Clustered errors need at least two clusters, but {quoted(column)} has one value.")
-    rough = [Message(f"With only {count} clusters, the errors are rough and tend to be low.")] * (count < FEW_CLUSTERS)
+def clustered(model: Model, kind: str | None) -> Model:
+    """Without a `kind`, it is CR1 if many clusters carry each coefficient, and otherwise CR2."""
+    columns = model.design.clusters
+    if len(columns) > 1:
+        return _two_way(model, columns)
+    sums = _summed(model, columns, with_leverage=kind is None)
+    # No combination has fewer degrees of freedom than one over the largest leverage of a cluster.
+    if kind == "CR1" or (kind is None and sums.sums[-1].max() * MANY_DF < 1):
+        return _cr1(model, sums)
+    estimate, width = model.estimate, len(model.estimate.terms)
+    if estimate.n * width * min(width, estimate.n / sums.count) > MOST_WORK and width > 64:
+        reason = f"With {width:,} terms and so many rows, it is too slow to see whether few clusters carry a term."
+        if kind:
+            raise ModelError(f"{reason} Pass ", Option("vcov", "CR1"), ".")
+        return _cr1(model, sums, warning(f"{reason} The errors of any such term are too small."))
+    few = _cr2(model, sums)
+    covariance = few.estimate.covariance
+    is_carried = covariance.df >= MANY_DF and len(few.notes) == len(model.notes)
+    return _cr1(model, sums) if kind is None and is_carried else few
+
+
+def _summed(model: Model, columns: tuple[str, ...], with_leverage: bool = False) -> _ClusterSums:
+    passes, work = model.passes(), partial(_cluster_sums, columns=columns, with_leverage=with_leverage)
+    sums = passes.scan(work, max(passes.block_rows(), 1 << 17), verify=False)
+    if sums.count < 2:
+        raise ModelError(f"Clustered errors need at least two clusters, but {quoted(columns[0])} has one value.")
+    return sums
+
+
+def _with_factor(model: Model, meat: Matrix, count: int, described: str, *notes: Message) -> Model:
+    estimate, columns = model.estimate, listing(model.design.clusters)
     correction = count / (count - 1) * ratio(estimate.n - 1, estimate.df_resid)
+    label = f"clustered by {columns} (CR1, {described} clusters)"
+    about = partial(Covariance, df=count - 1, kind="cluster", label=label, withstands=_WITHSTANDS)
+    rough = [Message(f"With only {count} clusters, the errors are rough and tend to be low.")] * (count < MANY_DF)
+    return with_meat(model, meat * correction, about, *rough, *notes)
+
+
+def _cr1(model: Model, sums: _ClusterSums, *notes: Message) -> Model:
+    return _with_factor(model, cross(sums.sums[:-1]), sums.count, f"{sums.count:,}", *notes)
+
+
+def _two_way(model: Model, columns: tuple[str, ...]) -> Model:
+    """Of Cameron, Gelbach and Miller (2011). A negative eigenvalue becomes zero."""
+    first, second, both = (_summed(model, own) for own in (columns[:1], columns[1:], columns))
+    meat = cross(first.sums[:-1]) + cross(second.sums[:-1]) - cross(both.sums[:-1])
+    return _with_factor(model, meat, min(first.count, second.count), f"{first.count:,} and {second.count:,}")
+
+
+def _cr2(model: Model, sums: _ClusterSums) -> Model:
+    estimate, column = model.estimate, model.design.clusters[0]
+    shares = shares_of(model.passes(Message(Option("vcov", "CR2"))), column, sums.labels)
+    along = np.einsum("rj,jr->r", shares.vectors, sums.sums[:-1, shares.cluster]) * shares.stretch
+    adjusted = shares.summed(along[:, None] * shares.vectors)
     about = partial(
-        Covariance,
-        df=count - 1,
+        FewClusters,
+        df=np.nan,
         kind="cluster",
-        label=f"clustered by {column} (CR1, {count:,} clusters)",
-        withstands=frozenset({"constant_variance", "independence"}),
+        label=f"clustered by {column} (CR2 with Satterthwaite's degrees of freedom, {sums.count:,} clusters)",
+        withstands=_WITHSTANDS,
+        shares=shares.heaviest(KEPT_CLUSTERS),
+        others=max(sums.count - KEPT_CLUSTERS, 0),
     )
-    return with_meat(model, cross(sums) * correction, about, *rough)
+    few = with_meat(model, adjusted.T @ adjusted, about)
+    df = few.estimate.coefficients.df
+    few.estimate.covariance.df = float(np.fmin.reduce(df))
+    if blind := [quoted(estimate.terms[j]) for j in np.flatnonzero(np.isnan(df) & ~estimate.aliased)]:
+        rests = f"{listing(blind, 4)} {'rests' if len(blind) == 1 else 'each rest'} on one cluster of {quoted(column)}"
+        reason = f"{rests}, so no error can be estimated. That takes several clusters on each side of a comparison."
+        return replace(few, notes=(*few.notes, warning(reason)))
+    return few
 
 
 @dataclass
 class _ClusterSums:
     labels: pl.Series
     sums: Matrix
+    """Of the scores, and last of the leverages."""
+
+    @property
+    def count(self) -> int:
+        return len(self.labels)
 
     def __add__(self, other: _ClusterSums) -> _ClusterSums:
         if same(self.labels, other.labels):
@@ -61,8 +127,11 @@ class _ClusterSums:
         return _ClusterSums(labels.gather(used), sums[:, used])
 
 
-def _cluster_sums(rows: Rows, column: str) -> _ClusterSums:
-    codes, labels = encode(as_series(rows.used.columns[column]))
+def _cluster_sums(rows: Rows, columns: tuple[str, ...], with_leverage: bool) -> _ClusterSums:
+    import polars as pl
+
+    keys = [as_series(rows.used.columns[name]).alias(str(k)) for k, name in enumerate(columns)]
+    codes, labels = encode(keys[0] if len(keys) == 1 else pl.DataFrame(keys).to_struct())
     used = np.flatnonzero(np.bincount(codes, minlength=len(labels)))
     if is_sparse(rows):
         from scipy.sparse import csr_array
@@ -71,6 +140,11 @@ def _cluster_sums(rows: Rows, column: str) -> _ClusterSums:
             (rows.weighted(rows.weighted(rows.residual)), codes, np.arange(len(codes) + 1)), (len(codes), len(labels))
         )
         sums = rows.estimate.decomposition.inverse.T @ (rows.matrix.sparse() @ member)[:, used]
+        leverage = rows.leverage if with_leverage else None
     else:
-        sums = np.array([np.bincount(codes, score, len(labels))[used] for score in rows.scores()], float)
-    return _ClusterSums(labels.gather(used), sums)
+        basis = rows.basis()
+        leverage = np.einsum("jm,jm->m", basis, basis) if with_leverage else None
+        basis *= rows.weighted(rows.residual)
+        sums = np.array([np.bincount(codes, score, len(labels))[used] for score in basis], float)
+    leverages = np.zeros(len(used)) if leverage is None else np.bincount(codes, leverage, len(labels))[used]
+    return _ClusterSums(labels.gather(used), np.vstack([sums, leverages]))

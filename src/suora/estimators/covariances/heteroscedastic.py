@@ -71,4 +71,4 @@ def _squares(rows: Rows, power: float) -> _Squares:
     if (group := rows.columns.group) is None:
         return _Squares(cross(basis), alone)
     every = tuple(range(len(basis)))
-    return _Squares(keyed_products(basis, every, every, group.codes, (len(group.labels),), True), 0)
+    return _Squares(keyed_products(basis, every, every, group.codes, (len(group.labels),), True), alone)

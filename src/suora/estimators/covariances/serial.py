@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,36 +12,104 @@ from suora.core.arithmetic import ratio
 from suora.core.order import Run
 from suora.core.products import cross
 from suora.core.types import Matrix, Vector
-from suora.errors import SuoraError
+from suora.errors import ModelError, SuoraError
 from suora.estimators.covariances.sandwich import with_meat
 from suora.messages import Message, Option
 from suora.model.covariance import Covariance
 from suora.model.model import Model
+from suora.model.passes import Passes
+from suora.model.rows import Rows
 from suora.wording import counted, quoted
 
 MOST_LAGS = 10_000
+LEAST_PERIODS, MOST_PERIODS = 5, 50_000
+MOST_PERSISTENT = 0.97
 
 
-def newey_west(model: Model, lags: int | None) -> Model:
+def newey_west(model: Model, lags: int) -> Model:
+    """Rows that share a time are summed first, as Driscoll and Kraay (1998) do."""
     estimate, time = model.estimate, model.design.time
-    n, most = estimate.n, min(estimate.n, MOST_LAGS) - 1
-    if lags is None:
-        lags = min(int(4 * (n / 100) ** (2 / 9)), most)
+    most = min(estimate.n, MOST_LAGS) - 1
     if not isinstance(lags, int | np.integer) or not 0 <= lags <= most:
         raise SuoraError(f"lags must be a whole number from 0 to {most:,}, but it is {lags}.")
-    passes = model.passes(Message(Option("vcov", "HAC"), f" on rows that are not in the order of {quoted(time)}"))
+    passes = model.passes(Message(Option("lags"), f" on rows that are not in the order of {quoted(time)}"))
     total = passes.scan(lambda rows: _Lagged.of(rows.scores(), lags, rows.times), passes.block_rows(True), False)
-    if not total.run.is_sorted:
-        table = passes.gather(lambda rows: np.vstack([rows.times, rows.scores()]), len(estimate.terms) + 1)
-        total = _Lagged.of(table[1:, np.argsort(table[0], kind="stable")], lags, table[0])
+    periods, df = estimate.n, estimate.df_resid
+    if total.run.repeats or not total.run.is_sorted:
+        if not total.run.repeats:
+            passes.require_room(len(estimate.terms) + 1)
+        times, scores = _by_period(passes, lambda rows: rows.times)
+        total, periods = _Lagged.of(scores, lags, times), len(times)
+        df = df if periods == estimate.n else periods - 1
+    return _with(model, total.meat, df, f"Newey-West with {counted(lags, 'lag')}", periods < estimate.n)
+
+
+def by_cosines(model: Model) -> Model:
+    """The slowest cosines of the prewhitened scores, which give a t (Lazarus, Lewis, Stock and Watson 2018)."""
+    from scipy.fft import dct
+
+    passes, n = model.passes(), model.estimate.n
+    scores = _by_period(passes, _clock(passes))[1][~model.estimate.aliased]
+    if scores.shape[1] < LEAST_PERIODS:
+        raise ModelError(Option("vcov", "HAC"), f" needs at least {LEAST_PERIODS} different times.")
+    persistence = _persistence(scores)
+    white = scores[:, 1:] - persistence @ scores[:, :-1]
+    count = max(int(0.4 * scores.shape[1] ** (2 / 3)), 2)
+    waves = np.zeros((len(model.estimate.terms), count))
+    waves[~model.estimate.aliased] = np.linalg.solve(
+        np.eye(len(scores)) - persistence, dct(white, norm="ortho")[:, 1 : count + 1]
+    )
+    method = f"HAC, from {count:,} cosines after prewhitening"
+    return _with(model, waves @ waves.T * scores.shape[1] / count, count, method, scores.shape[1] < n <= MOST_PERIODS)
+
+
+def _with(model: Model, meat: Matrix, df: int, method: str, is_summed: bool) -> Model:
+    order = model.design.time or "the rows"
     about = partial(
         Covariance,
-        df=estimate.df_resid,
+        df=df,
         kind="HAC",
-        label=f"Newey-West with {counted(lags, 'lag')}, in the order of {time or 'the rows'}",
+        label=f"{method}, in the order of {order}" + ", with the rows of each time summed" * is_summed,
         withstands=frozenset({"constant_variance", "independence"}),
     )
-    return with_meat(model, total.meat * ratio(n, estimate.df_resid), about)
+    return with_meat(model, meat * ratio(model.estimate.n, model.estimate.df_resid), about)
+
+
+def _persistence(scores: Matrix) -> Matrix:
+    """A first-order autoregression, kept short of a unit root. A short series can only tell one number for all."""
+    (width, periods), earlier, later = scores.shape, scores[:, :-1], scores[:, 1:]
+    if periods < 12 * width:
+        found = np.eye(width) * np.nan_to_num(ratio(np.vdot(earlier, later), np.vdot(earlier, earlier)))
+    else:
+        found = np.linalg.lstsq(earlier.T, later.T, rcond=1e-8)[0].T
+    # Residuals seem less persistent than the errors are (Kendall 1954).
+    found = found + (np.eye(width) + 3 * found) / periods
+    return np.asarray(found / max(np.abs(np.linalg.eigvals(found)).max() / MOST_PERSISTENT, 1))
+
+
+def _clock(passes: Passes) -> Callable[[Rows], Vector]:
+    """Very many times are joined into longer periods, which changes no long-run variance."""
+    if passes.estimate.n <= MOST_PERIODS:
+        return lambda rows: rows.times
+    ends = [end for own in passes.each(lambda rows: np.sort(rows.times)[[0, -1][: len(rows.times)]]) for end in own]
+    start, length = min(ends), (max(ends) - min(ends)) / MOST_PERIODS or 1
+    return lambda rows: np.floor((rows.times - start) / length)
+
+
+def _by_period(passes: Passes, clock: Callable[[Rows], Vector]) -> tuple[Vector, Matrix]:
+    """The times in order, and the sum of the scores at each."""
+    times, sums = zip(
+        *passes.each(lambda rows: _totals(clock(rows), rows.scores()), passes.block_rows(True)), strict=True
+    )
+    return _totals(np.concatenate(times), np.hstack(sums))
+
+
+def _totals(times: Vector, scores: Matrix) -> tuple[Vector, Matrix]:
+    if not (times[1:] >= times[:-1]).all():
+        order = np.argsort(times, kind="stable")
+        times, scores = times[order], scores[:, order]
+    starts = np.flatnonzero(np.diff(times, prepend=-np.inf))
+    return times[starts], np.add.reduceat(scores, starts, axis=1) if len(starts) else scores
 
 
 @dataclass

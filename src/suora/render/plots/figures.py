@@ -15,10 +15,22 @@ from suora.diagnostics.diagnosis import Diagnosis
 from suora.diagnostics.points import Points, Variable
 from suora.errors import DataError, ModelError
 from suora.render.plots import residuals, terms
+from suora.render.plots.agreement import draw_agreement
 from suora.render.plots.canvas import BLUE, dress, label, new_figure, panels, place, scatter
 from suora.render.plots.fit import draw_fit
 
-KINDS = ("fit", "residuals", "order", "qq", "scale", "influence", "partial", "coefficients", "diagnostics")
+KINDS = (
+    "fit",
+    "residuals",
+    "order",
+    "qq",
+    "scale",
+    "influence",
+    "partial",
+    "coefficients",
+    "diagnostics",
+    "bland-altman",
+)
 MOST_PANELS = 12
 Drawing = Callable[[Axes], None]
 
@@ -36,9 +48,10 @@ def plot(
         found[0](ax)
         return cast("Figure", ax.get_figure(root=True))
     figure, axes = panels(len(found), 2 if len(found) in (2, 4) else 3)
-    if kind in ("fit", "coefficients"):
+    if kind in ("fit", "coefficients", "bland-altman"):
         figure.set_size_inches(
-            7.2, 4.4 if kind == "fit" else 1.3 + 0.3 * len(terms.shown_columns(model.estimate, terms.MOST_TERMS))
+            7.2,
+            4.4 if kind != "coefficients" else 1.3 + 0.3 * len(terms.shown_columns(model.estimate, terms.MOST_TERMS)),
         )
     for draw, own in zip(found, axes, strict=True):
         draw(own)
@@ -53,6 +66,8 @@ def drawings(diagnosis: Diagnosis, kind: str, level: float = 0.95, segments: boo
     points = diagnosis.points
     if kind == "fit":
         return [partial(draw_fit, points=points, level=level, residuals=segments)]
+    if kind == "bland-altman":
+        return [partial(draw_agreement, points=points, level=level)]
     if kind in ("qq", "scale", "influence", "diagnostics") and not points.survey.scale.sigma > 0:
         raise ModelError("This fit has no scatter, so there are no standardised residuals to plot.")
     if kind == "partial":

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 from suora.core.types import Vector
 from suora.diagnostics.points import Points
+from suora.estimators.registry import ESTIMATORS
 from suora.inference import statistics
 from suora.render.plots.canvas import (
     BLUE,
@@ -93,7 +94,10 @@ def _line(ax: Axes, points: Points, level: float) -> None:
     ax.plot(grid, curve["fit"], color=BLUE, linewidth=1.8, label="Fit", zorder=3)
     _band(ax, grid, curve, "conf", BLUE, f"{percent(level)} confidence")
     _band(ax, grid, curve, "pred", BLUE, f"{percent(level)} prediction")
-    if points.model.estimate.baseline:
+    method = points.model.estimate.method
+    if method and ESTIMATORS[method.name].compares:
+        ax.plot(grid, grid, color=GREY, linewidth=1.3, linestyle=":", label="Identity")
+    elif points.model.estimate.baseline:
         plain = points.model.baseline
         ax.plot(
             grid, points.curve(level, 0, plain)["fit"], color=GREY, linewidth=1.3, linestyle="-.", label="Least squares"

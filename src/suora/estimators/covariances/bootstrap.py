@@ -1,0 +1,150 @@
+"""The covariance of the estimates from resampled rows or clusters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from suora.core.labels import encode
+from suora.core.products import cross
+from suora.core.types import Index, Matrix, Vector
+from suora.data.block import concatenate
+from suora.data.column import as_series
+from suora.data.progress import tracked
+from suora.errors import ModelError
+from suora.estimators.covariances.sandwich import with_meat
+from suora.limits import VALUES_IN_MEMORY
+from suora.messages import Message, Option, warning
+from suora.model.covariance import Covariance, Fault
+from suora.model.model import Model
+from suora.model.passes import Passes
+from suora.wording import quoted
+
+EXACT_UNITS = 2000
+"""Of more units than this, each is taken a Poisson number of times, which is far quicker and comes to the same."""
+LEAST_FITTED, SINGULAR = 0.5, 1e-9
+MOMENT_TERMS = 24
+_BATCH_CELLS = 1 << 19
+
+
+class Batch(NamedTuple):
+    counts: Matrix
+    """How often each unit is taken: a row for each draw."""
+
+    @property
+    def size(self) -> int:
+        return len(self.counts)
+
+
+class Resampled(NamedTuple):
+    """What the draws show."""
+
+    meat: Matrix
+    df: int | None
+    label: str
+    notes: tuple[Message, ...]
+
+
+@dataclass(frozen=True)
+class Resampling:
+    draws: int
+    seed: int = 0
+    cluster: str | None = None
+
+    @property
+    def withstands(self) -> frozenset[Fault]:
+        return frozenset({"constant_variance", "independence"} if self.cluster else {"constant_variance"})
+
+    def units(self, passes: Passes) -> Index:
+        """The unit of each row. Clusters are numbered as they first appear, so that any source gives the same draws."""
+        if (column := self.cluster) is None:
+            return np.arange(passes.estimate.n)
+        blocks = passes.each(lambda rows: replace(rows.used, columns={column: rows.used.columns[column]}))
+        codes = encode(as_series(concatenate(list(blocks)).columns[column]))[0]
+        _, first, which = np.unique(codes, return_index=True, return_inverse=True)
+        if len(first) < 2:
+            raise ModelError(f"Resampling needs at least two clusters, but {quoted(column)} has one value.")
+        return np.argsort(np.argsort(first))[which]
+
+    def batches(self, count: int, most: int = 256) -> Iterator[Batch]:
+        random, size = np.random.default_rng(self.seed), min(max(_BATCH_CELLS // count, 8), most)
+        each = (_drawn(random, min(size, self.draws - done), count) for done in range(0, self.draws, size))
+        return tracked(map(Batch, each), self.draws, "Resampling", "draws")
+
+    def spread(self, estimates: Matrix, count: int) -> Resampled:
+        """`estimates` has a row for each draw, with NaN if it could not be fitted."""
+        fitted = estimates[np.isfinite(estimates).all(axis=1)]
+        what = f"{count:,} clusters of {self.cluster}" if self.cluster else "the rows"
+        label, df = f"bootstrap, {self.draws:,} draws of {what}", count - 1 if self.cluster else None
+        failed = f"{self.draws - len(fitted):,} of {self.draws:,} draws could not be fitted"
+        if len(fitted) < LEAST_FITTED * self.draws:
+            note = warning(f"{failed}, so there are no errors. Some term rests on too few rows or clusters.")
+            return Resampled(np.full((estimates.shape[1],) * 2, np.nan), df, label, (note,))
+        notes = [Message(f"{failed}, and were left out.")] * (len(fitted) < 0.99 * self.draws)
+        meat = np.atleast_2d(np.cov(fitted.T)) * count / (count - 1)
+        return Resampled(meat, df, label, tuple(notes))
+
+
+@cache
+def _poisson() -> Vector:
+    """A count for each 16-bit number."""
+    return np.searchsorted(special.pdtr(np.arange(10), 1), (np.arange(1 << 16) + 0.5) / (1 << 16)).astype(float)
+
+
+def _drawn(random: np.random.Generator, draws: int, count: int) -> Matrix:
+    if count > EXACT_UNITS:
+        bits = random.bit_generator.random_raw(-(-draws * count // 4)).view(np.uint16)
+        return _poisson().take(bits[: draws * count], mode="wrap").reshape(draws, count)
+    picks = random.integers(0, count, (draws, count)) + count * np.arange(draws)[:, None]
+    return np.bincount(picks.ravel(), minlength=draws * count).reshape(draws, count).astype(float)
+
+
+def bootstrapped(model: Model, resampling: Resampling) -> Model:
+    """For least squares."""
+    estimate, passes = model.estimate, model.passes(Message(Option("vcov", "bootstrap")))
+    live = ~estimate.aliased
+    table = passes.gather(lambda rows: np.vstack([rows.basis()[live], rows.weighted(rows.residual)]), len(live) + 1)
+    units = resampling.units(passes)
+    count = int(units.max()) + 1
+    is_light = len(table) <= MOMENT_TERMS and count * len(table) ** 2 < VALUES_IN_MEMORY
+    moments = (_by_moments if is_light else _by_rows)(table, units)
+    spread = resampling.spread(
+        np.vstack([_solved(moments(one.counts)) for one in resampling.batches(count, 32)]), count
+    )
+    meat = np.zeros((len(live), len(live)))
+    meat[np.ix_(live, live)] = spread.meat
+    about = partial(
+        Covariance,
+        df=spread.df or estimate.df_resid,
+        kind="bootstrap",
+        label=spread.label,
+        withstands=resampling.withstands,
+        has_one_sigma=resampling.cluster is not None,
+    )
+    return with_meat(model, meat, about, *spread.notes)
+
+
+def _by_moments(table: Matrix, units: Index) -> Callable[[Matrix], Matrix]:
+    """The cross-products of a draw are its counts times those of the units."""
+    first, second = np.triu_indices(len(table))
+    products = np.array([np.bincount(units, table[i] * table[j]) for i, j in zip(first, second, strict=True)]).T
+    place = np.empty((len(table), len(table)), np.intp)
+    place[first, second] = place[second, first] = np.arange(len(first))
+    return lambda counts: (counts @ products)[:, place]
+
+
+def _by_rows(table: Matrix, units: Index) -> Callable[[Matrix], Matrix]:
+    return lambda counts: np.array([cross(table * np.sqrt(own[units])) for own in counts])
+
+
+def _solved(moments: Matrix) -> Matrix:
+    """In the basis, the information of all rows is the identity, so a small eigenvalue means a lost term."""
+    information, found = moments[:, :-1, :-1], np.full((len(moments), moments.shape[1] - 1), np.nan)
+    is_whole = np.linalg.eigvalsh(information)[:, 0] > SINGULAR
+    found[is_whole] = np.linalg.solve(information[is_whole], moments[is_whole, :-1, -1:])[..., 0]
+    return found

@@ -1,0 +1,75 @@
+"""Finds each cluster's share of the information in one pass, as no more vectors than it has rows or terms."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from suora.core.labels import encode, positions
+from suora.core.types import Index, Matrix
+from suora.data.column import as_series
+from suora.limits import VALUES_IN_MEMORY
+from suora.model.few_clusters import Shares
+from suora.model.passes import Passes
+from suora.model.rows import Rows
+
+if TYPE_CHECKING:
+    import polars as pl
+
+NEGLIGIBLE = 1e-13
+
+
+def shares_of(passes: Passes, column: str, labels: pl.Series) -> Shares:
+    """The clusters are numbered as in `labels`."""
+    width = len(passes.estimate.terms)
+    if len(labels) * width * width > VALUES_IN_MEMORY:
+        passes.require_room(width)
+    work = partial(_Roots.of, column=column, labels=labels)
+    roots = passes.scan(work, passes.block_rows(dense=True), verify=False).condensed()
+    values = (roots.rows**2).sum(axis=1)
+    return Shares(roots.rows / np.sqrt(values)[:, None], np.minimum(values, 1), roots.cluster)
+
+
+@dataclass
+class _Roots:
+    """Rows that have, cluster by cluster, the same cross-products as those of the basis."""
+
+    rows: Matrix
+    cluster: Index
+
+    @classmethod
+    def of(cls, rows: Rows, column: str, labels: pl.Series) -> _Roots:
+        codes, own = encode(as_series(rows.used.columns[column]))
+        return cls(rows.basis().T, positions(own, labels)[codes]).condensed()
+
+    def __add__(self, other: _Roots) -> _Roots:
+        both = _Roots(np.vstack([self.rows, other.rows]), np.append(self.cluster, other.cluster))
+        most = np.count_nonzero(np.bincount(both.cluster)) * both.rows.shape[1]
+        return both.condensed() if len(both.rows) > 4 * most else both
+
+    def condensed(self) -> _Roots:
+        """With the rows of each cluster orthogonal, and the clusters in order."""
+        if not len(self.cluster):
+            return self
+        order, sizes = np.argsort(self.cluster, kind="stable"), np.bincount(self.cluster)
+        starts, found, owners = np.cumsum(sizes) - sizes, [], []
+        for size in np.unique(sizes[sizes > 0]):
+            alike = np.flatnonzero(sizes == size)
+            rows = _orthogonal(self.rows[order[starts[alike, None] + np.arange(size)]])
+            is_real = (rows**2).sum(axis=2) > NEGLIGIBLE
+            found.append(rows[is_real])
+            owners.append(np.repeat(alike, is_real.sum(axis=1)))
+        cluster = np.concatenate(owners)
+        order = np.argsort(cluster, kind="stable")
+        return _Roots(np.vstack(found)[order], cluster[order])
+
+
+def _orthogonal(stack: Matrix) -> Matrix:
+    """From the eigenvectors of the smaller of the two products."""
+    if stack.shape[1] < stack.shape[2]:
+        return np.asarray(np.linalg.eigh(stack @ stack.swapaxes(1, 2))[1].swapaxes(1, 2) @ stack)
+    values, vectors = np.linalg.eigh(stack.swapaxes(1, 2) @ stack)
+    return np.asarray(vectors.swapaxes(1, 2) * np.sqrt(np.maximum(values, 0))[:, :, None])
