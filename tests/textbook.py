@@ -99,7 +99,7 @@ class Case:
         return f, stats.f.sf(f, len(rows), self.df)
 
     def adding(self, terms, before, apart=()):
-        """The degrees of freedom, sum of squares, F and p of what some terms add to others, uncorrelated with what is `apart`."""
+        """The df, sum of squares, F and p of what some terms add to others, uncorrelated with what is `apart`."""
         new = self.design(self.data, terms)[self.used] * np.sqrt(self.w)[:, None]
         if before:
             old = self.design(self.data, before)[self.used] * np.sqrt(self.w)[:, None]

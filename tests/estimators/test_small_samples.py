@@ -20,8 +20,8 @@ E = REST @ TABLE["y"].to_numpy()
 
 def bell_mccaffrey(contrast):
     """The standard error and the degrees of freedom, with matrices of n by n."""
-    adjusted = linalg.block_diag(*(linalg.inv(linalg.sqrtm(REST[np.ix_(G == k, G == k)])) for k in range(7)))
-    weights = (G == np.arange(7)[:, None]) * (adjusted @ PULL.T @ contrast)
+    adjusted = linalg.block_diag(*(linalg.inv(linalg.sqrtm(REST[np.ix_(k == G, k == G)])) for k in range(7)))
+    weights = (np.arange(7)[:, None] == G) * (adjusted @ PULL.T @ contrast)
     values = np.linalg.eigvalsh(weights @ REST @ weights.T)
     return np.linalg.norm(weights @ E), values.sum() ** 2 / (values @ values)
 
