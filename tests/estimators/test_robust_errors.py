@@ -1,10 +1,7 @@
 """Errors that allow for unequal variance, serial correlation and clusters."""
 
-import dask.dataframe
 import numpy as np
 import pandas as pd
-import polars as pl
-import pyarrow as pa
 import pytest
 from helpers import mixed_table
 from numpy.testing import assert_allclose
@@ -15,30 +12,6 @@ import suora
 FRAME = pd.DataFrame(mixed_table(400))
 FRAME.loc[[3, 399], "x"] = np.nan
 COMPLETE = FRAME.dropna()
-
-
-@pytest.fixture(
-    params=["dict", "pandas", "polars", "lazy", "arrow", "reader", "csv", "csv stream", "parquet stream", "dask"]
-)
-def data(request, tmp_path, monkeypatch):
-    frame = pl.from_pandas(FRAME)
-    monkeypatch.setattr("suora.data.frames.BATCH_ROWS", 64)
-    if "stream" in request.param:
-        monkeypatch.setattr("suora.data.stream.KEEP_BELOW", 0)
-    kind = request.param.split()[0]
-    if kind in ("csv", "parquet"):
-        for k, part in enumerate(frame.iter_slices(35)):
-            getattr(part, f"write_{kind}")(tmp_path / f"part{k}.{kind}")
-        return tmp_path / f"*.{kind}"
-    return {
-        "dict": lambda: frame.to_dict(as_series=False),
-        "pandas": lambda: FRAME,
-        "polars": lambda: frame,
-        "lazy": frame.lazy,
-        "arrow": frame.to_arrow,
-        "reader": lambda: pa.RecordBatchReader.from_batches(frame.to_arrow().schema, frame.to_arrow().to_batches(50)),
-        "dask": lambda: dask.dataframe.from_pandas(FRAME, npartitions=11),
-    }[kind]()
 
 
 @pytest.mark.parametrize("options", [{}, {"vcov": "HC3"}, {"cluster": "h"}])

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from datetime import timezone
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
+from suora.core.labels import Codes, encode
 from suora.core.types import Mask, Numbers
 from suora.errors import DataError
 from suora.wording import quoted
@@ -60,6 +62,16 @@ def as_series(column: Column) -> pl.Series:
         is_nan = series.is_nan()
         return series.clone().scatter(is_nan.arg_true(), None) if is_nan.any() else series
     return series.cast(pl.String) if series.dtype == pl.Categorical else series
+
+
+def encode_keys(columns: Mapping[str, Column], names: Sequence[str]) -> Codes:
+    """A code for each combination of values in some columns. The labels of several are structs."""
+    import polars as pl
+
+    keys = [as_series(columns[name]) for name in names]
+    return encode(
+        keys[0].alias("") if len(keys) == 1 else pl.DataFrame(dict(zip(names, keys, strict=True))).to_struct()
+    )
 
 
 def as_dates(column: Column) -> pl.Series:

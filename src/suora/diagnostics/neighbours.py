@@ -9,10 +9,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from suora.core.distributions import t_p_value
-from suora.core.labels import encode
 from suora.core.order import Run
 from suora.core.types import Index
-from suora.data.column import as_series
+from suora.data.column import encode_keys
 from suora.diagnostics.residuals import normal_scores, standard_scores
 from suora.diagnostics.signs import Sign
 from suora.diagnostics.study import Study
@@ -36,7 +35,7 @@ def dependence(study: Study, clusters: Sequence[str] = ()) -> Sign:
 
 def _apart(pairs: Pairs, study: Study, clusters: Sequence[str]) -> Pairs:
     for name in clusters:
-        codes = encode(as_series(study.block.columns[name]))[0]
+        codes = encode_keys(study.block.columns, [name]).codes
         differ = codes[pairs.earlier] != codes[pairs.later]
         pairs = pairs._replace(earlier=pairs.earlier[differ], later=pairs.later[differ])
     return pairs

@@ -12,7 +12,6 @@ from suora.diagnostics.neighbours import is_sorted_by_response
 from suora.diagnostics.of_binary import of_binary
 from suora.diagnostics.reasoning import Cause, why_doubtful
 from suora.diagnostics.remedies import Cure
-from suora.diagnostics.rewriting import best_product
 from suora.diagnostics.shapes import FEW_DISTINCT
 from suora.diagnostics.signs import BORDERLINE, CheckName, Sign
 from suora.model.covariance import Classical
@@ -154,7 +153,7 @@ class PatternVerdicts:
             return (
                 f"The response takes only {case.nature.distinct} values, so intervals for new observations are rough."
             )
-        if fault == "linearity" and (product := best_product(case.study)):
+        if fault == "linearity" and (product := self.found.first.product):
             return f"The effects may not simply add up. It fits much better to {product.words}."
         if (
             fault == "linearity"

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -57,8 +57,8 @@ class Look:
         rewriter = Rewriter(study, self.signs["linearity"].along)
         if self.shows("linearity", "outliers"):
             found += self._unless_far_rows_bend(rewriter.of_predictors())
-        elif self.shows("constant_variance", "independence", "normality") and (product := best_product(study)):
-            found.append(product)
+        elif self.shows("constant_variance", "independence", "normality") and self.product:
+            found.append(self.product)
         if self.shows("constant_variance"):
             found += self.spreads.repairs()
         if self.shows("normality"):
@@ -73,11 +73,21 @@ class Look:
         worthwhile = (repair for repair in found if repair.fault == "outliers" or repair.gain >= LEAST_GAIN * study.n)
         return sorted(worthwhile, key=lambda repair: -repair.score)
 
+    @lazy
+    def product(self) -> Repair | None:
+        return best_product(self.study)
+
+    @lazy
+    def _without_strays(self) -> Callable[[], Study]:
+        """Several questions need this fit, which is made once."""
+        assert self.strays
+        return cache(partial(self.study.without, self.strays.rows))
+
     def _of_rows(self) -> list[Repair]:
         if self.strays is None or not self.shows("outliers"):
             return []
         rows, gain, charge, *_ = self.strays
-        after = partial(self.study.without, rows)
+        after = self._without_strays
         if gain < charge and (rest := _made(after)):
             # An outlier and a bend can each hide the other.
             gain += max(chi_square_for(bend(rest).p_value) - charge_for(1, tries=10), 0)
@@ -88,7 +98,7 @@ class Look:
         strays = self.strays
         if not (strays and strays.is_far_out and strays.score > 0):
             return False
-        rest = _made(partial(self.study.without, strays.rows))
+        rest = _made(self._without_strays)
         if rest is None:
             return True
         left = bend(rest)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -46,7 +45,7 @@ def allowing_for_ties(answer: Answer, problem: Problem) -> Answer:
     assert answer.scale is not None
     if answer.scale > problem.least_scale * (1 + 1e-6):
         return answer
-    sizes, exact = np.abs(problem.residual(answer.coef)), 100 * replace(problem, step=0).least_scale
+    sizes, exact = np.abs(problem.residual(answer.coef)), 100 * problem.noise
     if sizes.max() <= exact:
         return answer._replace(scale=0.0)
     if sizes[sizes < 4 * answer.scale].max(initial=0) <= max(exact, 1e-3 * answer.scale):

@@ -10,6 +10,7 @@ import numpy as np
 from suora.core.products import cross
 from suora.core.solve import coefficients
 from suora.core.types import EPSILON, Index, Matrix, Vector
+from suora.lazy import lazy
 
 MAX_ITERATIONS = 1000
 
@@ -35,11 +36,16 @@ class Problem:
         """Whether every term can be estimated."""
         return bool(np.linalg.eigvalsh(self.x @ self.x.T)[0] > 1e-14 * np.vdot(self.x, self.x))
 
+    @lazy
+    def noise(self) -> float:
+        """The scatter that the rounding of the arithmetic could give."""
+        sizes = np.abs(self.y[:: len(self.y) // 1000 + 1])
+        return max(1e4 * EPSILON * float(np.median(sizes) or sizes.mean()), 1e-300)
+
     @property
     def least_scale(self) -> float:
         """No scatter can be known to be less than the rounding, whether of the data or of the arithmetic."""
-        sizes = np.abs(self.y[:: len(self.y) // 1000 + 1])
-        return max(self.step / 2, 1e4 * EPSILON * float(np.median(sizes) or sizes.mean()), 1e-300)
+        return max(self.step / 2, self.noise)
 
     def residual(self, coef: Vector) -> Vector:
         return self.y - coef @ self.x

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from scipy import linalg, special
@@ -26,7 +25,7 @@ def solve(problem: Problem, q: float) -> Answer:
     residual, (rank, n) = problem.residual(coef), problem.x.shape
     root = root_of(_covariance(problem.x, residual, q))
     answer = Answer(coef, root, f"Quantile regression, q = {q:g}", "Powell's kernel sandwich")
-    on_line = np.count_nonzero(np.abs(residual) <= 100 * replace(problem, step=0).least_scale)
+    on_line = np.count_nonzero(np.abs(residual) <= 100 * problem.noise)
     if on_line == n:
         return answer
     if min(q, 1 - q) * n < LEAST_BEYOND - 1e-9:

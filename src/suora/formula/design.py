@@ -16,7 +16,7 @@ from suora.core.matrix import DesignMatrix
 from suora.core.twofold import Twofold
 from suora.core.types import Mask, Matrix, Numbers, Vector
 from suora.data.block import Block
-from suora.data.column import Kind, as_numbers, as_series
+from suora.data.column import Kind, as_numbers, as_series, encode_keys
 from suora.errors import DataError, ModelError
 from suora.formula import evaluate
 from suora.formula.levels import compact, recode
@@ -201,10 +201,7 @@ class Design:
         return [recode(*each, block) for each in zip(found, self.levels, self.plan.factors, strict=True)]
 
     def group(self, block: Block) -> Codes:
-        import polars as pl
-
-        keys = [as_series(block.columns[name]).alias(name) for name in self.plan.spec.by]
-        group = encode(keys[0] if len(keys) == 1 else pl.DataFrame(keys).to_struct())
+        group = encode_keys(block.columns, self.plan.spec.by)
         return group if self.groups is None else group.against(self.groups)
 
     def _fitted_group(self, block: Block) -> Codes:

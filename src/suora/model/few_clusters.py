@@ -80,13 +80,11 @@ class FewClusters(Covariance):
             trace, norm = trace + rest, norm + rest**2 / self.others
         return np.asarray(np.fmax(ratio(trace**2, norm), 1))
 
-    def _hotelling(self, directions: Matrix) -> float:
-        """The degrees of freedom of a Wishart matrix like the estimated one."""
-        directions = directions[np.abs(directions @ self.root).any(axis=1)]
-        return float(1 / np.mean(1 / self.df_along(directions))) if len(directions) else np.nan
-
     def df_across(self, directions: Matrix) -> float:
-        df = self._hotelling(directions) - int(np.abs(directions @ self.root).any(axis=1).sum()) + 1
+        """Hotelling's, from the degrees of freedom of a Wishart matrix like the estimated one."""
+        directions = directions[np.abs(directions @ self.root).any(axis=1)]
+        wishart = float(1 / np.mean(1 / self.df_along(directions))) if len(directions) else np.nan
+        df = wishart - len(directions) + 1
         return df if df > 0.5 else np.nan
 
     def f(self, values: Vector, directions: Matrix, df: PerGroup) -> PerGroup:

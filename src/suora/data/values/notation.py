@@ -49,7 +49,7 @@ class Notation(NamedTuple):
 TEXT, FLAG = Notation("text"), Notation("flag")
 POINT, COMMA = Notation("number", "."), Notation("number", ",")
 DATES = {style: Notation("date", style) for style in dates.STYLES}
-DAY_FIRST, MONTH_FIRST = DATES["day-first"], DATES["month-first"]
+DAY_FIRST = DATES["day-first"]
 RATIO_OF = Notation("number", "ratio")
 READ_AS = (*DATES, "ratio")
 

@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from suora.core.labels import encode
 from suora.core.products import cross
 from suora.core.types import Index, Matrix, Vector
 from suora.data.block import concatenate
-from suora.data.column import as_series
+from suora.data.column import encode_keys
 from suora.data.progress import tracked
 from suora.errors import ModelError
 from suora.estimators.covariances.sandwich import with_meat
@@ -65,13 +64,13 @@ class Resampling:
         if (column := self.cluster) is None:
             return np.arange(passes.estimate.n)
         blocks = passes.each(lambda rows: replace(rows.used, columns={column: rows.used.columns[column]}))
-        codes = encode(as_series(concatenate(list(blocks)).columns[column]))[0]
+        codes = encode_keys(concatenate(list(blocks)).columns, [column]).codes
         _, first, which = np.unique(codes, return_index=True, return_inverse=True)
         if len(first) < 2:
             raise ModelError(f"Resampling needs at least two clusters, but {quoted(column)} has one value.")
         return np.argsort(np.argsort(first))[which]
 
-    def batches(self, count: int, most: int = 256) -> Iterator[Batch]:
+    def batches(self, count: int, most: int) -> Iterator[Batch]:
         random, size = np.random.default_rng(self.seed), min(max(_BATCH_CELLS // count, 8), most)
         each = (_drawn(random, min(size, self.draws - done), count) for done in range(0, self.draws, size))
         return tracked(map(Batch, each), self.draws, "Resampling", "draws")

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from suora.core.arithmetic import ratio
-from suora.core.labels import encode, same, union
+from suora.core.labels import same, union
 from suora.core.products import cross
 from suora.core.types import Matrix
-from suora.data.column import as_series
+from suora.data.column import encode_keys
 from suora.errors import ModelError
 from suora.estimators.covariances.sandwich import is_sparse, with_meat
 from suora.estimators.covariances.shares import shares_of
@@ -128,10 +128,7 @@ class _ClusterSums:
 
 
 def _cluster_sums(rows: Rows, columns: tuple[str, ...], with_leverage: bool) -> _ClusterSums:
-    import polars as pl
-
-    keys = [as_series(rows.used.columns[name]).alias(str(k)) for k, name in enumerate(columns)]
-    codes, labels = encode(keys[0] if len(keys) == 1 else pl.DataFrame(keys).to_struct())
+    codes, labels = encode_keys(rows.used.columns, columns)
     used = np.flatnonzero(np.bincount(codes, minlength=len(labels)))
     if is_sparse(rows):
         from scipy.sparse import csr_array

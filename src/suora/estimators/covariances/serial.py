@@ -91,8 +91,9 @@ def _clock(passes: Passes) -> Callable[[Rows], Vector]:
     """Very many times are joined into longer periods, which changes no long-run variance."""
     if passes.estimate.n <= MOST_PERIODS:
         return lambda rows: rows.times
-    ends = [end for own in passes.each(lambda rows: np.sort(rows.times)[[0, -1][: len(rows.times)]]) for end in own]
-    start, length = min(ends), (max(ends) - min(ends)) / MOST_PERIODS or 1
+    ends = passes.each(lambda rows: (rows.times.min(initial=np.inf), rows.times.max(initial=-np.inf)))
+    firsts, lasts = zip(*ends, strict=True)
+    start, length = min(firsts), (max(lasts) - min(firsts)) / MOST_PERIODS or 1
     return lambda rows: np.floor((rows.times - start) / length)
 
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from suora.core.labels import encode, positions
+from suora.core.labels import positions
 from suora.core.types import Index, Matrix
-from suora.data.column import as_series
+from suora.data.column import encode_keys
 from suora.limits import VALUES_IN_MEMORY
 from suora.model.few_clusters import Shares
 from suora.model.passes import Passes
@@ -42,7 +42,7 @@ class _Roots:
 
     @classmethod
     def of(cls, rows: Rows, column: str, labels: pl.Series) -> _Roots:
-        codes, own = encode(as_series(rows.used.columns[column]))
+        codes, own = encode_keys(rows.used.columns, [column])
         return cls(rows.basis().T, positions(own, labels)[codes]).condensed()
 
     def __add__(self, other: _Roots) -> _Roots:
