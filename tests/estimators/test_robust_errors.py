@@ -60,5 +60,5 @@ def test_a_row_with_leverage_1_adds_nothing(kind):
 def test_rows_with_leverage_1_are_counted_in_every_block():
     rows = np.arange(200_000)
     data = {"first": rows == 0, "last": rows == rows[-1], "y": np.sin(rows)}
-    with pytest.warns(suora.SuoraWarning, match="2 rows had leverage 1"):
+    with pytest.warns(suora.SuoraWarning, match="first.* and .*last.* each rest on one row"):
         suora.fit("y ~ first + last", data, vcov="HC3")

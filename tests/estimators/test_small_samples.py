@@ -137,3 +137,64 @@ def test_two_slopes_with_few_clusters_are_compared_as_welch_would():
     test = fits.test_slopes().row(0, named=True)
     assert test["statistic"] == pytest.approx((a - b) ** 2 / variances.sum())
     assert test["df_resid"] == pytest.approx(variances.sum() ** 2 / (variances**2 / [1, 3]).sum())
+
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"vcov": "HC1"},
+        {"vcov": "HAC"},
+        {"vcov": "HAC", "lags": 2},
+        {"vcov": "HAC", "lags": 1, "time": "h"},
+        {"vcov": "CR1", "cluster": "h"},
+        {"cluster": ["h", "g"]},
+        {"vcov": "bootstrap", "draws": 200},
+        {"vcov": "bootstrap", "draws": 200, "cluster": "h"},
+        {"vcov": "bootstrap", "draws": 200, "method": "huber"},
+    ],
+)
+def test_no_kind_of_errors_sees_what_rests_on_one_row(options, tmp_path):
+    table = TABLE.with_columns(pulse=1.0 * (pl.int_range(60) == 30))
+    with pytest.warns(suora.SuoraWarning, match='"pulse" rests on'):
+        suora.fit("y ~ x + pulse", table, **options).save(tmp_path / "model.json")
+    fit = suora.load(tmp_path / "model.json")
+    assert np.isnan(fit.se).tolist() == [False, False, True]
+    with pytest.warns(suora.SuoraWarning):
+        assert fit.predict({"x": [0, 0], "pulse": [0, 1]})["conf_low"].is_nan().to_list() == [False, True]
+    assert np.isfinite(suora.fit("y ~ x + pulse", table.with_columns(pulse=pl.int_range(60) % 5), **options).se).all()
+
+
+def test_a_group_withholds_what_it_would_alone():
+    table = TABLE.with_columns(half=pl.int_range(60) // 30, pulse=pl.int_range(60).is_in([3, 40, 41, 42]) * 1.0)
+    with pytest.warns(suora.SuoraWarning, match="in some groups"):
+        fits = suora.fit("y ~ x + pulse", table, by="half", vcov="HC1")
+    assert fits.coefficients()["std_error"].is_nan().arg_true().to_list() == [2]
+
+
+@pytest.mark.parametrize("options", [{"vcov": "HAC", "time": "t"}, {"vcov": "bootstrap", "cluster": "t"}])
+def test_dummies_of_the_units_leave_the_slope_its_error(options):
+    table = TABLE.with_columns(t=pl.int_range(60) % 12)
+    with pytest.warns(suora.SuoraWarning, match="each rest on"):
+        fit = suora.fit("y ~ x + C(t)", table, **options)
+    assert np.flatnonzero(np.isfinite(fit.se)).tolist() == [1]
+    assert 0.5 < fit.se[1] / suora.fit("y ~ x + C(t)", table).se[1] < 2
+
+
+def test_f_from_few_cosines_holds_its_level():
+    random = np.random.default_rng(3)
+    p = [suora.fit(random.normal(size=(60, 4)), random.normal(size=60), vcov="HAC").f_p for _ in range(300)]
+    assert np.mean(np.array(p) < 0.05) < 0.1
+
+
+@pytest.mark.parametrize("method", ["ols", "huber", "mm", "quantile", "theil-sen"])
+def test_an_exact_line_through_zero_has_no_intercept(method):
+    fit = suora.fit(np.arange(1.0, 41), np.arange(2.0, 82, 2), method=method)
+    assert fit.coef.tolist() == [0, 2]
+    assert not fit.p[0] < 0.05
+
+
+@pytest.mark.parametrize("method", ["theil-sen", "passing-bablok"])
+def test_three_rows_give_no_interval_from_ranks(method):
+    with pytest.warns(suora.SuoraWarning, match="too few rows"):
+        assert suora.fit([1, 2, 3], [1.1, 1.8, 3.15], method=method).coefficients()["conf_low"].is_nan().all()

@@ -25,5 +25,7 @@ def standard_addition(curve: Curve, level: float) -> Inversion:
     ends, said = np.array([-np.inf, np.inf]), [warning("The slope may be zero, so the interval has no ends.")]
     if not a <= 0:
         ends, said = amount + (np.array([-1, 1]) * np.sqrt(b * b + a * c) - b) / a, []
+    if ends[1] < 0:
+        said.append(warning("The amount is below zero, which it cannot be. Was too large a blank taken off?"))
     cells = {"estimate": amount, "std_error": np.linalg.norm(height), "conf_low": ends[0], "conf_high": ends[1]}
     return Inversion({name: np.array([value]) for name, value in cells.items()}, said)

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
+from suora.core.arithmetic import lengths
 from suora.core.columns import Coding
 from suora.core.reordering import last_of_each, rotation, sparse_first
 from suora.core.twofold import Twofold, to_decimal
@@ -109,6 +110,7 @@ def solve_exact(gram: Twofold, n: PerGroup, shift: Matrix, coding: Coding, round
             unshift(inverse, exact_shift - of_terms, coding),
         )
         triangle, inverse, unshifted = (matrix.astype(float) for matrix in matrices)
+    unshifted[:-1, -1][np.abs(unshifted[:-1, -1]) <= noise * lengths(unshifted[:-1, :-1])] = 0
     if order is not None:
         turn = rotation(triangle, aliased)
         triangle, inverse, unshifted = np.triu(turn.T @ triangle), inverse @ turn, unshifted @ turn

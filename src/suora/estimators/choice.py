@@ -73,7 +73,8 @@ def _require_errors(choice: Choice) -> None:
             choice.estimator.option, ", pass ", Option("vcov", "bootstrap"), ".",
         )  # fmt: skip
     if count and vcov.startswith("H"):
-        reason = "clustered errors already allow for unequal spread"
+        allowed = "any order in time within a cluster" if vcov == "HAC" else "unequal spread"
+        reason = f"clustered errors already allow for {allowed}"
         raise SuoraError("Give ", Option("cluster"), " or ", Option("vcov", vcov), f", not both: {reason}.")
     if vcov.startswith("CR") and not count:
         raise SuoraError(Option("vcov", vcov), " needs ", Option("cluster"), ".")

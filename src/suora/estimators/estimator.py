@@ -16,6 +16,7 @@ TOO_TIED = (
     "The response has so many ties that this estimate moves in jumps, so it has no error or interval. "
     "Least squares and Huber regression have them."
 )
+TOO_FEW = "There are too few rows for an interval from ranks, so there is none. Least squares has one."
 
 
 class Setting(NamedTuple):

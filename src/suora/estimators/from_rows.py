@@ -16,6 +16,7 @@ from suora.data.block import Block, concatenate
 from suora.data.memory import snapshot
 from suora.data.source import Source
 from suora.errors import ModelError
+from suora.estimators.covariances.blindness import withheld
 from suora.estimators.covariances.bootstrap import Resampling
 from suora.estimators.estimator import Answer, Estimator
 from suora.estimators.least_squares import least_squares
@@ -55,7 +56,7 @@ def estimated(
     start = _without_wild_rows(model.estimate, source, gathered)
     if start is not model.estimate:
         gathered = _gather(replace(passes, estimate=start, source=source), estimator)
-    task = _task(estimator, settings, start, gathered)
+    task, hidden = _task(estimator, settings, start, gathered), None
     with serial_blas():
         answer = task.solved()
         if answer.no_errors:
@@ -63,12 +64,17 @@ def estimated(
                 root=answer.root * np.nan, ranks=None, notes=(*answer.notes, warning(answer.no_errors))
             )
         elif resampling:
-            answer = task.resampled(answer._replace(ranks=None), resampling, resampling.units(passes))
+            units = resampling.units(passes)
+            hidden = resampling.hidden(replace(passes, estimate=start, source=source), units)
+            answer = task.resampled(answer._replace(ranks=None), resampling, units)
         elif answer.is_rough:
             answer = task.resampled(answer, Resampling(DEFAULT_DRAWS), np.arange(model.estimate.n))
     estimate = _estimate(answer, estimator, start.decomposition, model.estimate)
     estimate.covariance.withstands = resampling.withstands if resampling else frozenset()
-    return Model(estimate, source, model.missing, model.notes + answer.notes)
+    if start is model.estimate and start.is_perfect:
+        estimate = _as_least_squares(estimate, model.estimate)
+    fitted = Model(estimate, source, model.missing, model.notes + answer.notes)
+    return withheld(fitted, hidden, resampling.unit) if resampling else fitted
 
 
 def _require_suited(estimate: Estimate, estimator: Estimator) -> None:
@@ -77,6 +83,13 @@ def _require_suited(estimate: Estimate, estimator: Estimator) -> None:
         raise ModelError(estimator.option, " fits a line: an intercept and one numeric term, without weights.")
     if estimate.df_resid < 1:
         raise ModelError(estimator.option, f" needs at least {estimate.rank + 1:,} rows, one more than terms.")
+
+
+def _as_least_squares(estimate: Estimate, exact: Estimate) -> Estimate:
+    """Every method has the same answer for rows that lie on a line, and least squares finds it without rounding."""
+    root = estimate.covariance.root * 0 + exact.sigma * np.eye(len(exact.terms))
+    covariance = replace(estimate.covariance, root=root)
+    return replace(estimate, decomposition=exact.decomposition, solved=exact.solved, covariance=covariance)
 
 
 def _gather(passes: Passes, estimator: Estimator) -> Gathered:

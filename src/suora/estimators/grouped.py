@@ -129,7 +129,7 @@ def _stacked(whole: Estimate, answers: dict[int, Estimate]) -> Estimate:
     label = labels[0] if len(labels) == 1 else f"{labels[0]} in the first group, and likewise in the others"
     one = first.covariance
     covariance = Covariance(root, df, one.kind, label, one.withstands, one.has_one_sigma)
-    if not all(each.is_uniform for each in own.values()):
+    if any(each.is_wishart or each.hidden is not None for each in own.values()):
         covariance = Separate(**vars(covariance), groups=own)
     if first.method is None:
         return replace(whole, covariance=covariance)

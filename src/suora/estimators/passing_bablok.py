@@ -7,12 +7,12 @@ from scipy import special
 
 from suora.core.slopes import Slopes, tied_pairs
 from suora.core.types import Matrix, Vector
-from suora.estimators.estimator import TOO_TIED, Answer, Estimator, UnsolvableError
+from suora.estimators.estimator import TOO_FEW, TOO_TIED, Answer, Estimator, UnsolvableError
 from suora.estimators.problem import Line
 from suora.estimators.theil_sen import kendall_variance, median_line, through_median
 from suora.model.ranks import Ranks
 
-RESAMPLED_ROWS = 300
+RESAMPLED_ROWS = 1000
 
 
 def solve(line: Line) -> Answer:
@@ -27,6 +27,8 @@ def solve(line: Line) -> Answer:
     answer = Answer(
         coef, root, "Passing-Bablok regression", errors, ranks=ranks, is_rough=len(line.x) <= RESAMPLED_ROWS
     )
+    if not np.isfinite(bounds).all():
+        return answer._replace(no_errors=TOO_FEW)
     is_scattered = np.ptp(line.y - coef[1] * line.x) > 1e-9 * np.ptp(line.y)
     return answer._replace(no_errors=TOO_TIED) if is_scattered and high - low <= 1e-9 * abs(coef[1]) else answer
 

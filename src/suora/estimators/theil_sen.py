@@ -9,7 +9,7 @@ from scipy import special
 
 from suora.core.slopes import Slopes
 from suora.core.types import Index, Matrix, Vector
-from suora.estimators.estimator import TOO_TIED, Answer, Estimator
+from suora.estimators.estimator import TOO_FEW, TOO_TIED, Answer, Estimator
 from suora.estimators.m_estimation import mad
 from suora.estimators.problem import Line
 from suora.model.ranks import Ranks
@@ -58,9 +58,8 @@ class _Sen:
         margin = self.slopes.margin(slope)
         tied = self.slopes.below(slope + margin) - self.slopes.below(slope - margin)
         is_coarse = max(Z * self._deviation / 2, 2) < tied < count
-        return Answer(
-            coef, root, "Theil-Sen regression", errors, scale, ranks=ranks, no_errors=TOO_TIED if is_coarse else None
-        )
+        no_errors = TOO_FEW if np.isinf(high - low) else TOO_TIED if is_coarse else None
+        return Answer(coef, root, "Theil-Sen regression", errors, scale, ranks=ranks, no_errors=no_errors)
 
     @property
     def _deviation(self) -> float:

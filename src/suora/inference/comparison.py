@@ -9,7 +9,7 @@ import numpy as np
 
 from suora.core.types import Index, Matrix
 from suora.data.tables import Cells, from_rows
-from suora.errors import ModelError
+from suora.errors import ModelError, warn
 from suora.inference import statistics
 from suora.messages import Option
 from suora.model.combinations import FTest
@@ -80,7 +80,10 @@ def nested_test(first: Model, second: Model) -> tuple[float, float]:
     small, large = inner.estimate, outer.estimate
     is_alike = small.design.formula.response == large.design.formula.response and not (small.method or large.method)
     loses_errors = isinstance(large.covariance, Classical) and not isinstance(small.covariance, Classical)
-    if not is_alike or loses_errors or small.rank == large.rank:
+    if not is_alike or small.rank == large.rank:
+        return np.nan, np.nan
+    if loses_errors:
+        warn("The smaller model has robust errors and the larger has not, so they are not tested. Give both the same.")
         return np.nan, np.nan
     test = _by_terms(small, large) or _by_rows(inner, outer)
     return (test.statistic, test.p_value) if test else (np.nan, np.nan)

@@ -8,14 +8,16 @@ from typing import Literal, TypeAlias
 import numpy as np
 from scipy.linalg.lapack import dpotrf
 
-from suora.core.arithmetic import multiplied, ratio
-from suora.core.types import Matrix, PerGroup, Vector
+from suora.core.arithmetic import lengths, multiplied, ratio
+from suora.core.types import Mask, Matrix, PerGroup, Vector
 
 Fault: TypeAlias = Literal["constant_variance", "normality", "independence", "outliers", "influence"]
 """What can be wrong with the rows, and yet do no harm to some estimators and covariances."""
 
 RANK_GAP = 1e-7
 """A root's singular value this far below its largest is rounding."""
+BLIND_SHARE = 0.1
+"""A combination has no error if more than this share of its variance is one that no residual can show."""
 
 
 @dataclass
@@ -28,14 +30,26 @@ class Covariance:
     withstands: frozenset[Fault] = frozenset()
     has_one_sigma: bool = True
     """Whether it leaves a σ for the interval of a new observation."""
+    hidden: Matrix | None = None
+    """A root of the projection onto the directions in which no residual can show an error, if there are any."""
+    is_wishart: bool = False
+    """Whether it is a sum of so few squares that F must be Hotelling's."""
+
+    def is_blind(self, directions: Matrix) -> Mask:
+        if self.hidden is None:
+            return np.zeros(len(directions), bool)
+        return np.asarray(
+            (lengths(multiplied(directions, self.hidden)).T ** 2 > BLIND_SHARE * lengths(directions).T ** 2).T
+        )
 
     def root_along(self, directions: Matrix) -> Matrix:
         """A root of the covariance of the combinations that have these directions."""
-        return multiplied(directions, self.root)
+        root = multiplied(directions, self.root)
+        return root if self.hidden is None else np.where(self.is_blind(directions)[:, None], np.nan, root)
 
     @property
     def is_uniform(self) -> bool:
-        """Whether every combination has an error, and the same degrees of freedom."""
+        """Whether every combination has the same degrees of freedom."""
         return True
 
     def df_along(self, directions: Matrix) -> PerGroup:
@@ -44,7 +58,12 @@ class Covariance:
 
     def df_across(self, directions: Matrix) -> PerGroup:
         """Of the denominator of F, for orthonormal directions."""
-        return self.df
+        if not self.is_wishart:
+            return self.df
+        directions = directions[np.abs(directions @ self.root).any(axis=1)]
+        wishart = float(1 / np.mean(1 / self.df_along(directions))) if len(directions) else np.nan
+        df = wishart - len(directions) + 1
+        return df if df > 0.5 else np.nan
 
     def of_group(self, group: int) -> Covariance:
         return self
@@ -58,7 +77,11 @@ class Covariance:
         left, spreads, _ = np.linalg.svd(stacked, full_matrices=False)
         is_real = spreads > RANK_GAP * spreads[..., :1]
         scores = np.where(is_real, ratio(np.einsum("...ij,...i->...j", left, values.T), spreads), 0)
-        return np.where(is_real.sum(axis=-1) >= df, ratio((scores**2).sum(axis=-1), df), np.nan)[()]
+        wald = np.where(is_real.sum(axis=-1) >= df, ratio((scores**2).sum(axis=-1), df), np.nan)[()]
+        if not self.is_wishart:
+            return wald
+        denominator = self.df_across(directions)
+        return wald * denominator / (denominator + df - 1)
 
 
 @dataclass

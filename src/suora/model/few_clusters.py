@@ -8,11 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from suora.core.arithmetic import ratio
-from suora.core.types import Index, Mask, Matrix, PerGroup, Vector
+from suora.core.types import Index, Matrix, Vector
 from suora.model.covariance import Covariance
 
-BLIND_SHARE = 0.1
-"""A combination has no error if more than this share of its variance is one that no residual can show."""
 WHOLE_SHARE = 1 - 1e-9
 _CELLS = 1 << 21
 
@@ -29,6 +27,11 @@ class Shares(NamedTuple):
     def stretch(self) -> Vector:
         """What undoes the shrinking of a cluster's residuals along each vector."""
         return np.where(self.values < WHOLE_SHARE, np.maximum(1 - self.values, 1e-12) ** -0.5, 0)
+
+    @property
+    def whole(self) -> Matrix:
+        """A column for each direction that one cluster has to itself."""
+        return self.vectors[self.values >= WHOLE_SHARE].T
 
     def summed(self, values: Matrix) -> Matrix:
         """Over each cluster's vectors, which lie along the first axis."""
@@ -52,13 +55,6 @@ class FewClusters(Covariance):
     def is_uniform(self) -> bool:
         return False
 
-    def is_blind(self, directions: Matrix) -> Mask:
-        hidden = directions @ self.shares.vectors[self.shares.values >= WHOLE_SHARE].T
-        return np.asarray((hidden**2).sum(axis=1) > BLIND_SHARE * (directions**2).sum(axis=1))
-
-    def root_along(self, directions: Matrix) -> Matrix:
-        return np.where(self.is_blind(directions)[:, None], np.nan, directions @ self.root)
-
     def df_along(self, directions: Matrix) -> Vector:
         known = np.flatnonzero(~self.is_blind(directions) & np.isfinite(directions).all(axis=1))
         df, step = np.full(len(directions), np.nan), max(_CELLS // self.shares.vectors.size, 1)
@@ -79,14 +75,3 @@ class FewClusters(Covariance):
             rest = (directions**2).sum(axis=1) - shares.values @ along**2
             trace, norm = trace + rest, norm + rest**2 / self.others
         return np.asarray(np.fmax(ratio(trace**2, norm), 1))
-
-    def df_across(self, directions: Matrix) -> float:
-        """Hotelling's, from the degrees of freedom of a Wishart matrix like the estimated one."""
-        directions = directions[np.abs(directions @ self.root).any(axis=1)]
-        wishart = float(1 / np.mean(1 / self.df_along(directions))) if len(directions) else np.nan
-        df = wishart - len(directions) + 1
-        return df if df > 0.5 else np.nan
-
-    def f(self, values: Vector, directions: Matrix, df: PerGroup) -> PerGroup:
-        denominator = self.df_across(directions)
-        return super().f(values, directions, df) * denominator / (denominator + df - 1)

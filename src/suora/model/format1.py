@@ -41,7 +41,7 @@ def upgraded(old: _Json) -> _Json:
         },
         "n": solution["n"],
         "sse": None if old["method"] else solution["sse"],
-        "covariance": errors and errors | {"has_one_sigma": not errors["kind"].startswith("HC"), "clusters": None},
+        "covariance": errors and _covariance(errors),
         "method": old["method"] and _method(old["method"]),
         "missing": old["missing"],
         "notes": [{"kind": "note", "parts": [note]} for note in old["notes"]],
@@ -54,6 +54,11 @@ def _node(tree: list[Any]) -> list[Any]:
     if (op, value, len(args)) == ("call", "C", 2):
         args[1] = ["keyword", "ref", [args[1]]]
     return [op, value, args]
+
+
+def _covariance(errors: _Json) -> _Json:
+    has_one_sigma = not errors["kind"].startswith("HC")
+    return errors | {"has_one_sigma": has_one_sigma, "hidden": None, "is_wishart": False, "clusters": None}
 
 
 def _method(method: _Json) -> _Json:

@@ -127,6 +127,8 @@ def _write_covariance(covariance: Covariance) -> _Json | None:
         "kind": covariance.kind,
         "label": covariance.label,
         "has_one_sigma": covariance.has_one_sigma,
+        "hidden": covariance.hidden,
+        "is_wishart": covariance.is_wishart,
         "clusters": _write_clusters(covariance) if isinstance(covariance, FewClusters) else None,
     }
 
@@ -139,6 +141,7 @@ def _write_clusters(covariance: FewClusters) -> _Json:
 def _read_covariance(saved: _Json) -> Covariance:
     df = saved["df"] if isinstance(saved["df"], int) else float(saved["df"])
     plain = Covariance(_array(saved["root"]), df, saved["kind"], saved["label"], has_one_sigma=saved["has_one_sigma"])
+    plain.hidden, plain.is_wishart = saved["hidden"] and _array(saved["hidden"]), saved["is_wishart"]
     if not (clusters := saved["clusters"]):
         return plain
     shares = Shares(_array(clusters["vectors"]), _array(clusters["values"]), np.array(clusters["cluster"], np.intp))

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from suora.core.arithmetic import lengths
+from suora.core.arithmetic import lengths, multiplied
 from suora.core.columns import per_row
 from suora.core.distributions import t_critical
 from suora.core.matrix import DesignMatrix
 from suora.core.types import Mask, Matrix, PerGroup, Vector
 from suora.model.aliasing import breaks_relation
-from suora.model.covariance import Classical, Covariance
+from suora.model.covariance import BLIND_SHARE, Classical, Covariance
 from suora.model.decomposition import Coefficients, Decomposition
 
 
@@ -34,7 +34,10 @@ class Means:
         if isinstance(covariance, Classical):
             self.se = np.sqrt(self.distance) * self.own(covariance.root)
         elif covariance.is_uniform:
-            self.se = np.sqrt(matrix.squared_length(covariance.root_along(decomposition.inverse)))
+            self.se = np.sqrt(matrix.squared_length(multiplied(decomposition.inverse, covariance.root)))
+            if covariance.hidden is not None:
+                unseen = matrix.squared_length(multiplied(decomposition.inverse, covariance.hidden))
+                self.se[unseen > BLIND_SHARE * self.distance] = np.nan
         else:
             self.se, self._df = self._one_by_one(matrix.mapped(decomposition.inverse).T)
         self.unknowable = breaks_relation(decomposition, matrix)

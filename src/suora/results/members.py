@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,7 @@ from suora.data.memory import Excerpt
 from suora.data.tables import Cells, beside
 from suora.diagnostics.check import Check
 from suora.diagnostics.diagnosis import Diagnosis
-from suora.errors import DataError, give_warnings
+from suora.errors import DataError, SuoraWarning, give_warnings, warn
 from suora.estimators.fitting import fit_model
 from suora.estimators.grouped import fit_alone, fit_groups, group_design, rows_of_each
 from suora.formula.levels import key_columns
@@ -24,7 +25,7 @@ from suora.lazy import lazy
 from suora.model.model import Model
 from suora.results.fit import Fit
 from suora.results.request import Request
-from suora.wording import quoted
+from suora.wording import listing, quoted
 
 SHOWN_GROUPS = 16
 
@@ -63,9 +64,19 @@ class Members:
     def stacked(self, ask: Callable[[Fit], Any]) -> Cells:
         """The tables of all groups that could be fitted, each after its keys."""
         fitted = self._fitted()
-        tables = [pl.DataFrame(ask(Fit(self.fit(group)._model, self._request))) for group in fitted]
+        if unfitted := [self.name(group) for group in np.flatnonzero(self.model.estimate.is_unfitted).tolist()]:
+            warn(f"There is no fit, and so no row, for {listing(unfitted, 5)}.")
+        tables = [self._answered(group, ask) for group in fitted]
         keys = self.keys[np.repeat(fitted, [table.height for table in tables])]
         return beside(keys.to_dict(), dict(pl.concat(tables).to_dict()))
+
+    def _answered(self, group: int, ask: Callable[[Fit], Any]) -> pl.DataFrame:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", SuoraWarning)
+            table = pl.DataFrame(ask(Fit(self.fit(group)._model, self._request)))
+        for one in caught:
+            warn(f"In {self.name(group)}: ", cast("Warning", one.message).args[0])
+        return table
 
     def _fitted(self) -> list[int]:
         if self.model.estimate.is_unfitted.all():

@@ -31,15 +31,18 @@ def shelf_life_of(pooled: Fit, batch: str | None, low: float | None, high: float
     first = min(lives, key=lives.__getitem__)
     if lives[first] == 0:
         warn("The bound is past the limit from the start, so there is no shelf life.")
+    elif lives[first] == np.inf:
+        first = None
+        warn("The bound never reaches the limit: the results move away from it, or do not move.")
     elif lives[first] > 2 * curve.high:
         warn(f"The data end at {curve.name} = {curve.high:g}, and ICH Q1E accepts at most twice that.")
-    cells = one_row({"shelf_life": lives[first], "model": kind})
+    cells = one_row({"shelf_life": min(lives.values()), "model": kind})
     return to_table(cells | {"batch": pl.Series([first], dtype=pl.String if first is None else None)}, pooled._pandas)
 
 
 def _simplest(pooled: Fit, batch: str) -> tuple[str, Fit]:
     if pooled._request is None or not isinstance(pooled._estimate.covariance, Classical):
-        raise ModelError("Batches are compared by least squares with classical errors, which needs the data.")
+        raise ModelError("Batches are compared by least squares with classical errors, as ICH Q1E has it.")
     factor, formula = call("C", name(find_column(batch, pooled._request.data.names))), pooled._model.design.formula
     terms = pooled._model.design.schema.terms
     common = pooled.refit(formula.with_only((*terms, (factor,))))
@@ -52,7 +55,7 @@ def _simplest(pooled: Fit, batch: str) -> tuple[str, Fit]:
         raise ModelError("Each batch needs results at enough times for a line of its own.")
     for kind, larger, smaller in (("separate", separate, common), ("common slope", common, pooled)):
         added = np.arange(len(larger.terms)) >= len(smaller.terms)
-        if not larger._estimate.test_in_turn(added).p_value > POOLING_LEVEL:
+        if not smaller._estimate.is_perfect and larger._estimate.test_in_turn(added).p_value <= POOLING_LEVEL:
             return kind, larger
     return "pooled", pooled
 

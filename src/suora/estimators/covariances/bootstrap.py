@@ -16,6 +16,7 @@ from suora.data.block import concatenate
 from suora.data.column import encode_keys
 from suora.data.progress import tracked
 from suora.errors import ModelError
+from suora.estimators.covariances.blindness import hidden_in_clusters, hidden_in_rows, withheld
 from suora.estimators.covariances.sandwich import with_meat
 from suora.limits import VALUES_IN_MEMORY
 from suora.messages import Message, Option, warning
@@ -70,6 +71,17 @@ class Resampling:
             raise ModelError(f"Resampling needs at least two clusters, but {quoted(column)} has one value.")
         return np.argsort(np.argsort(first))[which]
 
+    @property
+    def unit(self) -> str:
+        return f"one cluster of {quoted(self.cluster)}" if self.cluster else "one row"
+
+    def hidden(self, passes: Passes, units: Index) -> Matrix | None:
+        """Every draw that has a unit gives just the same answer for what rests on it alone."""
+        if self.cluster is None:
+            return hidden_in_rows(passes)
+        positions = np.concatenate(list(passes.each(lambda rows: rows.positions)))
+        return hidden_in_clusters(passes, lambda rows: units[positions.searchsorted(rows.positions)], units.max() + 1)
+
     def batches(self, count: int, most: int) -> Iterator[Batch]:
         random, size = np.random.default_rng(self.seed), min(max(_BATCH_CELLS // count, 8), most)
         each = (_drawn(random, min(size, self.draws - done), count) for done in range(0, self.draws, size))
@@ -112,9 +124,10 @@ def bootstrapped(model: Model, resampling: Resampling) -> Model:
     count = int(units.max()) + 1
     is_light = len(table) <= MOMENT_TERMS and count * len(table) ** 2 < VALUES_IN_MEMORY
     moments = (_by_moments if is_light else _by_rows)(table, units)
-    spread = resampling.spread(
-        np.vstack([_solved(moments(one.counts)) for one in resampling.batches(count, 32)]), count
-    )
+    hidden = resampling.hidden(passes, units)
+    held = 0 if hidden is None else hidden[live] @ hidden[live].T
+    draws = [_solved(moments(batch.counts), held) for batch in resampling.batches(count, 32)]
+    spread = resampling.spread(np.vstack(draws), count)
     meat = np.zeros((len(live), len(live)))
     meat[np.ix_(live, live)] = spread.meat
     about = partial(
@@ -125,7 +138,7 @@ def bootstrapped(model: Model, resampling: Resampling) -> Model:
         withstands=resampling.withstands,
         has_one_sigma=resampling.cluster is not None,
     )
-    return with_meat(model, meat, about, *spread.notes)
+    return withheld(with_meat(model, meat, about, *spread.notes), hidden, resampling.unit)
 
 
 def _by_moments(table: Matrix, units: Index) -> Callable[[Matrix], Matrix]:
@@ -141,9 +154,12 @@ def _by_rows(table: Matrix, units: Index) -> Callable[[Matrix], Matrix]:
     return lambda counts: np.array([cross(table * np.sqrt(own[units])) for own in counts])
 
 
-def _solved(moments: Matrix) -> Matrix:
-    """In the basis, the information of all rows is the identity, so a small eigenvalue means a lost term."""
-    information, found = moments[:, :-1, :-1], np.full((len(moments), moments.shape[1] - 1), np.nan)
+def _solved(moments: Matrix, held: Matrix | float) -> Matrix:
+    """In the basis, the information of all rows is the identity, so a small eigenvalue means a lost term.
+
+    What rests on one unit is `held` in place, so that a draw can do without that unit.
+    """
+    information, found = moments[:, :-1, :-1] + held, np.full((len(moments), moments.shape[1] - 1), np.nan)
     is_whole = np.linalg.eigvalsh(information)[:, 0] > SINGULAR
     found[is_whole] = np.linalg.solve(information[is_whole], moments[is_whole, :-1, -1:])[..., 0]
     return found

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -14,11 +14,12 @@ from suora.core.products import cross
 from suora.core.types import Matrix
 from suora.data.column import encode_keys
 from suora.errors import ModelError
+from suora.estimators.covariances.blindness import spanned, withheld
 from suora.estimators.covariances.sandwich import is_sparse, with_meat
-from suora.estimators.covariances.shares import shares_of
+from suora.estimators.covariances.shares import cluster_numbers, shares_of
 from suora.messages import Message, Option, warning
 from suora.model.covariance import Covariance, Fault
-from suora.model.few_clusters import FewClusters
+from suora.model.few_clusters import WHOLE_SHARE, FewClusters
 from suora.model.model import Model
 from suora.model.rows import Rows
 from suora.wording import listing, quoted
@@ -38,24 +39,39 @@ def clustered(model: Model, kind: str | None) -> Model:
     columns = model.design.clusters
     if len(columns) > 1:
         return _two_way(model, columns)
-    sums = _summed(model, columns, with_leverage=kind is None)
+    sums = _summed(model, columns)
     # No combination has fewer degrees of freedom than one over the largest leverage of a cluster.
-    if kind == "CR1" or (kind is None and sums.sums[-1].max() * MANY_DF < 1):
+    if kind != "CR2" and sums.most_leverage * MANY_DF < 1:
         return _cr1(model, sums)
-    estimate, width = model.estimate, len(model.estimate.terms)
-    if estimate.n * width * min(width, estimate.n / sums.count) > MOST_WORK and width > 64:
-        reason = f"With {width:,} terms and so many rows, it is too slow to see whether few clusters carry a term."
-        if kind:
+    if _is_too_slow(model, sums):
+        reason = f"With {len(model.estimate.terms):,} terms and so many rows, it is too slow to see whether few clusters carry a term."
+        if kind == "CR2":
             raise ModelError(f"{reason} Pass ", Option("vcov", "CR1"), ".")
         return _cr1(model, sums, warning(f"{reason} The errors of any such term are too small."))
+    if kind == "CR1":
+        return withheld(_cr1(model, sums), _hidden(model, columns[0], sums), _one_of(columns))
     few = _cr2(model, sums)
-    covariance = few.estimate.covariance
-    is_carried = covariance.df >= MANY_DF and len(few.notes) == len(model.notes)
+    is_carried = few.estimate.covariance.df >= MANY_DF and few.estimate.covariance.hidden is None
     return _cr1(model, sums) if kind is None and is_carried else few
 
 
-def _summed(model: Model, columns: tuple[str, ...], with_leverage: bool = False) -> _ClusterSums:
-    passes, work = model.passes(), partial(_cluster_sums, columns=columns, with_leverage=with_leverage)
+def _is_too_slow(model: Model, sums: _ClusterSums) -> bool:
+    n, width = model.estimate.n, len(model.estimate.terms)
+    return bool(width > 64 and n * width * min(width, n / sums.count) > MOST_WORK)
+
+
+def _one_of(columns: tuple[str, ...]) -> str:
+    return f"one cluster of {listing([quoted(name) for name in columns], last='or')}"
+
+
+def _hidden(model: Model, column: str, sums: _ClusterSums) -> Matrix | None:
+    if sums.most_leverage < WHOLE_SHARE or _is_too_slow(model, sums):
+        return None
+    return shares_of(model.passes(), partial(cluster_numbers, column, sums.labels), sums.count).whole
+
+
+def _summed(model: Model, columns: tuple[str, ...]) -> _ClusterSums:
+    passes, work = model.passes(), partial(_cluster_sums, columns=columns)
     sums = passes.scan(work, max(passes.block_rows(), 1 << 17), verify=False)
     if sums.count < 2:
         raise ModelError(f"Clustered errors need at least two clusters, but {quoted(columns[0])} has one value.")
@@ -79,12 +95,14 @@ def _two_way(model: Model, columns: tuple[str, ...]) -> Model:
     """Of Cameron, Gelbach and Miller (2011). A negative eigenvalue becomes zero."""
     first, second, both = (_summed(model, own) for own in (columns[:1], columns[1:], columns))
     meat = cross(first.sums[:-1]) + cross(second.sums[:-1]) - cross(both.sums[:-1])
-    return _with_factor(model, meat, min(first.count, second.count), f"{first.count:,} and {second.count:,}")
+    both_ways = _with_factor(model, meat, min(first.count, second.count), f"{first.count:,} and {second.count:,}")
+    each = (_hidden(model, column, sums) for column, sums in zip(columns, (first, second), strict=True))
+    return withheld(both_ways, spanned(sum(own @ own.T for own in each if own is not None)), _one_of(columns))
 
 
 def _cr2(model: Model, sums: _ClusterSums) -> Model:
-    estimate, column = model.estimate, model.design.clusters[0]
-    shares = shares_of(model.passes(Message(Option("vcov", "CR2"))), column, sums.labels)
+    column, passes = model.design.clusters[0], model.passes(Message(Option("vcov", "CR2")))
+    shares = shares_of(passes, partial(cluster_numbers, column, sums.labels), sums.count)
     along = np.einsum("rj,jr->r", shares.vectors, sums.sums[:-1, shares.cluster]) * shares.stretch
     adjusted = shares.summed(along[:, None] * shares.vectors)
     about = partial(
@@ -93,16 +111,12 @@ def _cr2(model: Model, sums: _ClusterSums) -> Model:
         kind="cluster",
         label=f"clustered by {column} (CR2 with Satterthwaite's degrees of freedom, {sums.count:,} clusters)",
         withstands=_WITHSTANDS,
+        is_wishart=True,
         shares=shares.heaviest(KEPT_CLUSTERS),
         others=max(sums.count - KEPT_CLUSTERS, 0),
     )
-    few = with_meat(model, adjusted.T @ adjusted, about)
-    df = few.estimate.coefficients.df
-    few.estimate.covariance.df = float(np.fmin.reduce(df))
-    if blind := [quoted(estimate.terms[j]) for j in np.flatnonzero(np.isnan(df) & ~estimate.aliased)]:
-        rests = f"{listing(blind, 4)} {'rests' if len(blind) == 1 else 'each rest'} on one cluster of {quoted(column)}"
-        reason = f"{rests}, so no error can be estimated. That takes several clusters on each side of a comparison."
-        return replace(few, notes=(*few.notes, warning(reason)))
+    few = withheld(with_meat(model, adjusted.T @ adjusted, about), shares.whole, _one_of((column,)))
+    few.estimate.covariance.df = float(np.fmin.reduce(few.estimate.coefficients.df))
     return few
 
 
@@ -116,6 +130,10 @@ class _ClusterSums:
     def count(self) -> int:
         return len(self.labels)
 
+    @property
+    def most_leverage(self) -> float:
+        return float(self.sums[-1].max())
+
     def __add__(self, other: _ClusterSums) -> _ClusterSums:
         if same(self.labels, other.labels):
             return _ClusterSums(self.labels, self.sums + other.sums)
@@ -127,7 +145,7 @@ class _ClusterSums:
         return _ClusterSums(labels.gather(used), sums[:, used])
 
 
-def _cluster_sums(rows: Rows, columns: tuple[str, ...], with_leverage: bool) -> _ClusterSums:
+def _cluster_sums(rows: Rows, columns: tuple[str, ...]) -> _ClusterSums:
     codes, labels = encode_keys(rows.used.columns, columns)
     used = np.flatnonzero(np.bincount(codes, minlength=len(labels)))
     if is_sparse(rows):
@@ -137,11 +155,11 @@ def _cluster_sums(rows: Rows, columns: tuple[str, ...], with_leverage: bool) -> 
             (rows.weighted(rows.weighted(rows.residual)), codes, np.arange(len(codes) + 1)), (len(codes), len(labels))
         )
         sums = rows.estimate.decomposition.inverse.T @ (rows.matrix.sparse() @ member)[:, used]
-        leverage = rows.leverage if with_leverage else None
+        leverage = rows.leverage
     else:
         basis = rows.basis()
-        leverage = np.einsum("jm,jm->m", basis, basis) if with_leverage else None
+        leverage = np.einsum("jm,jm->m", basis, basis)
         basis *= rows.weighted(rows.residual)
         sums = np.array([np.bincount(codes, score, len(labels))[used] for score in basis], float)
-    leverages = np.zeros(len(used)) if leverage is None else np.bincount(codes, leverage, len(labels))[used]
+    leverages = np.bincount(codes, leverage, len(labels))[used]
     return _ClusterSums(labels.gather(used), np.vstack([sums, leverages]))

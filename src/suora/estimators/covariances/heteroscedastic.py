@@ -10,13 +10,12 @@ import numpy as np
 
 from suora.core.arithmetic import ratio
 from suora.core.moments import Moments, gram, summarise
-from suora.core.products import cross, keyed_products
+from suora.core.types import Matrix
+from suora.estimators.covariances.blindness import lone_rows, products, spanned, withheld
 from suora.estimators.covariances.sandwich import is_sparse, with_meat
-from suora.messages import Message, warning
 from suora.model.covariance import Covariance
 from suora.model.model import Model
 from suora.model.rows import FULL_LEVERAGE, Rows
-from suora.wording import counted
 
 POWERS = {"HC0": 0.0, "HC1": 0.0, "HC2": 0.5, "HC3": 1.0}
 """A residual is divided by this power of 1 - h."""
@@ -37,19 +36,14 @@ def heteroscedastic(model: Model, kind: str) -> Model:
         withstands=frozenset({"constant_variance"}),
         has_one_sigma=False,
     )
-    return with_meat(model, meat * correction, about, *_lone_rows(total.alone))
-
-
-def _lone_rows(count: int) -> list[Message]:
-    harm = "The errors of terms that rest on such a row alone are too small."
-    return [warning(f"{counted(count, 'row')} had leverage 1 and so no residual. {harm}")] if count else []
+    return withheld(with_meat(model, meat * correction, about), spanned(total.alone), "one row")
 
 
 @dataclass
 class _Squares:
     meat: Any
     """In the orthonormal basis; or, for many categories, the moments of the working columns."""
-    alone: int
+    alone: Matrix | float
 
     def __add__(self, other: _Squares) -> _Squares:
         return _Squares(self.meat + other.meat, self.alone + other.alone)
@@ -57,18 +51,13 @@ class _Squares:
 
 def _squares(rows: Rows, power: float) -> _Squares:
     basis = None if is_sparse(rows) else rows.basis()
-    e, rest = rows.weighted(rows.residual), np.ones(1)
-    if power or np.abs(e).min(initial=np.inf) < 1e-10 * np.abs(rows.trend).max(initial=0):
+    e = rows.weighted(rows.residual)
+    if power:
         rest = 1 - (rows.leverage if basis is None else np.einsum("jm,jm->m", basis, basis))
         e = np.where(rest < 1 - FULL_LEVERAGE, 0, e / rest**power)
-    alone = int(np.count_nonzero(rest < 1 - FULL_LEVERAGE))
     if basis is None:
         columns, parts = replace(rows.columns, weights=e), rows.matrix.coding.parts
-        return _Squares(
-            summarise(columns, parts, rows.estimate.decomposition.shift, rows.matrix.z * rows.weighted(e)), alone
-        )
+        moments = summarise(columns, parts, rows.estimate.decomposition.shift, rows.matrix.z * rows.weighted(e))
+        return _Squares(moments, lone_rows(rows))
     basis *= e
-    if (group := rows.columns.group) is None:
-        return _Squares(cross(basis), alone)
-    every = tuple(range(len(basis)))
-    return _Squares(keyed_products(basis, every, every, group.codes, (len(group.labels),), True), alone)
+    return _Squares(products(rows, basis), lone_rows(rows))

@@ -10,9 +10,10 @@ import numpy as np
 
 from suora.core.arithmetic import ratio
 from suora.core.order import Run
-from suora.core.products import cross
+from suora.core.products import cross, keyed_products
 from suora.core.types import Matrix, Vector
 from suora.errors import ModelError, SuoraError
+from suora.estimators.covariances.blindness import hidden_in_clusters, hidden_in_rows, withheld
 from suora.estimators.covariances.sandwich import with_meat
 from suora.messages import Message, Option
 from suora.model.covariance import Covariance
@@ -24,6 +25,9 @@ from suora.wording import counted, quoted
 MOST_LAGS = 10_000
 LEAST_PERIODS, MOST_PERIODS = 5, 50_000
 MOST_PERSISTENT = 0.97
+LEAST_SEEN = 0.25
+"""A direction has no error if the cosines of its scores show less than this share of its variance."""
+STRETCHES_PER_COSINE, MOST_STRETCH_VALUES = 16, 2e7
 
 
 def newey_west(model: Model, lags: int) -> Model:
@@ -41,38 +45,60 @@ def newey_west(model: Model, lags: int) -> Model:
         times, scores = _by_period(passes, lambda rows: rows.times)
         total, periods = _Lagged.of(scores, lags, times), len(times)
         df = df if periods == estimate.n else periods - 1
-    return _with(model, total.meat, df, f"Newey-West with {counted(lags, 'lag')}", periods < estimate.n)
+    meat, is_summed = total.meat * ratio(estimate.n, estimate.df_resid), periods < estimate.n
+    fitted = with_meat(model, meat, _about(model, df, f"Newey-West with {counted(lags, 'lag')}", is_summed))
+    if not is_summed:
+        return withheld(fitted, hidden_in_rows(passes), "one row")
+    return withheld(
+        fitted, hidden_in_clusters(passes, lambda rows: times.searchsorted(rows.times), periods), "one time"
+    )
 
 
 def by_cosines(model: Model) -> Model:
     """The slowest cosines of the prewhitened scores, which give a t (Lazarus, Lewis, Stock and Watson 2018)."""
     from scipy.fft import dct
 
-    passes, n = model.passes(), model.estimate.n
-    scores = _by_period(passes, _clock(passes))[1][~model.estimate.aliased]
-    if scores.shape[1] < LEAST_PERIODS:
+    passes, n, live = model.passes(), model.estimate.n, ~model.estimate.aliased
+    clock = _clock(passes)
+    times, scores = _by_period(passes, clock)
+    if (periods := len(times)) < LEAST_PERIODS:
         raise ModelError(Option("vcov", "HAC"), f" needs at least {LEAST_PERIODS} different times.")
+    scores, count = scores[live], max(int(0.4 * periods ** (2 / 3)), 2)
     persistence = _persistence(scores)
     white = scores[:, 1:] - persistence @ scores[:, :-1]
-    count = max(int(0.4 * scores.shape[1] ** (2 / 3)), 2)
-    waves = np.zeros((len(model.estimate.terms), count))
-    waves[~model.estimate.aliased] = np.linalg.solve(
-        np.eye(len(scores)) - persistence, dct(white, norm="ortho")[:, 1 : count + 1]
-    )
-    method = f"HAC, from {count:,} cosines after prewhitening"
-    return _with(model, waves @ waves.T * scores.shape[1] / count, count, method, scores.shape[1] < n <= MOST_PERIODS)
+    waves = np.zeros((len(live), count))
+    waves[live] = np.linalg.solve(np.eye(len(scores)) - persistence, dct(white, norm="ortho")[:, 1 : count + 1])
+    seen, vectors = np.linalg.eigh(_seen(passes, clock, times, count) + np.diag(~live))
+    waves = vectors * np.maximum(seen, LEAST_SEEN) ** -0.5 @ vectors.T @ waves
+    about = _about(model, count, f"HAC, from {count:,} cosines after prewhitening", periods < n <= MOST_PERIODS)
+    fitted = with_meat(model, waves @ waves.T * periods / count, partial(about, is_wishart=True))
+    return withheld(fitted, vectors[:, seen < LEAST_SEEN], "a short stretch of time")
 
 
-def _with(model: Model, meat: Matrix, df: int, method: str, is_summed: bool) -> Model:
+def _seen(passes: Passes, clock: Callable[[Rows], Vector], times: Vector, count: int) -> Matrix:
+    """The meat to be expected of independent errors of variance 1. Fitting takes slow waves out of the residuals."""
+    width = len(passes.estimate.terms)
+    size = min(len(times), STRETCHES_PER_COSINE * count, max(int(MOST_STRETCH_VALUES / width**2), 2 * count))
+
+    def information(rows: Rows) -> Matrix:
+        stretch, every = times.searchsorted(clock(rows)) * size // len(times), tuple(range(width))
+        return keyed_products(rows.basis(), every, every, stretch, (size,), True)
+
+    shares = passes.scan(information, passes.block_rows(dense=True), verify=False)
+    cosines = np.sqrt(2) * np.cos(np.pi * np.outer((np.arange(size) + 0.5) / size, np.arange(1, count + 1)))
+    fitted = (shares @ cosines).reshape(width, -1)
+    return np.asarray((shares @ (cosines**2).sum(axis=1) - fitted @ fitted.T) / count)
+
+
+def _about(model: Model, df: int, method: str, is_summed: bool) -> partial[Covariance]:
     order = model.design.time or "the rows"
-    about = partial(
+    return partial(
         Covariance,
         df=df,
         kind="HAC",
         label=f"{method}, in the order of {order}" + ", with the rows of each time summed" * is_summed,
         withstands=frozenset({"constant_variance", "independence"}),
     )
-    return with_meat(model, meat * ratio(model.estimate.n, model.estimate.df_resid), about)
 
 
 def _persistence(scores: Matrix) -> Matrix:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -22,12 +23,16 @@ if TYPE_CHECKING:
 NEGLIGIBLE = 1e-13
 
 
-def shares_of(passes: Passes, column: str, labels: pl.Series) -> Shares:
-    """The clusters are numbered as in `labels`."""
+def cluster_numbers(column: str, labels: pl.Series, rows: Rows) -> Index:
+    codes, own = encode_keys(rows.used.columns, [column])
+    return positions(own, labels)[codes]
+
+
+def shares_of(passes: Passes, cluster_of: Callable[[Rows], Index], count: int) -> Shares:
     width = len(passes.estimate.terms)
-    if len(labels) * width * width > VALUES_IN_MEMORY:
+    if count * width * width > VALUES_IN_MEMORY:
         passes.require_room(width)
-    work = partial(_Roots.of, column=column, labels=labels)
+    work = partial(_Roots.of, cluster_of=cluster_of)
     roots = passes.scan(work, passes.block_rows(dense=True), verify=False).condensed()
     values = (roots.rows**2).sum(axis=1)
     return Shares(roots.rows / np.sqrt(values)[:, None], np.minimum(values, 1), roots.cluster)
@@ -41,9 +46,8 @@ class _Roots:
     cluster: Index
 
     @classmethod
-    def of(cls, rows: Rows, column: str, labels: pl.Series) -> _Roots:
-        codes, own = encode_keys(rows.used.columns, [column])
-        return cls(rows.basis().T, positions(own, labels)[codes]).condensed()
+    def of(cls, rows: Rows, cluster_of: Callable[[Rows], Index]) -> _Roots:
+        return cls(rows.basis().T, cluster_of(rows)).condensed()
 
     def __add__(self, other: _Roots) -> _Roots:
         both = _Roots(np.vstack([self.rows, other.rows]), np.append(self.cluster, other.cluster))

@@ -1,0 +1,67 @@
+"""What rests on one row, cluster or time leaves no residual, so errors that are made of residuals cannot see it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from suora.core.products import cross, keyed_products
+from suora.core.types import Index, Matrix
+from suora.estimators.covariances.shares import shares_of
+from suora.messages import warning
+from suora.model.few_clusters import WHOLE_SHARE
+from suora.model.model import Model
+from suora.model.passes import Passes
+from suora.model.rows import FULL_LEVERAGE, Rows
+from suora.wording import listing, quoted
+
+
+def withheld(model: Model, hidden: Matrix | None, unit: str) -> Model:
+    """With no error for what lies along the `hidden` directions. `unit` is what they rest on."""
+    if hidden is None or not hidden.any():
+        return model
+    estimate = replace(model.estimate, covariance=replace(model.estimate.covariance, hidden=hidden))
+    is_blind = estimate.covariance.is_blind(estimate.coefficients.directions) & (estimate.df_resid > 0)
+    blind = [quoted(estimate.terms[j]) for j in np.flatnonzero(is_blind.reshape(len(is_blind), -1).any(axis=1))]
+    rests = f"{listing(blind, 4)} {'rests' if len(blind) == 1 else 'each rest'} on {unit}"
+    where = " in some groups" * (hidden.ndim == 3)
+    reason = f"{rests}{where}, so no error can be estimated. That takes more on each side of a comparison."
+    return replace(model, estimate=estimate, notes=(*model.notes, *[warning(reason)] * bool(blind)))
+
+
+def spanned(projection: Matrix | float) -> Matrix | None:
+    """An orthonormal basis, from a sum of projections."""
+    if not np.any(projection):
+        return None
+    values, vectors = np.linalg.eigh(np.transpose(projection))
+    basis = (vectors.swapaxes(-1, -2) * (values > 1e-6)[..., None]).T
+    return np.asarray(basis[:, values > 1e-6] if values.ndim == 1 else basis)
+
+
+def products(rows: Rows, vectors: Matrix) -> Matrix:
+    """Their cross-products, for each group if there are groups."""
+    if (group := rows.columns.group) is None:
+        return cross(vectors)
+    every = tuple(range(len(vectors)))
+    return keyed_products(vectors, every, every, group.codes, (len(group.labels),), True)
+
+
+def lone_rows(rows: Rows) -> Matrix | float:
+    """The projection onto the directions that single rows have to themselves. Only a row with no residual can."""
+    suspects = np.flatnonzero(np.abs(rows.residual) <= 1e-9 * np.abs(rows.trend).max(initial=0))
+    if not len(suspects):
+        return 0.0
+    few = Rows(rows.estimate, rows.used.take(suspects))
+    is_alone = few.leverage > FULL_LEVERAGE
+    return products(few, few.basis() * is_alone) if is_alone.any() else 0.0
+
+
+def hidden_in_rows(passes: Passes) -> Matrix | None:
+    return spanned(passes.scan(lone_rows, verify=False))
+
+
+def hidden_in_clusters(passes: Passes, cluster_of: Callable[[Rows], Index], count: int) -> Matrix | None:
+    leverages = passes.scan(lambda rows: np.bincount(cluster_of(rows), rows.leverage, count), verify=False)
+    return shares_of(passes, cluster_of, count).whole if leverages.max() >= WHOLE_SHARE else None
