@@ -1,5 +1,7 @@
 """The work for which suora has a ratio to reach."""
 
+import warnings
+
 import duckdb
 import numpy as np
 import polars as pl
@@ -8,10 +10,12 @@ import statsmodels.formula.api as smf
 from harness import FOLDER, Race, command, has_r, in_r, script, send_to_r
 from peers import framed, in_hand, interfaces, least_squares, polars_ds, power, simulated, statsmodels
 from scipy import stats
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import cross_val_predict
 
 import suora
 
-NEEDS_R = "fit and influence table; Huber, quantile and MM"
+NEEDS_R = "fit and influence table; Huber, quantile and MM; the bootstrap; effects; subsets"
 
 
 def fits():
@@ -135,4 +139,32 @@ def groups(key=lambda numbers: numbers, work="groups, with p-values", target=2):
     yield Race(work, "10⁵ groups in 2·10⁶ rows", ours, {"DuckDB": by_duckdb}, target, memory=True)
 
 
-RACES = (fits, predictions, processes, influence, robust_errors, bootstrap, estimators, groups)
+def answers():
+    x, y = simulated(10**6, 10)
+    ours = {"": lambda: suora.fit(x=x, y=y).validate()["rmse"][0]}
+
+    def by_sklearn():
+        return np.sqrt(np.mean((y - cross_val_predict(LinearRegression(), x, y, cv=10)) ** 2))
+
+    yield Race("fit and `validate`, 10 folds", "10⁶ × 10", ours, {"scikit-learn": by_sklearn}, 10, rtol=1e-4)
+    if not has_r():
+        return
+    frame = framed(*simulated(10**5, 2)).with_columns(g=pl.format("g{}", pl.int_range(10**5) % 3))
+    send_to_r(frame)
+    ours = {"": lambda: suora.fit("y ~ x1 * g + x2", frame).effects().filter(variable="x1")["estimate"][0]}
+    peer = in_r("with(marginaleffects::avg_slopes(lm(y ~ x1 * g + x2, d)), estimate[term == 'x1'])")
+    yield Race("fit and `effects`", "10⁵, with an interaction", ours, {"marginaleffects": peer}, 100, rtol=1e-5)
+    for n, k, target in ((10**6, 20, 5), (1000, 30, 0)):
+        frame = framed(*simulated(n, k, noise=10))
+        send_to_r(frame)
+        ours = {"": lambda frame=frame: searched(suora.fit("y ~ .", frame))}
+        peer = in_r(f"summary(leaps::regsubsets(y ~ ., d, nvmax = {k}))$rsq[5]")
+        yield Race("fit and `subsets`", f"{power(n)} × {k}", ours, {"leaps": peer}, target)
+
+
+def searched(fit):
+    with warnings.catch_warnings(action="ignore"):
+        return fit.subsets()["r2"][4]
+
+
+RACES = (fits, predictions, processes, influence, robust_errors, bootstrap, estimators, groups, answers)

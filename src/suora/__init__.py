@@ -7,7 +7,7 @@ from suora.errors import DataError, FormulaError, ModelError, SuoraError, SuoraW
 from suora.messages import Message
 
 if TYPE_CHECKING:
-    from suora.api import describe, fit, from_summary, load, read, shelf_life
+    from suora.api import correlate, describe, fit, from_summary, load, plot_correlations, read, shelf_life
     from suora.diagnostics.check import Check
     from suora.render.document import Document
     from suora.results.checks import Checks
@@ -29,10 +29,12 @@ __all__ = [
     "SuoraError",
     "SuoraWarning",
     "compare",
+    "correlate",
     "describe",
     "fit",
     "from_summary",
     "load",
+    "plot_correlations",
     "read",
     "shelf_life",
     "table",

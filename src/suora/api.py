@@ -23,6 +23,7 @@ from suora.results.request import OPTIONS, Request
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.figure import Figure
 
     from suora.results.groups import Fits
 
@@ -246,16 +247,29 @@ def _warn_of_reading(source: Source) -> None:
             warn(message)
 
 
-def from_summary(*, n: int, mean_x: float, mean_y: float, sd_x: float, sd_y: float, r: float) -> Fit:
-    """A line from the six numbers of an exercise, with all of its inference.
+def from_summary(
+    *,
+    n: int,
+    mean_x: float,
+    mean_y: float,
+    sd_x: float,
+    sd_y: float,
+    r: float | None = None,
+    cov: float | None = None,
+    x: str = "x",
+    y: str = "y",
+) -> Fit:
+    """A line from the six numbers of an exercise, with all of its inference. Give `r` or the covariance `cov`.
 
     Examples:
         >>> round(suora.from_summary(n=30, mean_x=5, mean_y=20, sd_x=2, sd_y=4, r=0.5).slope, 9)
         1.0
+        >>> suora.from_summary(n=30, mean_x=5, mean_y=20, sd_x=2, sd_y=4, cov=4, x="dose", y="gain").formula
+        'gain ~ dose'
     """
-    from suora.estimators.from_summary import line_from
+    from suora.estimators.from_summary import correlation_from, line_from
 
-    return Fit(line_from(n, mean_x, mean_y, sd_x, sd_y, r))
+    return Fit(line_from(n, mean_x, mean_y, sd_x, sd_y, correlation_from(r, cov, sd_x * sd_y), (x, y)))
 
 
 def shelf_life(
@@ -280,3 +294,41 @@ def shelf_life(
     if options.get("by") is not None:
         raise ModelError("A shelf life is of one product. Name its batches with ", Option("batch"), ".")
     return shelf_life_of(fit(formula, data, **options), batch, low, high, level)
+
+
+def correlate(
+    data: Any,
+    columns: str | Sequence[str] | None = None,
+    method: Literal["pearson", "spearman"] = "pearson",
+    given: str | Sequence[str] | None = None,
+    level: float = 0.95,
+    *,
+    matrix: bool = False,
+    **options: Unpack[ReadOptions],
+) -> Table:
+    """The correlation of each pair of numeric columns, on its complete rows. `given` makes them partial.
+
+    Examples:
+        >>> suora.correlate("examples/health.csv")["n"].to_list()
+        [100]
+    """
+    from suora.inference import correlation
+
+    opened = open_data(data, options)
+    cells, source = correlation.correlate(opened, columns, method, given, level)
+    _warn_of_reading(source)
+    return to_table(correlation.as_matrix(cells) if matrix else cells, opened.is_pandas)
+
+
+def plot_correlations(pairs: Table) -> Figure:
+    """The table that `correlate` gives, as a matrix of colours.
+
+    Examples:
+        >>> suora.plot_correlations(suora.correlate("examples/houses.csv")).savefig(folder / "r.png")
+    """
+    from suora.inference.correlation import square
+    from suora.render.plots.correlations import correlation_matrix
+
+    if not {"x", "y", "r"} <= set(getattr(pairs, "columns", ())):
+        raise DataError("Pass the table of pairs that suora.correlate gives.")
+    return correlation_matrix(*square({name: pairs[name] for name in ("x", "y", "r")}))

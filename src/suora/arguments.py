@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from numbers import Real
+from typing import Literal, TypeAlias
 
 from suora.errors import SuoraError
 from suora.wording import listing, quoted, suggestion
@@ -24,3 +25,9 @@ def require_known(options: Iterable[str], known: Iterable[str]) -> None:
     for name in options:
         if name not in known:
             raise SuoraError(f"There is no option {quoted(name)}. {suggestion(name, known, 'options')}")
+
+
+PlotKind: TypeAlias = Literal[
+    "fit", "effect", "coefficients", "partial", "residuals", "order", "qq", "histogram", "scale", "influence",
+    "diagnostics", "bland-altman",
+]  # fmt: skip

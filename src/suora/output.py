@@ -25,7 +25,7 @@ def require_extension(path: str | os.PathLike[str], *allowed: str) -> None:
     """Refuse a name that promises a format which is not being written."""
     suffix = Path(path).suffix.lower()
     if suffix in _FORMATS and suffix not in allowed:
-        can = "HTML" if allowed else "text, .json, .csv, .md or .tex"
+        can = "HTML" if allowed else "text, .json, .csv, .md, .tex or .html"
         raise SuoraError(f"This cannot be written as {suffix}, only as {can}.")
 
 

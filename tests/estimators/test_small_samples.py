@@ -139,7 +139,6 @@ def test_two_slopes_with_few_clusters_are_compared_as_welch_would():
     assert test["df_resid"] == pytest.approx(variances.sum() ** 2 / (variances**2 / [1, 3]).sum())
 
 
-
 @pytest.mark.parametrize(
     "options",
     [

@@ -40,7 +40,7 @@ def test_intervals_cover_95_percent():
 )
 def test_the_table(case, options):
     table, expected = case.fit.coefficients(**options), case.coefficients(**options)
-    assert table.columns == list(expected)
+    assert table.columns == list(expected) + ["identified"] * bool(np.isnan(case.fit.coef).any())
     assert_columns(table, expected)
 
 

@@ -46,7 +46,11 @@ def test_a_models_own_columns(case):
 def test_nested_models_are_tested_under_the_larger_ones_errors_in_either_order(options):
     large = Case("y ~ x + z + g", SEVERAL, options | {"weights": "w"}, LARGE)
     small, (f, p) = large.fit.refit("y ~ x"), large.wald(large.solver[2:])
-    expected = {"model": ["y ~ x", large.formula, "y ~ x"], "statistic": [np.nan, f, f], "p_value": [np.nan, p, p]}
+    expected = {
+        "model": ["y ~ x (1)", large.formula, "y ~ x (3)"],
+        "statistic": [np.nan, f, f],
+        "p_value": [np.nan, p, p],
+    }
     assert_columns(suora.compare(small, large.fit, small), expected)
 
 

@@ -52,7 +52,7 @@ def test_each_model(case):
     assert_columns(both, expected(case, [{first: 1}, {last: 1}], [11, 0.1]))
 
 
-@pytest.mark.parametrize("texts", [["x * z = 0"], ["1 = 1"], ["x = 1", "x = 2"], ["twice = 0"], []])
+@pytest.mark.parametrize("texts", [["x / 0 = 0"], ["1 = 1"], ["x = 1", "x = 2"], ["twice = 0"], []])
 def test_what_cannot_be_tested_is_refused(texts):
     with pytest.raises(suora.SuoraError):
         CLASSICAL["aliased"].fit.hypothesis(*texts)

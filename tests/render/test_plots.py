@@ -1,5 +1,7 @@
 """Plots."""
 
+from typing import get_args
+
 import matplotlib
 import numpy as np
 import pandas as pd
@@ -11,7 +13,7 @@ from scipy import stats
 from textbook import CLASSICAL, Case
 
 import suora
-from suora.render.plots.figures import KINDS
+from suora.arguments import PlotKind
 
 DATA = mixed_table(120) | {"day": pd.date_range("2020-01-01", periods=120, freq="5D")}
 
@@ -22,7 +24,7 @@ DATA = mixed_table(120) | {"day": pd.date_range("2020-01-01", periods=120, freq=
 def test_every_plot_draws_and_touches_no_global_state(formula):
     before = dict(matplotlib.rcParams)
     fit = suora.fit(formula, DATA | {"$x_{": DATA["x"], "g": np.char.add("_$\\", DATA["g"])})
-    for kind in set(KINDS) - {"bland-altman"}:
+    for kind in set(get_args(PlotKind)) - {"bland-altman", "effect" * (formula == "y ~ 1")}:
         figure = fit.plot(kind)
         figure.draw_without_rendering()
         assert figure.axes[0].has_data()
@@ -87,3 +89,26 @@ def test_the_contours_of_the_influence_plot_are_cooks_distances():
     for line, distance in zip(lines, [0.5, 0.5, 1, 1], strict=True):
         leverage, residual = line.get_data()
         assert_allclose(residual**2 / 5 * leverage / (1 - leverage), distance)
+
+
+@pytest.mark.filterwarnings("ignore:.*outside the fitted")
+def test_an_effect_plot_draws_the_prediction_for_each_level():
+    fit = suora.fit("log(y) ~ x * g + z", DATA)
+    for level, line in zip("abc", fit.plot("effect", of="x", by="g").axes[0].lines, strict=True):
+        x, y = line.get_data()
+        assert_allclose(y, fit.predict({"x": x, "g": [level] * len(x), "z": [DATA["z"].mean()] * len(x)})["fit"])
+
+
+def test_the_scale_of_the_model_is_straight():
+    fit = suora.fit("log(y) ~ log(z)", DATA)
+    x, y = fit.plot(scale="model").axes[0].lines[0].get_data()
+    assert_allclose(y, fit.intercept + fit.slope * x)
+    assert [fit.plot(**own).axes[0].get_xscale() for own in ({}, {"scale": "original"})] == ["log", "linear"]
+
+
+def test_the_names_of_neighbouring_rows_do_not_collide():
+    x = np.arange(100.0)
+    figure = suora.fit(x, np.sin(x) + 9 * (abs(x - 50) < 2), label=[f"row number {k}" for k in x]).plot("residuals")
+    figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in figure.axes[0].texts]
+    assert len(boxes) > 1 and all(box.count_overlaps(boxes) == 1 for box in boxes)

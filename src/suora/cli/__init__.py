@@ -17,7 +17,7 @@ def main() -> None:
     startup.prepare()
     if sys.stdout is None:
         _fail("Standard output is closed.")
-    from suora.cli import calibrate, diagnose, fit  # noqa: F401 - they register their commands
+    from suora.cli import answer, calibrate, choose, diagnose, fit  # noqa: F401 - they register their commands
     from suora.cli.app import program
 
     warnings.simplefilter("always", SuoraWarning)

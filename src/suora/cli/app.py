@@ -6,18 +6,27 @@ import inspect
 import os
 from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, get_args
 
 import typer
 
 import suora
 from suora.cli import startup
+from suora.cli.help import Grouped, Sectioned
 from suora.cli.options import FlagGroup
 from suora.cli.telling import settling_up
 
 Command: TypeAlias = Callable[..., None]
 _COMMANDS: dict[Command, tuple[str, ...]] = {}
 """Each with its examples."""
+_JOBS = {
+    "fit": "Fit and predict",
+    "answer": "Ask what a model says",
+    "choose": "Choose a model",
+    "diagnose": "Judge and show a model",
+    "calibrate": "In the laboratory",
+}
+"""The heading of each module's commands."""
 
 
 def command(*examples: str) -> Callable[[Command], Command]:
@@ -37,6 +46,7 @@ def program(arguments: Sequence[str]) -> typer.Typer:
         epilog="\b\nExamples:\n  suora fit health.csv 'bmi ~ steps'\n"
         "  suora predict health.csv 'bmi ~ steps' --at steps=9\n"
         "  suora report houses.xlsx 'log(price) ~ area + district' -o report.html",
+        cls=Grouped,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
@@ -44,11 +54,13 @@ def program(arguments: Sequence[str]) -> typer.Typer:
     )
     app.callback()(_options)
     is_completing = "_SUORA_COMPLETE" in os.environ
-    for function, examples in _COMMANDS.items():
+    for function, examples in sorted(_COMMANDS.items(), key=lambda item: list(_JOBS).index(_module(item[0]))):
         name = function.__name__.replace("_", "-")
         epilog = "\b\nExamples:\n" + "\n".join(f"  suora {name} {example}" for example in examples)
         run = _flattened(function) if name in arguments or is_completing else lambda: None
-        app.command(name, help=function.__doc__, epilog=epilog)(run)
+        app.command(
+            name, cls=Sectioned, help=function.__doc__, epilog=epilog, rich_help_panel=_JOBS[_module(function)]
+        )(run)
     return app
 
 
@@ -70,7 +82,7 @@ def _flattened(function: Command) -> Command:
     startup.import_numpy()
     own = inspect.signature(function, eval_str=True).parameters
     groups: dict[str, Any] = {name: one.annotation for name, one in own.items() if _is_group(one.annotation)}
-    flags = {name: group.flags() for name, group in groups.items()}
+    flags = {name: [_under(group.heading, flag) for flag in group.flags()] for name, group in groups.items()}
 
     def run(**given: Any) -> None:
         from suora.cli.progress import watching
@@ -89,3 +101,12 @@ def _flattened(function: Command) -> Command:
 
 def _is_group(annotation: Any) -> bool:
     return isinstance(annotation, type) and issubclass(annotation, FlagGroup)
+
+
+def _module(function: Command) -> str:
+    return function.__module__.rpartition(".")[2]
+
+
+def _under(heading: str, flag: inspect.Parameter) -> inspect.Parameter:
+    get_args(flag.annotation)[1].rich_help_panel = heading
+    return flag

@@ -2,30 +2,32 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, cast, get_args
 
 from typer import BadParameter, Exit, Option
 
+from suora.arguments import PlotKind
 from suora.cli.app import command
 from suora.cli.options import (
     At,
     FileArgument,
     FormulaArgument,
+    Held,
     Level,
     ModelFlags,
     Null,
     OutputFlags,
     ReaderFlags,
+    Scale,
     Side,
     Sides,
+    assignments,
     null_values,
 )
 from suora.cli.telling import shown
 
-Picture = StrEnum(
-    "Picture",
-    ["fit", "residuals", "order", "qq", "scale", "influence", "partial", "coefficients", "diagnostics", "bland-altman"],
-)
+Picture = StrEnum("Picture", list(get_args(PlotKind)))  # type: ignore[misc]
+_FIT = Picture("fit")
 
 
 @command("cars.csv 'mpg ~ mph'", "cars.csv 'mpg ~ log(mph)' --strict --tests")
@@ -88,12 +90,17 @@ def plot(
     modelling: ModelFlags,
     reader: ReaderFlags,
     formula: FormulaArgument = None,
-    kind: Annotated[Picture, Option(help="Which plot.")] = Picture.fit,
+    kind: Annotated[Picture, Option(help="Which plot.")] = _FIT,
     output: Annotated[
         str | None, Option("-o", "--output", metavar="FILE", help="A PNG, SVG or PDF; named after the data by default.")
     ] = None,
     level: Level = 0.95,
     residuals: Annotated[bool, Option("--residuals", help="Draw the residuals as segments.")] = False,
+    scale: Annotated[Scale | None, Option(help="model leaves transforms as they are.")] = None,
+    of: Annotated[str | None, Option(help="The variable across an effect plot.")] = None,
+    within: Annotated[str | None, Option(help="The variable that has a line for each value there.")] = None,
+    at: Held = None,
+    terms: Annotated[list[str] | None, Option(help="A term to show among coefficients. May be repeated.")] = None,
 ) -> None:
     """Save a plot of the fit or of its residuals."""
     from suora.cli.loading import fit_any
@@ -104,12 +111,12 @@ def plot(
     path = output or _unused_name(file, f"-{kind.value}", ".png")
     guard([path], [file])
     result = fit_any(file, formula, modelling, reader)
-    if not isinstance(result, Fit) and kind != Picture.fit:
+    if not isinstance(result, Fit) and kind != _FIT:
         raise BadParameter("Groups have only the plot of the fit. Choose one with --where.", param_hint="--kind")
+    look: Any = {"residuals": residuals, "scale": scale and scale.value, "of": of, "by": within, "terms": terms or None}
+    look["at"] = dict(assignments(at, "--at")) or None
     figure = (
-        result.plot(cast("Any", kind.value), level=level, residuals=residuals)
-        if isinstance(result, Fit)
-        else result.plot(level)
+        result.plot(cast("Any", kind.value), level=level, **look) if isinstance(result, Fit) else result.plot(level)
     )
     canvas.save(figure, path)
     _announce(path)
@@ -159,7 +166,7 @@ def explain(
 
     writer = Writer(writing, file)
     if writer.is_for_programs:
-        raise BadParameter("The worked solution comes as text, markdown or latex.", param_hint="--format")
+        raise BadParameter("The worked solution comes as text, markdown, latex or html.", param_hint="--format")
     fit = fit_one(file, formula, modelling, reader)
     writer.document(
         fit.explain(

@@ -1,7 +1,7 @@
-"""The commands that fit, predict, describe and compare."""
+"""The commands that describe, fit and predict."""
 
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
@@ -16,13 +16,20 @@ from suora.cli.options import (
     Null,
     OutputFlags,
     ReaderFlags,
+    Scale,
     Side,
     Sides,
     null_values,
 )
 from suora.cli.telling import owe, shown
 
-Scale = StrEnum("Scale", ["original", "model"])
+if TYPE_CHECKING:
+    from suora.cli.writing import Writer
+    from suora.results.fit import Fit
+    from suora.results.groups import Fits
+
+Correlation = StrEnum("Correlation", ["pearson", "spearman"])
+Unseen = StrEnum("Unseen", ["error", "nan"])
 
 
 @command(
@@ -46,9 +53,7 @@ def fit(
     """Fit a model: estimates, tests, intervals, ANOVA and verdicts."""
     from suora.cli.loading import fit_any
     from suora.cli.writing import Writer, guard
-    from suora.render.export import to_json
     from suora.results.fit import Fit
-    from suora.results.printouts import Printout, as_record
 
     writer = Writer(writing, file)
     guard([save, plot, writer.path], [file])
@@ -61,14 +66,7 @@ def fit(
         from suora.render.plots import canvas
 
         canvas.save(result.plot(level=level), plot)
-    testing: Any = (level, alternative.value, null_values(null))
-    if writer.format == "csv":
-        writer.table(Printout([result.coefficients(*testing).to_dict()]))
-    elif writer.format == "json":
-        shown(result.notes)
-        writer.write([to_json(as_record(result, result.coefficients(*testing), check))])
-    else:
-        writer.document(result.summary(level, testing[1], testing[2], check).parts)
+    _write_fit(writer, result, (level, alternative.value, null_values(null)), check)
 
 
 @command("health.csv 'bmi ~ steps' --at steps=6 --at steps=9", "model.json --new rows.csv -o predictions.csv")
@@ -84,6 +82,10 @@ def predict(
     level: Level = 0.95,
     scale: Annotated[Scale, Option(help="Whether a transform of the response is undone.")] = Scale.original,
     new_weights: Annotated[str | None, Option(help="The weights of the new rows, if not those of the fit.")] = None,
+    simultaneous: Annotated[
+        bool, Option("--simultaneous", help="Make the intervals hold for all rows at once.")
+    ] = False,
+    unseen: Annotated[Unseen, Option(help="What a level that was not fitted gives.")] = Unseen.error,
 ) -> None:
     """Predict, with intervals for the mean and for a new observation."""
     if bool(at) == bool(new):
@@ -95,7 +97,7 @@ def predict(
     writer = Writer(writing, file, new)
     result = fit_any(file, formula, modelling, reader)
     data = open_new(new, new_sheet, file, reader) if new else rows_at(at, result, reader)
-    writer.table(of_predictions(result, data, level, scale.value, new_weights))
+    writer.table(of_predictions(result, data, level, scale.value, new_weights, simultaneous, unseen.value))
 
 
 @command("houses.csv", "houses.csv --plot pairs.png")
@@ -128,33 +130,82 @@ def describe(
         writer.document(description(cells, notes))
 
 
-@command(
-    "cars.csv 'mpg ~ mph' 'mpg ~ mph + mph^2' 'mpg ~ log(mph)'",
-    "houses.csv 'price ~ area' 'price ~ rooms' --table -o table.tex",
-)
-def compare(
+@command("--n 30 --mean-x 5 --mean-y 20 --sd-x 2 --sd-y 4 --r 0.5 -x dose -y gain --explain --at dose=6")
+def from_summary(
+    writing: OutputFlags,
+    n: Annotated[int, Option("--n", help="The number of rows.")],
+    mean_x: Annotated[float, Option(help="The mean of x.")],
+    mean_y: Annotated[float, Option(help="The mean of y.")],
+    sd_x: Annotated[float, Option(help="The standard deviation of x.")],
+    sd_y: Annotated[float, Option(help="The standard deviation of y.")],
+    r: Annotated[float | None, Option("--r", help="Their correlation.")] = None,
+    cov: Annotated[float | None, Option(help="Their covariance, in place of --r.")] = None,
+    x: Annotated[str, Option("-x", metavar="NAME", help="What to call x.")] = "x",
+    y: Annotated[str, Option("-y", metavar="NAME", help="What to call y.")] = "y",
+    level: Level = 0.95,
+    alternative: Sides = Side.two_sided,
+    null: Null = None,
+    at: At = None,
+    explain: Annotated[bool, Option("--explain", help="Show the worked solution.")] = False,
+    table: Annotated[bool, Option("--table", help="In it, also use the t* of a printed table.")] = False,
+) -> None:
+    """Fit a line to the means, deviations and correlation of an exercise."""
+    import suora
+    from suora.cli.loading import rows_at
+    from suora.cli.writing import Writer
+    from suora.results.printouts import of_predictions
+
+    writer = Writer(writing)
+    line = suora.from_summary(n=n, mean_x=mean_x, mean_y=mean_y, sd_x=sd_x, sd_y=sd_y, r=r, cov=cov, x=x, y=y)
+    new, testing = rows_at(at, line, ReaderFlags()) if at else None, (level, alternative.value, null_values(null))
+    if explain:
+        writer.document(line.explain(new, level, alternative.value, testing[2], table=table).parts)
+    elif new:
+        writer.table(of_predictions(line, new, level, "original", None))
+    else:
+        _write_fit(writer, line, testing, check=False)
+
+
+def _write_fit(writer: "Writer", result: "Fit | Fits", testing: Any, check: bool) -> None:
+    """`testing` is the level, the alternative and the null values."""
+    from suora.render.export import to_json
+    from suora.results.printouts import Printout, as_record
+
+    if writer.format == "csv":
+        writer.table(Printout([result.coefficients(*testing).to_dict()]))
+    elif writer.format == "json":
+        shown(result.notes)
+        writer.write([to_json(as_record(result, result.coefficients(*testing), check))])
+    else:
+        writer.document(result.summary(testing[0], testing[1], testing[2], check).parts)
+
+
+@command("houses.csv", "houses.csv price area --given rooms --method spearman", "houses.csv --matrix --plot r.png")
+def correlate(
     file: FileArgument,
-    formulas: Annotated[list[str], Argument(metavar="FORMULA...", help="The models.")],
-    modelling: ModelFlags,
     reader: ReaderFlags,
     writing: OutputFlags,
-    common_rows: Annotated[bool, Option("--common-rows", help="Fit all to the rows that every one can use.")] = False,
-    table: Annotated[bool, Option("--table", help="Show a paper's table of coefficients instead.")] = False,
+    columns: Annotated[list[str] | None, Argument(metavar="[COLUMN]...", help="By default, all numbers.")] = None,
+    method: Annotated[Correlation, Option(help="Of the values, or of their ranks.")] = Correlation.pearson,
+    given: Annotated[list[str] | None, Option(help="Hold this column fixed. May be repeated.")] = None,
+    level: Level = 0.95,
+    matrix: Annotated[bool, Option("--matrix", help="Show the correlations alone, as a square.")] = False,
+    plot: Annotated[str | None, Option(metavar="FILE", help="Save the matrix as PNG, SVG or PDF.")] = None,
 ) -> None:
-    """Set models side by side, with the F test of nested ones."""
-    from suora.cli.loading import fit_one, open_file
-    from suora.cli.writing import Writer
-    from suora.results import comparing
+    """Test the correlation of each pair of columns."""
+    from suora.cli.loading import open_file
+    from suora.cli.writing import Writer, guard
+    from suora.inference import correlation
     from suora.results.printouts import Printout
 
     writer = Writer(writing, file)
-    if table and writer.is_for_programs:
-        raise BadParameter("A paper's table comes as text, markdown or latex.", param_hint="--format")
-    data = open_file(file, reader, modelling.scheduler, " ".join(formulas))
-    fits = [fit_one(file, formula, modelling, reader, data) for formula in formulas]
-    if table:
-        writer.document(comparing.table(*fits).parts)
-    else:
-        writer.table(
-            Printout([comparing.compare(*fits, common_rows=common_rows).to_dict()], hidden=("df_resid", "sigma", "r2"))
-        )
+    guard([plot, writer.path], [file])
+    pairs, source = correlation.correlate(open_file(file, reader), columns or None, method.value, given, level)
+    owe(lambda: source.notes)
+    if plot:
+        from suora.render.plots import canvas, correlations
+
+        canvas.save(correlations.correlation_matrix(*correlation.square(pairs)), plot)
+    if matrix and not writer.is_for_programs:
+        pairs = pairs | {"r": pairs["r"].round(3)}
+    writer.table(Printout([correlation.as_matrix(pairs) if matrix else pairs]))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import atexit
+import os
+import re
 from dataclasses import replace
 from functools import partial
 from typing import cast
@@ -32,9 +34,14 @@ from suora.results.groups import Fits
 from suora.results.request import OPTIONS, Request
 from suora.wording import listing, quoted
 
+_TYPED = re.compile(r"[^=;/\\]+=[^=;]+(?:;[^=;]+=[^=;]+)+;?\s*")
+"""Such as x=1,2,3; y=2,4,5."""
+
 
 def open_file(file: str, reader: ReaderFlags, scheduler: str | None = None, hint: str = "") -> Data:
     options = cast("ReadOptions", given(reader))
+    if _TYPED.fullmatch(file) and not os.path.exists(file):
+        return _as_data(_typed_columns(file), "the command line", reader)
     if scheduler is None:
         return open_files(file, options, hint)
     try:
@@ -155,8 +162,27 @@ def rows_at(items: list[str] | None, fit: Fit | Fits, reader: ReaderFlags) -> Da
     count = max(map(len, values.values()))
     if any(len(own) not in (1, count) for own in values.values()):
         raise ModelError("Give each variable once, or as often as the others.")
-    feed = LazyFeed(
-        pl.LazyFrame({name: own * (count // len(own)) for name, own in values.items()}), Origin("--at", "value")
+    columns = {name: own * (count // len(own)) for name, own in values.items()}
+    return _as_data(columns, "--at", reader, na=())
+
+
+def _typed_columns(text: str) -> dict[str, list[str]]:
+    """Spaces part the values if there are any, so that a comma may be a decimal mark."""
+    pairs = assignments([part for part in text.split(";") if part.strip()], "FILE")
+    columns = {name: re.split(r",?\s+" if re.search(r"\s", values) else ",", values) for name, values in pairs}
+    if len(columns) < len(pairs) or len({len(values) for values in columns.values()}) > 1:
+        counts = listing([f"{quoted(name)} has {len(values)}" for name, values in columns.items()])
+        raise DataError(f"Give each name once, with equally many values, but {counts}.")
+    return columns
+
+
+def _as_data(
+    columns: dict[str, list[str]], origin: str, reader: ReaderFlags, na: tuple[str, ...] | None = None
+) -> Data:
+    """Text that is read as a file's cells would be."""
+    feed, context = (
+        LazyFeed(pl.LazyFrame(columns), Origin(origin, "value")),
+        context_of(cast("ReadOptions", given(reader))),
     )
-    feed.size, feed.context = 0, context_of(cast("ReadOptions", given(reader)))._replace(na=())
+    feed.size, feed.context = 0, context if na is None else context._replace(na=na)
     return StreamData([feed])

@@ -3,16 +3,19 @@
 import inspect
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from typer import Argument, BadParameter, Option
 
 from suora.wording import listing
 
-Format = StrEnum("Format", ["text", "json", "csv", "markdown", "latex"])
+Format = StrEnum("Format", ["text", "json", "csv", "markdown", "latex", "html"])
+Scale = StrEnum("Scale", ["original", "model"])
 Side = StrEnum("Side", {"two_sided": "two-sided", "less": "less", "greater": "greater"})
 
-FileArgument = Annotated[str, Argument(metavar="FILE", help="A data file, a quoted pattern, or - for standard input.")]
+FileArgument = Annotated[
+    str, Argument(metavar="FILE", help="A data file, a quoted pattern, - for standard input, or 'x=1,2,3; y=2,4,5'.")
+]
 FormulaArgument = Annotated[str | None, Argument(metavar="[FORMULA]", help="Such as 'y ~ x + group'.")]
 NewSheet = Annotated[str | None, Option(help="The sheet of the --new workbook.")]
 Level = Annotated[float, Option(help="The confidence level.")]
@@ -21,10 +24,14 @@ Null = Annotated[list[str] | None, Option(metavar="TERM=VALUE", help="Test a ter
 At = Annotated[
     list[str] | None, Option(metavar="NAME=VALUE", help="Where to predict. Repeat for more variables or rows.")
 ]
+Held = Annotated[list[str] | None, Option("--at", metavar="NAME=VALUE", help="Hold a variable at this value.")]
+Within = Annotated[list[str] | None, Option(help="Answer for each level of this category of the model.")]
 
 
 class FlagGroup:
     """Options that several commands share, as the fields of a dataclass."""
+
+    heading: ClassVar[str]
 
     @classmethod
     def flags(cls) -> list[inspect.Parameter]:
@@ -37,6 +44,7 @@ class FlagGroup:
 
 @dataclass
 class ReaderFlags(FlagGroup):
+    heading = "Reading the file"
     sep: Annotated[str | None, Option(help="The field separator: a character, tab or space.")] = None
     decimal: Annotated[str | None, Option(help='The decimal mark: "." or ",".')] = None
     encoding: Annotated[str | None, Option(help="The text encoding.")] = None
@@ -53,6 +61,7 @@ class ReaderFlags(FlagGroup):
 
 @dataclass
 class ModelFlags(FlagGroup):
+    heading = "Fitting"
     response: Annotated[
         str | None, Option("-y", metavar="NAME", help="The response's column, in place of a formula.")
     ] = None
@@ -99,6 +108,7 @@ def _flag(name: str, kind: type, meaning: str) -> inspect.Parameter:
 
 @dataclass
 class OutputFlags(FlagGroup):
+    heading = "Output"
     format: Annotated[Format | None, Option(help="The default is text, or what the output's extension says.")] = None
     output: Annotated[str | None, Option("-o", "--output", metavar="FILE", help="Write to this file.")] = None
 

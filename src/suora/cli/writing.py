@@ -13,14 +13,14 @@ from suora.cli.telling import shown
 from suora.data.files.file import expand
 from suora.errors import SuoraError
 from suora.output import replacing, require_apart, require_extension
-from suora.render import export, latex, markdown
+from suora.render import export, html, latex, markdown
 from suora.render.elements import Element, Text
 from suora.render.grids import grid_of
 from suora.render.text import to_text
 from suora.results.printouts import Printout
 
 _SHORTER = {"extrapolated": "outside", "student_residual": "studentised"}
-_EXTENSIONS = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
+_EXTENSIONS = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "html"}
 
 
 def guard(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
@@ -37,7 +37,7 @@ class Writer:
         self.path = None if writing.output == "-" else writing.output
         self.format = str(writing.format or _EXTENSIONS.get(Path(self.path or "").suffix.lower(), "text"))
         if self.path:
-            require_extension(self.path)
+            require_extension(self.path, *[".html"] * (self.format == "html"))
         guard([self.path], inputs)
 
     def write(self, pieces: Iterable[str]) -> None:
@@ -56,6 +56,8 @@ class Writer:
         parts = [part._replace(text=with_flags(part.text)) if isinstance(part, Text) else part for part in parts]
         if self.format == "markdown":
             return markdown.to_markdown(parts) + "\n"
+        if self.format == "html":
+            return html.to_page(parts) + "\n"
         if self.format == "latex":
             return latex.to_latex(parts) + "\n"
         colour = (
@@ -76,13 +78,18 @@ class Writer:
     def table(self, printout: Printout) -> None:
         if self.is_for_programs:
             self.write((export.json_pieces if self.format == "json" else export.csv_pieces)(printout.tables))
+        elif self.format == "html":
+            self.document([*printout.before, *self._grids(printout), *printout.after])
         else:
             self.write(self._pieces(printout))
 
-    def _pieces(self, printout: Printout) -> Iterator[str]:
-        for k, cells in enumerate(printout.tables):
+    def _grids(self, printout: Printout) -> Iterator[Element]:
+        for cells in printout.tables:
             headings = {name: _SHORTER.get(name, name) for name in cells if name not in printout.hidden}
-            grid = grid_of(cells, headings, printout.dates)
+            yield grid_of(cells, headings, printout.dates)
+
+    def _pieces(self, printout: Printout) -> Iterator[str]:
+        for k, grid in enumerate(self._grids(printout)):
             yield "\n" * (k > 0) + self._rendered([*printout.before, grid] if k == 0 else [grid])
         if printout.after:
             yield "\n" + self._rendered(printout.after)

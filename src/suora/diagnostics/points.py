@@ -15,6 +15,9 @@ from suora.data.source import Source
 from suora.diagnostics.residuals import normal_scores
 from suora.diagnostics.smoother import lowess
 from suora.diagnostics.survey import Survey, is_sampled
+from suora.formula import evaluate
+from suora.formula.functions import function_of
+from suora.formula.syntax import Node
 from suora.inference.prediction import Predictor
 from suora.lazy import lazy
 from suora.model.model import Model
@@ -44,8 +47,8 @@ def _plotted(survey: Survey) -> Survey:
 
 
 class Points:
-    def __init__(self, model: Model, survey: Survey) -> None:
-        self.model, self.survey = model, _plotted(survey)
+    def __init__(self, model: Model, survey: Survey, scale: str = "original") -> None:
+        self.model, self.survey, self.scale = model, _plotted(survey), scale
         self.rows = self.survey.rows
 
     @property
@@ -61,6 +64,35 @@ class Points:
     def numbers(self) -> list[Variable]:
         kinds = self.model.design.kinds
         return [Variable(name, self.rows.variable(name), kinds[name] == "date") for name in self.model.design.ranged]
+
+    @lazy
+    def operand(self) -> Node | None:
+        """The one form in which the numbers enter the model, if there is only one."""
+        design = self.model.design
+        nodes = {node for term in design.formula.terms for node in term if node not in design.factors}
+        return nodes.pop() if len(nodes) == 1 else None
+
+    @lazy
+    def abscissa(self) -> Variable:
+        """The first numeric variable, on the scale that is plotted."""
+        x = self.numbers[0]
+        is_changed = self.scale == "model" and self.operand and self.operand.op != "name"
+        return Variable(self.operand.label, self.across(x.values)) if is_changed and self.operand else x
+
+    def across(self, values: Vector) -> Vector:
+        """Values of that variable on that scale."""
+        if self.scale != "model" or self.operand is None:
+            return values
+        block = Block({self.numbers[0].name: values}, len(values))
+        return evaluate.numbers(self.operand, block, self.model.design.learnt).astype(float)
+
+    @property
+    def is_power_law(self) -> bool:
+        """Whether it is straight on logarithmic axes."""
+        node = self.operand
+        return bool(
+            node and function_of(node).log_base and node.args[0].op == "name" and self.model.design.response.log_base
+        )
 
     @lazy
     def categories(self) -> list[Variable]:
@@ -112,7 +144,7 @@ class Points:
         return Predictor(
             model,
             level,
-            "original",
+            self.scale,
             weights if weights and set(weights.variables) <= set(model.design.predictors) else None,
         )
 
@@ -126,18 +158,20 @@ class Points:
         ends = (x.values[alike].min(), x.values[alike].max()) if self.groups else (extent.low[0], extent.high[0])
         grid = np.union1d(np.linspace(*ends, CURVE_POINTS), np.quantile(x.values[alike], np.linspace(0, 1, 50)))
         block = self.rows.used.take(np.full(len(grid), like))
-        return {"x": grid} | self._predictor(level, model)(
+        return {"x": self.across(grid)} | self._predictor(level, model)(
             Block(block.columns | {x.name: grid}, len(grid)), checked=False
         )
 
     def smoothed(self) -> tuple[Vector, Vector]:
         """LOWESS along the numeric variable. It smooths about the fit, so that a sharp curve does not bias it."""
         x, sampled = self.numbers[0], self.survey.sampled
-        grid, offset = lowess(x.values[sampled], self.rows.residual[sampled])
+        is_logged = bool(self.operand and function_of(self.operand).log_base) and x.values.min() > 0
+        grid, offset = lowess((np.log(x.values) if is_logged else x.values)[sampled], self.rows.residual[sampled])
         if not len(grid) or self.categories:
             return np.empty(0), np.empty(0)
+        grid = np.exp(grid) if is_logged else grid
         smooth = self.model.estimate.at(Block({x.name: grid}, len(grid)), checked=False).value + offset
-        return grid, self.model.design.response.undo(smooth) if self._predictor(0.95).undoes else smooth
+        return self.across(grid), self.model.design.response.undo(smooth) if self._predictor(0.95).undoes else smooth
 
     def at(self, level: float, rows: Index) -> dict[str, Vector]:
         return self._predictor(level)(self.rows.used.take(rows))

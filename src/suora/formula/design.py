@@ -16,10 +16,10 @@ from suora.core.matrix import DesignMatrix
 from suora.core.twofold import Twofold
 from suora.core.types import Mask, Matrix, Numbers, Vector
 from suora.data.block import Block
-from suora.data.column import Kind, as_numbers, as_series, encode_keys
+from suora.data.column import Kind, as_numbers, as_series, encode_keys, level_names
 from suora.errors import DataError, ModelError
 from suora.formula import evaluate
-from suora.formula.levels import compact, recode
+from suora.formula.levels import compact, find_level, recode
 from suora.formula.plan import Levels, Plan, Schema
 from suora.formula.response import Response
 from suora.formula.selection import GIVEN, Complete, Selection, complete, require_defined, weights_from
@@ -167,11 +167,21 @@ class Design:
         if checked:
             block, kept, *_ = complete(block, self.plan.spec.predictors)
         group = self.known_group(block) if self.plan.spec.by else None
-        vectors = [
+        return Columns(block.size, self.new_vectors(block, checked), self._factors(block), None, group, kept)
+
+    def new_vectors(self, block: Block, checked: bool = False) -> list[Numbers]:
+        return [
             np.broadcast_to(0.0, block.size) if j == self.plan.response else self._vector(term, block, checked)
             for j, term in enumerate(self.plan.vectors, 1)
         ]
-        return Columns(block.size, vectors, self._factors(block), None, group, kept)
+
+    def has_unseen_level(self, block: Block) -> Mask:
+        unseen = np.zeros(block.size, bool)
+        for node, levels in zip(self.factors, self.levels or (), strict=True):
+            names = level_names(evaluate.categories(node, block, self.learnt))
+            strange = [name for name in names.drop_nulls().unique() if find_level(name, levels) < 0]
+            unseen |= names.is_in(strange).fill_null(False).to_numpy()
+        return unseen
 
     def written_out(self, columns: Columns) -> Matrix:
         """The design matrix with its dummy columns: columns by rows."""

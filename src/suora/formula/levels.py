@@ -34,7 +34,7 @@ def level_order(names: list[str], labels: pl.Series, factor: Node) -> list[int]:
     if factor.calls("C") and labels.dtype == pl.String and None not in (values := list(map(_number, names))):
         order.sort(key=lambda k: values[k] or 0.0)
     for ref in factor.keyword("ref"):
-        baseline = _find(ref, tuple(names))
+        baseline = find_level(ref, tuple(names))
         if baseline < 0:
             advice = suggestion(ref, names, "levels")
             raise FormulaError(f"The baseline in {factor.label} is not among the rows used. {advice}")
@@ -58,7 +58,9 @@ def recode(found: Codes, levels: tuple[str, ...], factor: Node, block: Block) ->
     """Codes into the levels that were fitted."""
     index, labels = _lookup(levels)
     names = level_names(found.labels).to_list()
-    codes = np.array([index[name] if name in index else _find(name, levels) for name in names], np.intp)[found.codes]
+    codes = np.array([index[name] if name in index else find_level(name, levels) for name in names], np.intp)[
+        found.codes
+    ]
     if codes.min(initial=0) < 0:
         row = int(codes.argmin())
         name = str(names[found.codes[row]])
@@ -76,7 +78,7 @@ def _lookup(levels: tuple[str, ...]) -> tuple[dict[str, int], pl.Series]:
     return {name: k for k, name in enumerate(levels)}, pl.Series(levels, dtype=pl.String)
 
 
-def _find(name: str, levels: tuple[str, ...]) -> int:
+def find_level(name: str, levels: tuple[str, ...]) -> int:
     """4 finds the level "4.0", and "TRUE" the level "true", if nothing else does."""
     if name in levels:
         return levels.index(name)

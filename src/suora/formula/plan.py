@@ -134,6 +134,8 @@ class Schema:
         """The term that each column belongs to; -1 for the intercept."""
         self.levels = [_levels(entry, cell, plan, levels) for entry, cell in columns]
         """The level of each factor that a column is confined to."""
+        self.numbers = [frozenset(entry.term) - set(plan.factors) for entry, _ in columns]
+        """The numeric operands of each column."""
         self.coding = _coding([*columns, (response, ())], plan, levels)
 
 

@@ -18,7 +18,7 @@ from suora.lazy import lazy
 _NO_ROWS = Block({}, 1)
 
 
-class Step(NamedTuple):
+class Operation(NamedTuple):
     """One operation on the way from the column to the response."""
 
     inner: Node
@@ -31,7 +31,7 @@ class Response:
     learnt: Learnt
 
     @lazy
-    def steps(self) -> list[Step] | None:
+    def steps(self) -> list[Operation] | None:
         """From the outside in; None if some operation cannot be undone."""
         steps, node = [], self.node
         while node.op != "name":
@@ -83,13 +83,13 @@ class Response:
         return total, can_undo
 
 
-def _step(node: Node, learnt: Learnt) -> Step | None:
+def _step(node: Node, learnt: Learnt) -> Operation | None:
     varying = [arg for arg in node.args if arg.variables]
     if len(varying) != 1:
         return None
     if node.op == "call":
         invert = function_of(node).invert
-        return Step(varying[0], invert(*constants_of(node, learnt))) if invert else None
+        return Operation(varying[0], invert(*constants_of(node, learnt))) if invert else None
     others = (float(evaluate.numbers(arg, _NO_ROWS, learnt)[0]) for arg in node.args if not arg.variables)
     inverse = of_operator(node.op, next(others, 0.0), varies_first=node.args[0] is varying[0])
-    return inverse and Step(varying[0], inverse)
+    return inverse and Operation(varying[0], inverse)

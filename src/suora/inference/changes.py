@@ -1,89 +1,75 @@
-"""What a coefficient means: the change in the response that goes with a step in its variable."""
+"""The change in the response that goes with a step in a variable."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from suora.core.arithmetic import ratio
-from suora.core.types import Vector
 from suora.formula.design import Design
 from suora.formula.functions import DAYS_PER_YEAR, function_of
-from suora.formula.syntax import Node, Term
-from suora.inference.coefficients import root_squares
-from suora.model.estimate import Estimate
+from suora.formula.syntax import Node
+from suora.model.model import Model
 
-Stride: TypeAlias = Literal["level", "percent", "year", "deviation", "unit", "day"]
+Stride: TypeAlias = Literal["level", "percent", "year", "deviation", "unit", "day", "hour"]
+
+
+class Step(NamedTuple):
+    stride: Stride
+    of: str
+    size: float = 1
+    """In units of the column or variable."""
+    levels: tuple[str, str] = ("0", "1")
+    """From which and to which, if the stride is a level."""
 
 
 class Change(NamedTuple):
     """In percent, where the response is a logarithm."""
 
-    column: int
-    stride: Stride
-    of: str
-    """The variable, or the baseline that a level is compared with."""
+    step: Step
     estimate: float
     low: float
     high: float
-    rate: tuple[str, float] | None = None
-    """For a date: a handier unit of time, and the change over it."""
+
+    @classmethod
+    def of(cls, step: Step, ends: Iterable[float], design: Design) -> Change:
+        """`ends` are the estimate and its interval, for one unit."""
+        return cls(step, *(in_response(end * step.size, design) for end in ends))
 
 
-def changes(estimate: Estimate, level: float) -> list[Change]:
-    """For the terms that can be read on their own: those whose variables are in no other. The clearest first."""
-    design, ends = estimate.design, np.array([estimate.coef, *estimate.coefficients.interval(level)])
-    found = []
-    for k, term in enumerate(design.schema.terms):
-        columns = np.flatnonzero(design.schema.term == k)
-        if _stands_alone(term, design) and len(columns) <= 3 and not estimate.aliased[columns].any():
-            found += [change for j in columns for change in _of_column(estimate, term[0], int(j), ends[:, j])]
-    strength = np.nan_to_num(np.abs(ratio(estimate.coef, estimate.se)))
-    return sorted(found, key=lambda change: -strength[change.column])
-
-
-def _stands_alone(term: Term, design: Design) -> bool:
-    nodes = (node for other in design.formula.terms for node in other if not node.calls("month", "weekday"))
-    return (
-        len(term) == 1
-        and not function_of(term[0]).expand
-        and sum(not set(node.variables).isdisjoint(term[0].variables) for node in nodes) == 1
-    )
-
-
-def _of_column(estimate: Estimate, node: Node, column: int, ends: Vector) -> list[Change]:
-    design = estimate.design
-    if node not in design.factors:
-        stride, variable, size = _stride(node, design)
-        rate = _rate(estimate, column) if stride == "day" else None
-        value, low, high = (_in_response(end * size, design) for end in ends)
-        return [Change(column, stride, variable.label, value, low, high, rate)]
-    baseline = (design.levels or ())[design.factors.index(node)][0]
-    if {node: baseline} in design.schema.levels:
-        return []
-    value, low, high = (_in_response(end, design) for end in ends)
-    return [Change(column, "level", baseline, value, low, high)]
-
-
-def _stride(node: Node, design: Design) -> tuple[Stride, Node, float]:
-    if base := function_of(node).log_base:
-        return "percent", node.args[0], math.log(1.01, base)
-    if node.calls("years", "scale"):
-        return "year" if node.calls("years") else "deviation", node.args[0], 1
-    node = node.args[0] if node.calls("center") else node
-    return "day" if node.op == "name" and design.kinds[node.value] == "date" else "unit", node, 1
-
-
-def _rate(estimate: Estimate, column: int) -> tuple[str, float] | None:
-    sd = root_squares(estimate)[column] / estimate.condensed[0, 0] if estimate.intercept else 1
-    if 1 <= sd <= 100:
-        return None
-    unit, days = ("year", DAYS_PER_YEAR) if sd > 100 else ("hour", 1 / 24)
-    return unit, _in_response(estimate.coef[column] * days, estimate.design)
-
-
-def _in_response(value: float, design: Design) -> float:
+def in_response(value: float, design: Design) -> float:
     base = design.response.log_base
     return float(100 * np.expm1(min(value * math.log(base), 700)) if base else value)
+
+
+def step_of_operand(node: Node, model: Model) -> Step:
+    """The step that a reader would think of, for an operand that has one column."""
+    design = model.design
+    if node in design.factors:
+        baseline, other = (design.levels or ())[design.factors.index(node)]
+        return Step("level", (node.args[0] if node.calls("C") else node).label, levels=(baseline, other))
+    if base := function_of(node).log_base:
+        return Step("percent", node.args[0].label, math.log(1.01, base))
+    if node.calls("years", "scale"):
+        return Step("year" if node.calls("years") else "deviation", node.args[0].label)
+    node = node.args[0] if node.calls("center") else node
+    return step_of_variable(node.value, model) if node.op == "name" else Step("unit", node.label)
+
+
+def step_of_variable(name: str, model: Model) -> Step:
+    if model.design.kinds[name] == "date":
+        low, high = model.range_of(name)
+        stride: Stride = "year" if high - low > DAYS_PER_YEAR else "hour" if high - low < 3 else "day"
+        return Step(stride, name, {"year": DAYS_PER_YEAR, "day": 1, "hour": 1 / 24}[stride])
+    return Step("level" if is_indicator(name, model) else "unit", name)
+
+
+def is_indicator(name: str, model: Model) -> bool:
+    """Whether it is 0 or 1 in every row. Such a column sums to its squares, which spares others a pass."""
+    estimate = model.estimate
+    if name not in estimate.terms or not estimate.intercept:
+        return False
+    ones, column = estimate.condensed[:, 0], estimate.condensed[:, estimate.terms.index(name)]
+    return math.isclose(column @ column, column @ ones, rel_tol=1e-9) and model.range_of(name) == (0, 1)

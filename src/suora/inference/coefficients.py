@@ -12,6 +12,7 @@ from suora.core.types import Vector
 from suora.data.tables import Cells
 from suora.errors import ModelError, SuoraError
 from suora.formula.tokens import match_column
+from suora.model.combinations import Combinations
 from suora.model.estimate import Estimate
 from suora.wording import quoted, suggestion
 
@@ -47,11 +48,14 @@ def in_deviations(estimate: Estimate) -> Vector:
 def coefficient_table(estimate: Estimate, level: float, alternative: str, null: Mapping[str, float] | None) -> Cells:
     low, high = estimate.coefficients.interval(level)
     t, p = estimate.coefficients.t_test(null_values(estimate, null), alternative)
-    columns = {"estimate": estimate.coef, "std_error": estimate.se, "statistic": t, "p_value": p}
-    return {
-        "term": list(estimate.terms),
-        **columns,
-        "conf_low": low,
-        "conf_high": high,
-        "std_estimate": in_deviations(estimate),
-    }
+    cells = {"term": list(estimate.terms), "estimate": estimate.coef, "std_error": estimate.se, "statistic": t}
+    cells |= {"p_value": p, "conf_low": low, "conf_high": high, "std_estimate": in_deviations(estimate)}
+    if estimate.is_arbitrary.any():
+        cells["identified"] = ~(estimate.aliased | estimate.is_arbitrary)
+    return cells
+
+
+def tested(combinations: Combinations, level: float) -> Cells:
+    (low, high), (t, p) = combinations.interval(level), combinations.t_test()
+    found = {"estimate": combinations.value, "std_error": combinations.se, "statistic": t, "p_value": p}
+    return found | {"conf_low": low, "conf_high": high}

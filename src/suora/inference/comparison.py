@@ -19,6 +19,8 @@ from suora.model.model import Model
 from suora.model.rows import Rows
 from suora.wording import listing
 
+_UNTESTED = {"statistic": np.nan, "p_value": np.nan, "test": ""}
+
 
 def compare(models: Sequence[Model], names: Sequence[str]) -> Cells:
     rows = []
@@ -27,8 +29,9 @@ def compare(models: Sequence[Model], names: Sequence[str]) -> Cells:
         row: dict[str, Any] = {"model": name} | {
             key: found[key] for key in ("n", "df_resid", "r2", "adj_r2", "sigma", "aic", "bic")
         }
-        f, p = nested_test(models[k - 1], model) if k else (np.nan, np.nan)
-        rows.append(row | {"loo_rmse": loo_rmse(model), "statistic": f, "p_value": p})
+        rows.append(
+            row | {"loo_rmse": loo_rmse(model)} | ((nested_test(models[k - 1], model) if k else None) or _UNTESTED)
+        )
     return from_rows(rows)
 
 
@@ -74,19 +77,26 @@ def loo_rmse(model: Model) -> float:
     return float(np.sqrt(model.passes().scan(squares) / model.estimate.n))
 
 
-def nested_test(first: Model, second: Model) -> tuple[float, float]:
+def nested_test(first: Model, second: Model) -> dict[str, Any] | None:
     """The F test of the smaller model within the larger, under the larger one's errors."""
     inner, outer = sorted((first, second), key=lambda model: model.estimate.rank)
     small, large = inner.estimate, outer.estimate
     is_alike = small.design.formula.response == large.design.formula.response and not (small.method or large.method)
     loses_errors = isinstance(large.covariance, Classical) and not isinstance(small.covariance, Classical)
     if not is_alike or small.rank == large.rank:
-        return np.nan, np.nan
+        return None
     if loses_errors:
         warn("The smaller model has robust errors and the larger has not, so they are not tested. Give both the same.")
-        return np.nan, np.nan
+        return None
     test = _by_terms(small, large) or _by_rows(inner, outer)
-    return (test.statistic, test.p_value) if test else (np.nan, np.nan)
+    if not test or np.isnan(test.statistic):
+        return None
+    kind = "F" if isinstance(large.covariance, Classical) else "Wald F"
+    return {
+        "statistic": test.statistic,
+        "p_value": test.p_value,
+        "test": f"{kind}({test.df}, {round(test.df_resid, 1)})",
+    }
 
 
 def _by_terms(small: Estimate, large: Estimate) -> FTest | None:

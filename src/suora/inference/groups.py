@@ -55,6 +55,8 @@ def group_coefficients(
     width, unfitted = len(found.pop("term")), model.estimate.is_unfitted
     group = np.repeat(np.arange(keys.height), width)
     cells = {name: _blank(values, unfitted).T.ravel() for name, values in found.items()}
+    if "identified" in found:
+        cells["identified"] = found["identified"].T.ravel()
     terms = pl.Series(model.estimate.terms).gather(np.tile(np.arange(width), keys.height))
     return beside(keys[group].to_dict(), {"term": terms, **cells, "note": group_notes(model.estimate).gather(group)})
 

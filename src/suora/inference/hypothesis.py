@@ -1,17 +1,19 @@
-"""Tests of linear constraints on the coefficients, written as text."""
+"""Tests of constraints on the coefficients, written as text. One that is not linear goes by the delta method."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Mapping, Sequence
+from itertools import pairwise, permutations
 from typing import Any
 
 import numpy as np
 from scipy.linalg import qr
 
 from suora.core.types import Matrix, Vector
+from suora.data.block import Block
 from suora.errors import FormulaError, ModelError
+from suora.formula import evaluate
 from suora.formula.expressions import parse_expression
 from suora.formula.syntax import Node
 from suora.model.estimate import Estimate
@@ -21,7 +23,8 @@ from suora.wording import quoted
 def hypothesis(estimate: Estimate, constraints: Sequence[str], level: float) -> dict[str, Any]:
     if not constraints or not all(isinstance(text, str) for text in constraints):
         raise FormulaError(f'Give each constraint as text, such as "{estimate.terms[-1]} = 0".')
-    rows = np.array([row for text in constraints for row in _parse(text, estimate.terms)])
+    equations = np.array([row for text in constraints for row in _parse(text, estimate)])
+    rows, offset = equations[:, :-1], equations[0, -1]
     if len(unknown := np.flatnonzero(rows[:, :-1].any(axis=0) & estimate.aliased)):
         raise ModelError(f"{quoted(estimate.terms[unknown[0]])} is aliased, so nothing can be tested about it.")
     rows = _independent(rows)
@@ -31,30 +34,64 @@ def hypothesis(estimate: Estimate, constraints: Sequence[str], level: float) -> 
     if len(rows) > 1:
         return result
     (low,), (high,) = combinations.interval(level)
-    found = {"estimate": combinations.value[0], "std_error": combinations.se[0], "conf_low": low, "conf_high": high}
+    value, se = combinations.value[0] + offset, combinations.se[0]
+    found = {"estimate": value, "std_error": se, "conf_low": low + offset, "conf_high": high + offset}
     return result | {name: float(value) for name, value in found.items()}
 
 
-def _parse(text: str, terms: tuple[str, ...]) -> list[Vector]:
-    """Each row holds the weights of the terms, then a constant; it is zero under the hypothesis."""
-    names = "|".join(re.escape(term) for term in sorted(terms, key=len, reverse=True))
+def _parse(text: str, estimate: Estimate) -> list[Vector]:
+    """Each row has the multiples of the terms, a constant with which they sum to zero, and a tangent's intercept."""
+    columns = _spellings(estimate)
+    names = "|".join(re.escape(term) for term in sorted(columns, key=len, reverse=True))
     pattern = rf"`(?:[^`]|``)*`|(?<![\w.])({names})(?![\w.\[])|(==?)"
     marked = re.sub(pattern, lambda m: "\0" if m[2] else f"`{m[1].replace('`', '``')}`" if m[1] else m[0], text)
-    sides = [_linear(parse_expression(side, terms), terms, text) for side in marked.split("\0")]
+    sides = [_side(parse_expression(side, tuple(columns)), columns, estimate) for side in marked.split("\0")]
     rows = [left - right for left, right in pairwise(sides)] or sides
-    if not all(row[:-1].any() and np.isfinite(row).all() for row in rows):
-        raise FormulaError(f"{quoted(text)} says nothing about the coefficients.")
+    if not all(row[:-2].any() and np.isfinite(row).all() for row in rows):
+        raise FormulaError(f"{quoted(text)} says nothing about the coefficients, or is undefined at their estimates.")
     return rows
 
 
+def _spellings(estimate: Estimate) -> dict[str, int | None]:
+    """The column of each name. An interaction may be in any order, and a baseline level has none, being zero."""
+    design, columns = estimate.design, dict[str, int | None]()
+    for j, (name, held) in enumerate(zip(estimate.terms, design.schema.levels, strict=True)):
+        parts = name.split(":")
+        columns |= {":".join(own): j for own in (permutations(parts) if len(parts) < 5 else [])}
+        for node, level in held.items():
+            baseline = (design.levels or ())[design.factors.index(node)][0]
+            if name.count(f"[{level}]") == 1:
+                columns.setdefault(name.replace(f"[{level}]", f"[{baseline}]"), None)
+    return columns | {name: j for j, name in enumerate(estimate.terms)}
+
+
+def _side(node: Node, columns: Mapping[str, int | None], estimate: Estimate) -> Vector:
+    if (row := _linear(node, columns, len(estimate.terms))) is not None:
+        return np.append(row, 0)
+    coef, used = np.nan_to_num(estimate.coef), [j for name in node.variables if (j := columns[name]) is not None]
+    steps = np.zeros((len(coef), len(used)))
+    steps[used, range(len(used))] = 1e-6 * np.where(coef[used] != 0, np.abs(coef[used]), 1)
+    points = coef[:, None] + np.hstack([steps, -steps, np.zeros((len(coef), 1))])
+    given = {name: 0 * points[0] if (j := columns[name]) is None else points[j] for name in node.variables}
+    values = evaluate.numbers(node, Block(dict(given), points.shape[1]), {})
+    gradient = np.zeros(len(coef))
+    np.add.at(gradient, used, (values[: len(used)] - values[len(used) : -1]) / (2 * steps.sum(axis=0)))
+    intercept = values[-1] - gradient @ coef
+    return np.array([*gradient, intercept, intercept if used else 0])
+
+
 @np.errstate(all="ignore")
-def _linear(node: Node, terms: tuple[str, ...], text: str) -> Vector:
-    if node.op in ("name", "number"):
-        row = np.zeros(len(terms) + 1)
-        row[terms.index(node.value) if node.op == "name" else -1] = 1 if node.op == "name" else node.value
-        return row
-    args = [_linear(arg, terms, text) for arg in node.args]
-    match node.op, [bool(arg.variables) for arg in node.args]:
+def _linear(node: Node, columns: Mapping[str, int | None], width: int) -> Vector | None:
+    """The multiples of the terms and then a constant; None if it is not linear."""
+    row = np.zeros(width + 1)
+    if node.op == "number":
+        row[-1] = node.value
+    elif node.op == "name" and (column := columns[node.value]) is not None:
+        row[column] = 1
+    args = [own for arg in node.args if (own := _linear(arg, columns, width)) is not None]
+    match node.op if len(args) == len(node.args) else None, [bool(arg.variables) for arg in node.args]:
+        case "number" | "name", _:
+            return row
         case "negative", _:
             return -args[0]
         case "+", _:
@@ -65,7 +102,7 @@ def _linear(node: Node, terms: tuple[str, ...], text: str) -> Vector:
             return np.asarray(args[0][-1] * args[1])
         case "*" | "/", [_, False]:
             return np.asarray(args[0] * args[1][-1] ** (1 if node.op == "*" else -1))
-    raise FormulaError(f'{quoted(text)} is not an equation that is linear in the terms, such as "a = 2*b".')
+    return None
 
 
 def _independent(rows: Matrix) -> Matrix:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from suora.arguments import require_choice
 from suora.core.types import Vector
 from suora.data.block import Block
 from suora.data.column import as_numbers, as_series, kind_of, to_column, zone_of
@@ -68,7 +69,19 @@ def require_same_units(design: Design, source: Source, names: Mapping[str, str |
 class NewRows:
     """Matches the columns of new data to those that the model knows."""
 
-    def __init__(self, model: Model, data: Data, level: float, scale: str, weights: Any, carry: bool = True) -> None:
+    def __init__(
+        self,
+        model: Model,
+        data: Data,
+        level: float,
+        scale: str,
+        weights: Any,
+        carry: bool = True,
+        simultaneous: bool = False,
+        unseen: str = "error",
+    ) -> None:
+        require_choice("unseen", unseen, ("error", "nan"))
+        self._skips_unseen, self._unseen = unseen == "nan", list[int]()
         # A worker that predicts needs the model's extent, and must not be sent its source.
         self.model = model = model.without_rows()
         design = model.design
@@ -85,7 +98,8 @@ class NewRows:
         )
         self._bare_zone: str | None = None
         """Of new times that have none, if not that of the fitted ones."""
-        self.predictor = Predictor(model, level, scale, weights)
+        together = sum(block.size for block in data.select(self.wanted).blocks()) if simultaneous else None
+        self.predictor = Predictor(model, level, scale, weights, together)
 
     def _weights(self, weights: Any, data: Data) -> Any:
         own = self.model.design.weights
@@ -121,7 +135,11 @@ class NewRows:
                 and found not in (expected, "number", "flag")
             ):
                 raise DataError(f"{quoted(name)} held {expected}s when the model was fitted, but now it holds {found}.")
-        return self.predictor(block)
+        if not self._skips_unseen or not (unseen := design.has_unseen_level(block)).any():
+            return self.predictor(block)
+        self._unseen.append(int(unseen.sum()))
+        known = np.flatnonzero(~unseen)
+        return {name: among_all(own, known, block.size) for name, own in self.predictor(block.take(known)).items()}
 
     def _with_results(self, block: Block) -> tuple[Block, Cells]:
         """The columns of a row-major array are gathered once, here on a worker."""
@@ -149,6 +167,8 @@ class NewRows:
             raise DataError(f"There are {len(weights):,} weights for {counted(total, 'new row')}.")
         if unweighted and not self.predictor.no_scatter:
             warn(f"{counted(unweighted, 'new row')} had no usable weight, and so no interval for a new observation.")
+        if self._unseen:
+            warn(f"{counted(sum(self._unseen), 'new row')} had a level that was not fitted, and so no prediction.")
         self.warn(extrapolated, unknowable, total)
 
     def warn(self, extrapolated: int, unknowable: int, total: int) -> None:

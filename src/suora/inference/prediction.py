@@ -47,6 +47,8 @@ class Predictor:
     level: float = 0.95
     scale: str = "original"
     weights: Node | Vector | float | None = None
+    together: int | None = None
+    """The number of new rows, if the intervals are to hold for all at once."""
 
     def __post_init__(self) -> None:
         require_choice("scale", self.scale, ("original", "model"))
@@ -64,9 +66,10 @@ class Predictor:
         used = block if kept is None else block.take(kept)
         scatter = np.nan if self.no_scatter else per_row(model.estimate.sigma, mean.columns) ** 2 / self._weights(used)
         se_pred = np.sqrt(mean.se**2 + scatter)
-        reach = mean.critical(self.level) * se_pred
+        reach = mean.critical(1 - (1 - self.level) / self.together if self.together else self.level) * se_pred
         cells = {"fit": mean.value, "se_fit": mean.se, "se_pred": se_pred}
-        cells["conf_low"], cells["conf_high"] = mean.interval(self.level)
+        band = (mean.band(self.level, model.estimate.rank) if self.together else mean.critical(self.level)) * mean.se
+        cells["conf_low"], cells["conf_high"] = mean.value - band, mean.value + band
         self._is_withheld |= bool((np.isnan(mean.se) & ~np.isnan(mean.value)).any())
         cells["pred_low"], cells["pred_high"] = mean.value - reach, mean.value + reach
         if self.undoes:

@@ -14,16 +14,21 @@ SHARE = 1e-6
 """Less than this much of a relation is rounding."""
 
 
-def causes(decomposition: Decomposition) -> dict[int, list[int]]:
+def involved(decomposition: Decomposition) -> Mask:
+    """Whether each estimated column has a part in each relation."""
     aliased = decomposition.aliased
     if not aliased.any():
-        return {}
-    padded = np.pad(decomposition.relations, ((0, 1), (0, 0)))
+        return np.zeros((len(aliased), 0, *aliased.shape[1:]), bool)
+    padded = np.concatenate([decomposition.relations, np.zeros_like(decomposition.relations[:1])])
     relations = unshift(padded, decomposition.shift, decomposition.coding)[:-1]
-    sizes = np.linalg.norm(decomposition.own_triangle(np.zeros(len(aliased)))[:, :-1], axis=0)
+    sizes = np.linalg.norm(decomposition.own_triangle(np.zeros(aliased.shape))[:, :-1], axis=0)
     shares = np.abs(relations) * sizes[:, None]
-    matters = (shares > SHARE * shares.max(axis=0)) & ~aliased[:, None]
-    return {int(j): np.flatnonzero(own).tolist() for j, own in zip(np.flatnonzero(aliased), matters.T, strict=True)}
+    return np.asarray((shares > SHARE * shares.max(axis=0)) & ~aliased[:, None])
+
+
+def causes(decomposition: Decomposition) -> dict[int, list[int]]:
+    each = zip(np.flatnonzero(decomposition.aliased), involved(decomposition).T, strict=True)
+    return {int(j): np.flatnonzero(own).tolist() for j, own in each}
 
 
 def breaks_relation(decomposition: Decomposition, matrix: DesignMatrix) -> Mask | None:

@@ -191,6 +191,11 @@ class Estimate:
         """For each aliased column, those that determine it."""
         return aliasing.causes(self.decomposition)
 
+    @lazy
+    def is_arbitrary(self) -> Mask:
+        """The coefficients that would be different if another of the aliased columns had been dropped."""
+        return np.asarray(aliasing.involved(self.decomposition).any(axis=1))
+
     # Sub-models
 
     @property
@@ -212,6 +217,22 @@ class Estimate:
         """What some adjacent columns add to those before them."""
         chosen = np.flatnonzero(columns & ~self.aliased)
         return self.test_along((chosen[:, None] == np.arange(len(columns))).astype(float))
+
+    def test_of_term(self, term: int) -> FTest:
+        """What a term adds to all those that do not contain it (type II)."""
+        if term not in self._term_tests:
+            terms, owner = self.design.schema.terms, self.design.schema.term
+            related = np.isin(owner, [k for k, other in enumerate(terms) if set(terms[term]) <= set(other)])
+            own, is_last = owner == term, bool(np.all(owner[(owner == term).argmax() :] == term))
+            is_in_turn = is_last and (related == own).all()
+            self._term_tests[term] = (
+                self.test_in_turn(own) if is_in_turn else self.test_after(own, ~related, related & ~own)
+            )
+        return self._term_tests[term]
+
+    @lazy
+    def _term_tests(self) -> dict[int, FTest]:
+        return {}
 
     def test_after(self, columns: Mask, others: Mask, relatives: Mask | None = None) -> FTest:
         """What some columns add to others. Under robust errors, it is made uncorrelated with what `relatives` add."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from suora.core.arithmetic import lengths, multiplied
 from suora.core.columns import per_row
@@ -61,6 +62,11 @@ class Means:
     def own(self, values: PerGroup) -> Any:
         """For each row, the value of its own group."""
         return per_row(values, self.columns)
+
+    def band(self, level: float, rank: PerGroup) -> Any:
+        """Working and Hotelling's multiple of the error, which holds for all rows at once."""
+        df = self.own(self._covariance.df)
+        return np.sqrt(self.own(rank) * special.fdtri(self.own(rank), np.minimum(df, 1e12), level))
 
     def critical(self, level: float) -> Any:
         """The t* of each row."""

@@ -57,6 +57,11 @@ class Model:
     def extent(self) -> Extent:
         return self.origin.extent if isinstance(self.origin, Remembered) else self.passes().scan(measure)
 
+    def range_of(self, name: str) -> tuple[float, float]:
+        """Of a numeric variable in the fitted rows."""
+        k = self.design.ranged.index(name)
+        return float(self.extent.low[k]), float(self.extent.high[k])
+
     @lazy
     def spread(self) -> Spread:
         """Of the response, then of each column but the intercept."""

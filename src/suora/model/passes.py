@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
 
 from suora.core.parallel import Result
 from suora.core.types import EPSILON, Matrix, Vector
-from suora.data.block import Block
+from suora.data.block import Block, concatenate
 from suora.data.source import CHANGED, Source
 from suora.errors import DataError, ModelError
 from suora.limits import VALUES_IN_MEMORY
@@ -67,6 +67,10 @@ class Passes:
         self.require_room(width)
         parts = list(self.each(work, self.block_rows(dense=width > 8)))
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+
+    def column(self, name: str) -> Block:
+        """One column of the rows used."""
+        return concatenate(list(self.each(lambda rows: replace(rows.used, columns={name: rows.used.columns[name]}))))
 
 
 @dataclass

@@ -13,7 +13,7 @@ class Heading(NamedTuple):
 class Text(NamedTuple):
     text: str
     style: str = ""
-    """"strong", or "note"."""
+    """"strong", "note", or "point" for one of a list."""
 
 
 class Math(NamedTuple):

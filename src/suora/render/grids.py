@@ -39,6 +39,7 @@ _COMPUTED |= {
     "dffits",
     "vif",
 }
+_COMPUTED |= {"r", "cp", "rmse", "mae", "coverage", "percent", "percent_low", "percent_high", "bias"}
 _COMPUTED |= {"std_residual", "student_residual", "cov", "cor", "score"}
 
 

@@ -13,9 +13,10 @@ from suora.model.estimate import Estimate
 from suora.model.model import Model
 from suora.render.elements import Element, Text, notes
 from suora.render.grids import grid_of
+from suora.render.sentences import f_phrase
 from suora.render.summary import method_notes
 from suora.render.tables import coefficient_headings
-from suora.wording import counted, figure, listing, p_phrase
+from suora.wording import counted, listing, p_phrase
 
 if TYPE_CHECKING:
     import polars as pl
@@ -76,5 +77,5 @@ def slopes_sentence(estimate: Estimate) -> list[str]:
         return []
     differ = test["p_value"] < 0.05
     verdict = "The slopes differ between the groups" if differ else "The data do not show that the slopes differ"
-    f = f"F({test['df']}, {round(test['df_resid'], 1):,}) = {figure(test['statistic'], 3)}"
+    f = f_phrase(test["statistic"], test["df"], test["df_resid"])
     return [f"{verdict}: {f}, {p_phrase(test['p_value'])}."]

@@ -50,3 +50,10 @@ def _table(grid: Grid) -> str:
     )
     table = f"<table>\n<thead>{row(grid.header, 'th')}</thead>\n<tbody>{body}</tbody>\n</table>"
     return f'<div style="overflow-x:auto">{table}</div>'
+
+
+def to_page(parts: Sequence[Element]) -> str:
+    """A whole file, for a browser."""
+    style = "body{max-width:50rem;margin:2rem auto;padding:0 1rem;font:16px/1.5 system-ui}td,th{padding:.2rem .6rem}"
+    head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>suora</title>'
+    return f'<!doctype html>\n<html lang="en">{head}<style>{style}</style>\n{to_html(parts)}\n</html>'

@@ -61,7 +61,7 @@ def write(content: str, path: str | os.PathLike[str], model: Model) -> None:
 
 def report(diagnosis: Diagnosis, checks: Sequence[Check], command: str, level: float, title: str | None) -> str:
     model, points, formula = diagnosis.model, diagnosis.points, diagnosis.model.design.formula
-    figure = figures.plot(diagnosis, "fit", level=level)
+    figure = figures.plot(diagnosis, "fit", options=figures.PlotOptions(level, scale="original"))
     picture = image(figure)
     tables: list[Element] = [coefficient_grid(model.estimate, level)]
     if not model.estimate.method:
@@ -79,7 +79,7 @@ def report(diagnosis: Diagnosis, checks: Sequence[Check], command: str, level: f
     problems = [TITLES[check.name].lower() for check in checks if check.verdict == "problem"]
     return page(
         title or f"{formula.response.label} against {listing(formula.predictors, 4) or 'its mean'}",
-        findings(model.estimate, level), picture, sections, command,
+        findings(model, level), picture, sections, command,
         equation=equation(model.estimate), overview=summary.overview(model.estimate), panels=_panels(diagnosis),
         calculator=_calculator(model, figure, level),
         status=f"Read with care: the checks found a problem with {listing(problems)}." if problems else None,

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import math
 
-from suora.inference.changes import Change, changes
+from suora.formula.design import Design
+from suora.inference.changes import Change, Step
+from suora.inference.relations import Relation, relations
 from suora.model.estimate import Estimate
-from suora.wording import figure, percent
+from suora.model.model import Model
+from suora.wording import date_text, figure, listing, p_phrase, percent
 
-EQUATION_TERMS, MOST_SENTENCES = 12, 5
-_SUBJECTS = {
-    "percent": "Each 1% more {}",
-    "year": "Each year later",
-    "deviation": "Each standard deviation more {}",
-    "unit": "Each 1 more {}",
-    "day": "A later {}",
+EQUATION_TERMS, MOST_SENTENCES = 12, 6
+_STEPS = {
+    "level": "where {0} is {2} than where it is {1}",
+    "percent": "for each 1% increase in {}",
+    "deviation": "for each increase of one standard deviation in {}",
+    "unit": "for each increase of 1 in {}",
+    "year": "for each year later",
+    "day": "for each day later",
+    "hour": "for each hour later",
 }
 
 
@@ -31,39 +36,88 @@ def equation(estimate: Estimate, most: int = EQUATION_TERMS) -> str:
     return f"{estimate.design.response.node.label} = {'-' * right.startswith('-')}{right[2:]}"
 
 
-def findings(estimate: Estimate, level: float) -> list[str]:
-    found = changes(estimate, level)
-    sentences = [_sentence(change, estimate, level) for change in sorted(found[:MOST_SENTENCES])]
-    if sentences and len(estimate.design.formula.terms) > 1:
-        sentences[0] = f"With the other terms held fixed, {sentences[0][0].lower()}{sentences[0][1:]}"
-    return sentences + ["The table has the rest."] * (len(found) > MOST_SENTENCES)
+def findings(model: Model, level: float) -> list[str]:
+    """One for each variable and interaction, or for the clearest of many."""
+    found, wording = relations(model, level), _Wording(model.design, level)
+    clearest = sorted(found, key=lambda own: own.p_value if own.p_value >= 0 else 1)[:MOST_SENTENCES]
+    sentences = [wording.sentence(relation) for relation in found if relation in clearest]
+    if sentences and len(model.design.predictors) > 1:
+        first = sentences[0] if sentences[0].startswith(wording.y) else sentences[0][0].lower() + sentences[0][1:]
+        sentences[0] = f"With the other variables held fixed, {first}"
+    return sentences + ["The tables have the rest."] * (len(found) > MOST_SENTENCES)
 
 
-def _sentence(change: Change, estimate: Estimate, level: float) -> str:
-    response, low, high = estimate.design.response, change.low, change.high
-    sign = "%" if response.log_base else ""
-    like = min(max(abs(change.estimate), (high - low) / 3), 10 * (high - low)) if high > low else change.estimate
-    subject = (
-        _SUBJECTS[change.stride].format(change.of)
-        if change.stride in _SUBJECTS
-        else f"Compared with {change.of}, {estimate.terms[change.column]}"
-    )
-    name = (response.node.args[0] if response.log_base else response.node).label
-    claim = f"{subject} goes with {_signed(change.estimate, like, sign)} {name}{' per day' * (change.stride == 'day')}"
-    if low <= 0 <= high and high > low:
-        ends = f"{_signed(low, like, sign)} to {_signed(high, like, sign)}"
-        claim += f"; {percent(level)} CI {ends}, so there may be no relation"
-    elif high > low:
-        near, far = sorted((low, high), key=abs)
-        claim += f"; {percent(level)} CI {_size(near, like)}{sign} to {_size(far, like)}{sign}"
-    if change.rate:
-        unit, value = change.rate
-        claim += f". That is {_signed(value, value, sign)} per {unit}"
-    return f"{claim}."
+def f_phrase(f: float, df: int, df_resid: float) -> str:
+    return f"F({df}, {round(df_resid, 1):,}) = {figure(f, 3)}"
 
 
-def _signed(value: float, like: float, sign: str) -> str:
-    return f"{_size(value, like)}{sign} {'less' if value < 0 else 'more'}"
+class _Wording:
+    def __init__(self, design: Design, level: float) -> None:
+        response, self.level = design.response, level
+        self.y, self.unit = (response.column, "%") if response.log_base else (response.node.label, "")
+
+    def sentence(self, relation: Relation) -> str:
+        if len(relation.variables) > 1:
+            return self._interaction(relation)
+        if relation.change and not (relation.test and relation.test.df > 1):
+            return f"{self.y} is {self._change(relation.change, 'on average ' * relation.is_averaged)}."
+        name, is_curve = relation.variables[0], relation.gap is None and relation.change is not None
+        claim = f"{self.y} changes with {name} along a curve" if is_curve else f"{self.y} differs with {name}"
+        doubt = f"{self.y} {'changes' if is_curve else 'differs'} with {name}"
+        return self._tested(relation, claim, doubt) + (self._detail(relation) if self._is_clear(relation) else "")
+
+    def _is_clear(self, relation: Relation) -> bool:
+        return relation.p_value < 1 - self.level
+
+    def _tested(self, relation: Relation, claim: str, doubt: str) -> str:
+        test = relation.test
+        assert test
+        if math.isnan(test.p_value):
+            return f"Whether {doubt} cannot be tested with these errors."
+        evidence = f"{f_phrase(test.statistic, test.df, test.df_resid)}, {p_phrase(test.p_value)}"
+        return f"{claim if self._is_clear(relation) else f'The data do not show that {doubt}'} ({evidence})."
+
+    def _detail(self, relation: Relation) -> str:
+        name = relation.variables[0]
+        if gap := relation.gap:
+            size = f"{figure(gap.size, 3)}{self.unit}{' on average' * relation.is_averaged}"
+            return f" It is highest where {name} is {gap.highest} and lowest where it is {gap.lowest}, a gap of {size}."
+        if turn := relation.turn:
+            at = date_text(round(turn.at)) if turn.is_date else figure(turn.at, 3)
+            return f" It is {'highest' if turn.is_peak else 'lowest'} where {name} is about {at}."
+        return f" It is {self._change(relation.change, 'on average ')}." if relation.change else ""
+
+    def _interaction(self, relation: Relation) -> str:
+        first, *others = relation.variables
+        if not (relation.change and (within := relation.within)):
+            claim = f"the relation of {self.y} with {first} depends on {listing(others)}"
+            return self._tested(relation, claim[0].upper() + claim[1:], claim)
+        between = f"from where {within.of} is {within.levels[0]} to where it is {within.levels[1]}"
+        change = f"The change in {self.y} {between if within.stride == 'level' else _step(within)}"
+        return f"{change} is {self._change(relation.change)}."
+
+    def _change(self, change: Change, lead: str = "") -> str:
+        """Such as "2.1 higher for each increase of 1 in x (95% CI 1.2 to 3.0)"."""
+        value, low, high = change.estimate, change.low, change.high
+        like = min(max(abs(value), (high - low) / 3), 10 * (high - low)) if high > low else value
+        claim, interval = f"{lead}{self._signed(value, like)} {_step(change.step)}", f"{percent(self.level)} CI"
+        if not high > low:
+            return claim + ", but how sure that is cannot be told" * math.isnan(high - low)
+        if math.isinf(high - low):
+            return f"{claim}, but the {interval} has no end, so the data do not tell"
+        if low <= 0 <= high:
+            return (
+                f"{claim}, but that may be chance ({interval} {self._signed(low, like)} to {self._signed(high, like)})"
+            )
+        near, far = (_size(end, like) + self.unit for end in sorted((low, high), key=abs))
+        return f"{claim} ({interval} {near} to {far})"
+
+    def _signed(self, value: float, like: float) -> str:
+        return f"{_size(value, like)}{self.unit} {'lower' if value < 0 else 'higher'}"
+
+
+def _step(step: Step) -> str:
+    return _STEPS[step.stride].format(step.of, *step.levels)
 
 
 def _size(value: float, like: float) -> str:

@@ -11,7 +11,7 @@ from suora.model.estimate import Estimate
 from suora.model.model import Model
 from suora.render.elements import Element, Text, notes
 from suora.render.sentences import equation, findings
-from suora.render.tables import anova_grid, coefficient_grid
+from suora.render.tables import anova_grid, coefficient_grid, table_notes, term_tests
 from suora.wording import brief, figure
 
 
@@ -20,16 +20,17 @@ def summary(model: Model, level: float, alternative: str, null: Mapping[str, flo
     parts: list[Element] = [Text(equation(estimate), "strong"), coefficient_grid(estimate, level, alternative, null)]
     if not estimate.method:
         parts.append(anova_grid(estimate))
-    parts.append(Text(overview(estimate)))
-    if sentences := findings(estimate, level):
-        parts.append(Text(" ".join(sentences)))
+    parts += [*term_tests(estimate), Text(overview(estimate))]
+    parts += [Text(sentence, "point") for sentence in findings(model, level)]
     is_wald = not (isinstance(estimate.covariance, Classical) or estimate.method) and estimate.overall_df > 0
     wald = (
         [f"F is a Wald test under those errors, with {round(estimate.overall_df, 1):,} denominator df."]
         if is_wald
         else []
     )
-    return parts + notes([*_tests_note(alternative, null), *method_notes(estimate), *wald, *model.notes])
+    return parts + notes(
+        [*table_notes(estimate), *_tests_note(alternative, null), *method_notes(estimate), *wald, *model.notes]
+    )
 
 
 def r2_text(value: float) -> str:
@@ -49,6 +50,9 @@ def _tests_note(alternative: str, null: Mapping[str, float] | None) -> list[str]
 
 def overview(estimate: Estimate) -> str:
     figures = [f"n = {estimate.n:,}"]
+    if not estimate.method and estimate.is_line and estimate.intercept and not estimate.design.factors:
+        r = statistics.r(estimate)
+        figures.append(f"r = {'-' * (r < 0)}{r2_text(abs(r))}")
     if not estimate.method:
         figures.append(f"R² = {r2_text(statistics.r2(estimate))}{'' if estimate.intercept else ' (uncentred)'}")
         figures.append(f"adjusted R² = {r2_text(statistics.adj_r2(estimate))}")

@@ -2,29 +2,68 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
+from itertools import groupby
+from operator import itemgetter
 
-from suora.inference.anova import anova
+from suora.data.tables import from_rows
+from suora.inference.anova import sums_of_squares
 from suora.inference.coefficients import coefficient_table
 from suora.model.estimate import Estimate
-from suora.render.elements import Grid
+from suora.render.elements import Element, Grid
 from suora.render.grids import grid_of
-from suora.wording import percent
+from suora.wording import listing, percent
 
 PRINTED_TERMS = 40
+FOLDED = 20
+"""A term of categories with more columns than this is printed as one line."""
 
 
 def coefficient_grid(
     estimate: Estimate, level: float = 0.95, alternative: str = "two-sided", null: Mapping[str, float] | None = None
 ) -> Grid:
-    headings = coefficient_headings(level) | (
-        {"statistic": "Statistic"} if estimate.method and estimate.method.ranks else {}
-    )
-    grid = grid_of(coefficient_table(estimate, level, alternative, null), headings)
-    rows = [(row[0], row[1] or "aliased", *row[2:]) for row in grid.rows]
+    headings = coefficient_headings(level)
+    if estimate.method and estimate.method.ranks:
+        headings["statistic"] = "Statistic"
+    if estimate.is_arbitrary.any():
+        del headings["statistic"]
+        headings["identified"] = "Identified"
+    grid, schema = grid_of(coefficient_table(estimate, level, alternative, null), headings), estimate.design.schema
+    folded, blanks = _folded(estimate), [""] * (len(headings) - 1)
+    rows = []
+    for k, own in groupby(zip(schema.term.tolist(), grid.rows, strict=True), itemgetter(0)):
+        if k in folded:
+            rows.append((schema.term_names[k], f"{folded[k]:,} rows", *blanks[1:]))
+        else:
+            rows += [(row[0], row[1] or "aliased", *row[2:]) for _, row in own]
     if len(rows) > PRINTED_TERMS:
-        rows[PRINTED_TERMS - 1 :] = [(f"… {len(rows) - PRINTED_TERMS + 1} more", *[""] * 6)]
+        rows[PRINTED_TERMS - 1 :] = [(f"… {len(rows) - PRINTED_TERMS + 1} more", *blanks)]
     return grid._replace(rows=rows)
+
+
+def _folded(estimate: Estimate) -> dict[int, int]:
+    """The number of columns of each term that has too many."""
+    schema = estimate.design.schema
+    counts = Counter(k for k, levels in zip(schema.term.tolist(), schema.levels, strict=True) if levels)
+    return {k: count for k, count in counts.items() if count > FOLDED}
+
+
+def table_notes(estimate: Estimate) -> list[str]:
+    names = [estimate.design.schema.term_names[k] for k in _folded(estimate)]
+    folded = f"The rows of {listing(names)} are folded; coefficients() and CSV output have all."
+    arbitrary = "An estimate that is not identified depends on which aliased term was dropped, and means nothing alone."
+    return [folded] * bool(names) + [arbitrary] * bool(estimate.is_arbitrary.any())
+
+
+def term_tests(estimate: Estimate) -> list[Element]:
+    """Where they say more than the tests of the coefficients and of the whole model."""
+    schema = estimate.design.schema
+    if not 1 < len(schema.terms) <= PRINTED_TERMS or len(schema.terms) >= len(estimate.terms) - estimate.intercept:
+        return []
+    tests = from_rows([estimate.test_of_term(k)._asdict() for k in range(len(schema.terms))])
+    headings = {"term": "Term, after the others", "df": "df", "statistic": "F", "p_value": "p"}
+    return [grid_of({"term": schema.term_names, **tests}, headings)]
 
 
 def coefficient_headings(level: float) -> dict[str, str]:
@@ -41,4 +80,4 @@ def anova_grid(estimate: Estimate, kind: str = "overall") -> Grid:
         "statistic": "F",
         "p_value": "p",
     }
-    return grid_of(anova(estimate, kind), headings)
+    return grid_of(sums_of_squares(estimate, kind), headings)

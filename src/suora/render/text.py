@@ -7,11 +7,11 @@ import re
 import sys
 import textwrap
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise, zip_longest
 
 from suora.render.elements import MARKS, Element, Finding, Grid, Heading, Math, Text
 
-WIDTH, LABEL = 80, 26
+WIDTH, LABEL = 80, 18
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _PLAIN = {"✓": "+", "✗": "x", "–": "-", "−": "-", "·": "*", "×": "*", "√": "sqrt", "…": "..."}
 _PLAIN |= {"≤": "<=", "≥": ">=", "≠": "!=", "±": "+-", "²": "^2", "ᵀ": "'", "⁻": "^-", "¹": "1", "₀": "0", "₁": "1"}
@@ -48,7 +48,7 @@ def to_text(parts: Sequence[Element], colour: bool = False, spell: bool = True) 
 
 def _belong_together(first: Element, second: Element) -> bool:
     if isinstance(first, Text) and isinstance(second, Text):
-        return first.style == second.style == "note"
+        return first.style == second.style and first.style in ("note", "point")
     return (
         isinstance(first, Heading)
         or isinstance(second, Math)
@@ -64,6 +64,33 @@ def _width(text: str) -> int:
     return cell_len(text)
 
 
+def _padded(cell: str, width: int, is_word: bool) -> str:
+    padding = " " * (width - _width(cell))
+    return cell + padding if is_word else padding + cell
+
+
+def _folded(cell: str, width: int) -> list[str]:
+    """A long name goes on within its own column, broken between its parts if it can be."""
+    if _width(cell) <= width:
+        return [cell]
+    lines, parts = [""], re.findall(r".+?(?:[: ]|(?=\[)|$)", cell)
+    for part in chain.from_iterable(own if _width(own) > width - 2 else [own] for own in parts):
+        if _width(lines[-1] + part.rstrip()) > width:
+            lines.append("  ")
+        lines[-1] += part
+    return [line.rstrip() for line in lines]
+
+
+def columns_that_fit(widths: Sequence[int], room: int) -> list[list[int]]:
+    """Columns that do not fit go on below, after the first column again."""
+    panels = [[0]]
+    for j in range(1, len(widths)):
+        if len(panels[-1]) > 1 and sum(widths[k] + 2 for k in panels[-1]) + widths[j] > room:
+            panels.append([0])
+        panels[-1].append(j)
+    return panels
+
+
 class _Writer:
     def __init__(self, colour: bool, spell: bool) -> None:
         self.colour, self.spell = colour, spell
@@ -72,7 +99,7 @@ class _Writer:
         return printable(harmless(text)) if self.spell else harmless(text)
 
     def styled(self, text: str, style: str) -> str:
-        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.colour and style else text
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.colour and style in _STYLES else text
 
     def wrap(self, text: str, first: int = 0, later: int = 0) -> str:
         return textwrap.fill(
@@ -84,7 +111,7 @@ class _Writer:
             case Heading(text):
                 return self.styled(self.wrap(text), "strong")
             case Text(text, style):
-                return self.styled(self.wrap(text, later=4 * (style == "strong")), style)
+                return self.styled(self.wrap(text, later={"strong": 4, "point": 2}.get(style, 0)), style)
             case Math(text):
                 return self.wrap(text, 2, 6)
             case Grid():
@@ -100,31 +127,20 @@ class _Writer:
         return self.styled(lead, finding.verdict) + body[len(lead) :] + tail
 
     def panels(self, grid: Grid) -> Iterator[str]:
-        """Columns that do not fit go on below, after the first column again."""
         table = [[self.clean(cell) for cell in row] for row in (grid.header, *grid.rows)]
         widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
-        if sum(widths) + 2 * (len(widths) - 1) > WIDTH:
-            widths[0] = min(widths[0], max(WIDTH - sum(widths[1:]) - 2 * (len(widths) - 1), LABEL // 2), LABEL)
-        columns = [0]
-        for j in range(1, len(widths)):
-            if len(columns) > 1 and sum(widths[k] + 2 for k in columns) + widths[j] > WIDTH:
-                yield self.panel(table, columns, widths, grid)
-                columns = [0]
-            columns.append(j)
-        yield self.panel(table, columns, widths, grid)
+        if grid.words:
+            longest = max(grid.words, key=widths.__getitem__)
+            excess = max(sum(widths) + 2 * (len(widths) - 1) - WIDTH, 0)
+            widths[longest] = min(widths[longest], max(widths[longest] - excess, LABEL))
+        return (self.panel(table, columns, widths, grid) for columns in columns_that_fit(widths, WIDTH))
 
     def panel(self, table: list[list[str]], columns: list[int], widths: list[int], grid: Grid) -> str:
         lines = []
         for k, row in enumerate(table):
-            cells = [row[j] for j in columns]
             if k - 1 in grid.rules:
                 lines.append("-" * (sum(widths[j] + 2 for j in columns) - 2))
-            if _width(cells[0]) > widths[0]:
-                lines.append(textwrap.fill(cells[0], WIDTH))
-                cells[0] = ""
-            padding = [" " * (widths[j] - _width(cell)) for j, cell in zip(columns, cells, strict=True)]
-            line = "  ".join(
-                c + p if j in grid.words else p + c for j, c, p in zip(columns, cells, padding, strict=True)
-            )
-            lines.append(self.styled(line.rstrip(), "strong" * (k == 0)))
+            for cells in zip_longest(*(_folded(row[j], widths[j]) for j in columns), fillvalue=""):
+                padded = (_padded(cell, widths[j], j in grid.words) for j, cell in zip(columns, cells, strict=True))
+                lines.append(self.styled("  ".join(padded).rstrip(), "strong" * (k == 0)))
         return "\n".join(lines)

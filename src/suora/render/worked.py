@@ -9,6 +9,7 @@ import numpy as np
 
 from suora.data.tables import Cells
 from suora.diagnostics.diagnosis import Diagnosis
+from suora.formula.tokens import match_column
 from suora.inference import statistics
 from suora.inference.coefficients import coefficient_table, null_values, root_squares
 from suora.inference.textbook import by_table, exact_t, normal_equations, table_row
@@ -17,7 +18,9 @@ from suora.render.sentences import equation, findings
 from suora.render.tables import anova_grid, coefficient_grid
 from suora.wording import brief, figure, p_phrase, percent
 
-SHOWN_ROWS, SHOWN_TERMS = 12, 10
+SHOWN_ROWS, SHOWN_TERMS = 50, 10
+SAMPLE_ROWS = 10
+"""Of a table too long to work by hand."""
 MEAN_X = "x\u0304"
 
 
@@ -115,7 +118,8 @@ class Worked:
             rows = self.diagnosis.survey.rows
             columns = {"y": rows.response, "ŷ": rows.fitted, "e": rows.residual, "e²": rows.residual**2}
             columns = ({"x": rows.terms()[1]} if self.is_line else {}) | columns
-            shown = [[f(value) for value in row] for row in np.array(list(columns.values()))[:, :SHOWN_ROWS].T]
+            count = self.n if self.n <= SHOWN_ROWS else SAMPLE_ROWS
+            shown = [[f(value) for value in row] for row in np.array(list(columns.values()))[:, :count].T]
             yield Grid(list(columns), shown + [["…"] * len(columns)] * (self.n > SHOWN_ROWS), ())
         squares, lost = "Σw · e²" if estimate.design.is_weighted else "Σe²", "2" if self.is_line else "p"
         yield Text(f"Fitting {p} coefficients leaves {self.df:,} degrees of freedom.")
@@ -163,7 +167,8 @@ class Worked:
     def _tested(self) -> list[tuple[int, str]]:
         count = len(self.estimate.terms)
         columns = range(min(int(self.estimate.intercept), count - 1), min(count, SHOWN_TERMS))
-        return [(j, {0: "₀", 1: "₁"}.get(j, f"_{j}")) for j in columns]
+        named = [self.estimate.terms.index(str(match_column(name, self.estimate.terms))) for name in self.null or ()]
+        return [(j, {0: "₀", 1: "₁"}.get(j, f"_{j}")) for j in sorted({*columns, *named})]
 
     def _test(self) -> Iterator[Element]:
         f, found, alpha = self.f, self.found, 1 - self.level
@@ -174,7 +179,8 @@ class Worked:
                 found["p_value"][j],
                 self.estimate.terms[j],
             )
-            yield Heading("The test of the slope" if self.is_line else f"The test of {term}")
+            what = "the intercept" if j < self.estimate.intercept else "the slope" if self.is_line else term
+            yield Heading(f"The test of {what}")
             yield Math(f"H₀: β{mark} = {brief(null)}")
             yield Math(f"H₁: β{mark} {relation} {brief(null)}")
             given = f"({brief(null)})" if null < 0 else brief(null)
@@ -183,11 +189,8 @@ class Worked:
                 f"= ({f(found['estimate'][j])} − {given}) / {f(found['std_error'][j])} = {f(found['statistic'][j])}"
             )
             claim = {"≠": "differs from", "<": "is below", ">": "is above"}[relation]
-            outcome = (
-                f"reject H₀: the coefficient of {term}"
-                if p < alpha
-                else f"do not reject H₀: the data do not show that the coefficient of {term}"
-            )
+            subject = what if j < self.estimate.intercept else f"the coefficient of {term}"
+            outcome = f"reject H₀: {subject}" if p < alpha else f"do not reject H₀: the data do not show that {subject}"
             exact = f" ({figure(p, 2)})" if 0 < p < 0.001 else ""
             yield Text(
                 f"With {self.df:,} degrees of freedom, {p_phrase(p)}{exact}. "
@@ -215,7 +218,7 @@ class Worked:
                 f"b{mark} ± t* · SE(b{mark})",
                 *(found[name][j] for name in ("estimate", "std_error", "conf_low", "conf_high")),
             )
-        yield from map(Text, findings(self.estimate, self.level))
+        yield from map(Text, findings(self.model, self.level))
 
     def _predictions(self) -> Iterator[Element]:
         if self.predicted is None:
@@ -249,5 +252,20 @@ class Worked:
             yield from self._interval(
                 f"ŷ ± t* · SE_{mark}", row["fit"], row[se], row[f"{ends}_low"], row[f"{ends}_high"]
             )
+        yield from self._undone(row)
         if row["extrapolated"]:
             yield Text("This lies outside the fitted data, where the model may not hold.", "note")
+
+    def _undone(self, row: dict[str, float]) -> Iterator[Element]:
+        response = self.estimate.design.response
+        if not (response.is_transformed and self.model.can_undo):
+            return
+        fit, *ends = response.undo(
+            np.array([row[key] for key in ("fit", "conf_low", "conf_high", "pred_low", "pred_high")])
+        )
+        median, new = (" to ".join(map(self.f, sorted(own))) for own in (ends[:2], ends[2:]))
+        yield Text(
+            f"Those are values of {response.node.label}. With the transform undone, the predicted {response.column} is "
+            f"{self.f(fit)}. That is a median, not a mean. "
+            f"Its interval is {median}, and that of a new observation {new}."
+        )

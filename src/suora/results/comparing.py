@@ -27,7 +27,8 @@ def compare(*fits: Fit, names: Sequence[str] | None = None, common_rows: bool = 
     """
     from suora.inference import comparison
 
-    labels = _names(fits, names, [getattr(one, "formula", "") for one in fits])
+    _require_fits(fits, names)
+    labels = _told_apart(fits) if names is None else list(map(str, names))
     for one in fits:
         one._model.passes("compare()")
     if common_rows:
@@ -58,15 +59,25 @@ def table(
     from suora.render.document import Document
     from suora.render.paper import STARS, paper_table
 
-    headings = _names(fits, names, [f"({k})" for k in range(1, len(fits) + 1)])
+    _require_fits(fits, names)
+    headings = [f"({k})" for k in range(1, len(fits) + 1)] if names is None else list(map(str, names))
     cuts = STARS if stars is True else stars or ()
     hidden = [hide] if isinstance(hide, str) else hide
     return Document(paper_table([one._estimate for one in fits], headings, labels or {}, hidden, cuts, digits))
 
 
-def _names(fits: Sequence[Fit], names: Sequence[str] | None, defaults: list[str]) -> list[str]:
+def _require_fits(fits: Sequence[Fit], names: Sequence[str] | None) -> None:
     if not fits or not all(isinstance(one, Fit) for one in fits):
         raise ModelError("Pass the fits one by one, each the result of suora.fit without ", Option("by"), ".")
     if names is not None and len(names) != len(fits):
         raise SuoraError(f"There are {len(names)} names for {len(fits)} fits.")
-    return defaults if names is None else list(map(str, names))
+
+
+def _told_apart(fits: Sequence[Fit]) -> list[str]:
+    """The formulas, with the options that not all share, and numbered if even those are alike."""
+    options = [one._request.arguments() if one._request else [] for one in fits]
+    shared = set(options[0]).intersection(*options)
+    labels = [
+        ", ".join([one.formula, *(o for o in own if o not in shared)]) for one, own in zip(fits, options, strict=True)
+    ]
+    return [label if labels.count(label) == 1 else f"{label} ({k})" for k, label in enumerate(labels, 1)]

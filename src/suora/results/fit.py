@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from suora.arguments import PlotKind
 from suora.core.distributions import Alternative
 from suora.core.types import Vector
 from suora.data.inputs import is_path, is_table, open_data, wants_pandas
@@ -17,7 +18,8 @@ from suora.estimators.fitting import fit_model
 from suora.inference import statistics
 from suora.inference.coefficients import coefficient_table
 from suora.model.model import Model
-from suora.results.fitted import FilePath, Fitted
+from suora.results.answers import Answering
+from suora.results.fitted import FilePath
 from suora.results.request import Request
 
 if TYPE_CHECKING:
@@ -28,10 +30,6 @@ if TYPE_CHECKING:
     from suora.render.document import Document
     from suora.results.checks import Checks
 
-PlotKind: TypeAlias = Literal[
-    "fit", "residuals", "order", "qq", "scale", "influence", "partial", "coefficients", "diagnostics", "bland-altman"
-]
-
 
 def fit_request(request: Request) -> Fit:
     return Fit(request.fitted(fit_model), request, request.data.is_pandas)
@@ -40,7 +38,7 @@ def fit_request(request: Request) -> Fit:
 _OF_CALIBRATION = ("linearity", "constant_variance", "outliers", "influence")
 
 
-class Fit(Fitted):
+class Fit(Answering):
     """The result of `suora.fit`. It cannot be changed, and prints as a summary.
 
     Examples:
@@ -213,8 +211,10 @@ class Fit(Fitted):
         """
         return self._table(statistics.descriptives(self._model))
 
-    def anova(self, kind: Literal["overall", "sequential", "marginal"] = "overall") -> Table:
-        """The analysis of variance: of the model, of each term in turn, or of each after the others (type II).
+    def anova(self, kind: Literal["overall", "sequential", "marginal", "type3", "lack-of-fit"] = "overall") -> Table:
+        """The analysis of variance: of the model, of each term in turn, or of each after the others (type II or III).
+
+        `"lack-of-fit"` splits the residuals by the replicates.
 
         Examples:
             >>> health.anova()["source"].to_list()
@@ -222,10 +222,10 @@ class Fit(Fitted):
         """
         from suora.inference.anova import anova
 
-        return self._table(anova(self._estimate, kind))
+        return self._table(anova(self._model, kind))
 
     def hypothesis(self, *constraints: str, level: float = 0.95) -> Table:
-        """The F test of linear constraints. With one, the estimate is that of its terms, all moved to the left.
+        """The F test of constraints. With one, the estimate is that of its terms, all moved to the left.
 
         Examples:
             >>> health.hypothesis("Intercept + 9*steps = 25")["df"].item()
@@ -458,16 +458,33 @@ class Fit(Fitted):
         return solution
 
     def plot(
-        self, kind: PlotKind = "fit", ax: Axes | None = None, *, level: float = 0.95, residuals: bool = False
+        self,
+        kind: PlotKind = "fit",
+        ax: Axes | None = None,
+        *,
+        level: float = 0.95,
+        residuals: bool = False,
+        scale: Literal["original", "model"] | None = None,
+        of: str | None = None,
+        by: str | None = None,
+        at: Mapping[str, Any] | None = None,
+        terms: str | Sequence[str] | None = None,
     ) -> Figure:
-        """A Matplotlib figure. `residuals` draws them as segments on the plot of the fit.
+        """A Matplotlib figure.
+
+        | keyword | for | meaning |
+        |---|---|---|
+        | `residuals` | fit | draw them as segments |
+        | `scale` | fit, effect | `"model"` leaves transforms as they are; by default a log-log fit has log axes |
+        | `of`, `by`, `at` | effect | the variable across, the one with a line for each value, and those held fixed |
+        | `terms` | coefficients, partial | which to show |
 
         Examples:
             >>> health.plot("diagnostics").savefig(folder / "diagnostics.png")
         """
-        from suora.render.plots.figures import plot
+        from suora.render.plots.figures import PlotOptions, plot
 
-        return plot(self._diagnosis, kind, ax, level, residuals)
+        return plot(self._diagnosis, kind, ax, PlotOptions(level, residuals, scale, of, by, at, terms))
 
     def report(self, path: FilePath, *, level: float = 0.95, title: str | None = None) -> None:
         """Write one HTML file with the finding, the plots, the verdicts and the methods.

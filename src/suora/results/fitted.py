@@ -52,11 +52,19 @@ class Fitted:
         return self._model.notes
 
     def predict(
-        self, new: Any, level: float = 0.95, scale: Literal["original", "model"] = "original", weights: Any = None
+        self,
+        new: Any,
+        level: float = 0.95,
+        scale: Literal["original", "model"] = "original",
+        weights: Any = None,
+        *,
+        simultaneous: bool = False,
+        unseen: Literal["error", "nan"] = "error",
     ) -> Table:
         """Predictions for any table, or for bare values, with intervals for the mean and for a new observation.
 
-        With groups, each row goes by the model of its own.
+        With groups, each row goes by the model of its own. `simultaneous` intervals hold for all the rows at once.
+        `unseen` says what a level that was not fitted gives.
 
         Examples:
             >>> health.predict([6, 9])["extrapolated"].to_list()
@@ -64,7 +72,7 @@ class Fitted:
         """
         from suora.results.predicting import predict
 
-        return predict(self._model, new, level, scale, weights, self._pandas)
+        return predict(self._model, new, level, scale, weights, self._pandas, simultaneous=simultaneous, unseen=unseen)
 
     def _table(self, cells: Cells) -> Table:
         return to_table(cells, self._pandas)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from suora.data.source import Data
 from suora.data.tables import Cells, Table
 from suora.inference.new_rows import NewRows
+from suora.inference.variables import Names
 from suora.messages import Message, Option
 from suora.render.elements import Element, Heading, Text, notes
 from suora.render.export import records
@@ -38,19 +39,30 @@ def heading(result: Fitted) -> list[Element]:
     return [Text(equation(result._model.estimate), "strong")] if isinstance(result, Fit) else []
 
 
-def of_table(result: Fitted, table: Table, in_x: Sequence[str] = ()) -> Printout:
+def of_table(result: Fitted, table: Table, in_x: Sequence[str] = (), legend: str = "") -> Printout:
     """`in_x` are the columns that hold values of the predictor."""
-    return Printout([table.to_dict()], heading(result), notes(result.notes), dates=_dated(result, in_x))
+    return Printout(
+        [table.to_dict()], heading(result), notes([*[legend] * bool(legend), *result.notes]), dates=_dated(result, in_x)
+    )
 
 
 def _dated(result: Fitted, columns: Sequence[str]) -> Sequence[str]:
     return columns if result._model.design.date else ()
 
 
-def of_predictions(result: Fitted, data: Data, level: float, scale: str, weights: str | None) -> Printout:
-    rows = NewRows(result._model, data, level, scale, weights)
+def of_predictions(
+    result: Fitted,
+    data: Data,
+    level: float,
+    scale: str,
+    weights: str | None,
+    simultaneous: bool = False,
+    unseen: str = "error",
+) -> Printout:
+    rows = NewRows(result._model, data, level, scale, weights, simultaneous=simultaneous, unseen=unseen)
     centre = "median" if rows.predictor.undoes else "mean"
     legend = f"conf is the {percent(level)} interval for the {centre}, and pred the one for a new observation."
+    legend += " They hold for all the rows at once." * simultaneous
     tables = rows.tables(data.select(rows.wanted))
     return Printout(tables, heading(result), notes([legend, *result.notes]), hidden=("se_fit", "se_pred"))
 
@@ -95,3 +107,25 @@ def as_record(result: Fit | Fits, coefficients: Table, check: bool) -> dict[str,
         | content
         | {"anova": anova, "checks": checks, "notes": result.notes}
     )
+
+
+def of_effects(fit: Fit, of: Names, by: Names, at: Mapping[str, Any] | None, level: float) -> Printout:
+    legend = f"Each is the change in {fit._model.design.response.node.label}, averaged over the rows."
+    printout = of_table(fit, fit.effects(of, by, at, level), legend=f"{legend} A slope is per unit of its variable.")
+    return printout._replace(hidden=("statistic",))
+
+
+def of_means(
+    fit: Fit, of: Sequence[str], by: Names, at: Mapping[str, Any] | None, scale: Any, level: float
+) -> Printout:
+    legend = "Other numbers stand at their means, and the levels of other categories count equally."
+    return of_table(fit, fit.means(of, by, at, scale, level), legend=legend)
+
+
+def of_contrasts(
+    fit: Fit, of: str, by: Names, at: Mapping[str, Any] | None, against: Any, adjust: Any, level: float
+) -> Printout:
+    method = {"family": "Tukey" if against is None else "Dunnett", "bonferroni": "Bonferroni"}.get(adjust)
+    allowing = f"allow for all the comparisons, by {method}'s method" if method else "are not adjusted"
+    legend = f"Differences in {fit._model.design.response.node.label}. The p-values and intervals {allowing}."
+    return of_table(fit, fit.contrasts(of, by, at, against, adjust, level), legend=legend)

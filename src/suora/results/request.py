@@ -71,11 +71,14 @@ class Request:
             return self.spell(self, changes)
         return f"fit.refit({', '.join(_argument(name, value) for name, value in changes.items())})"
 
+    def arguments(self) -> list[str]:
+        return [_argument(name, value) for name, value in self.options.items()]
+
     def as_command(self) -> str:
         if self.spell:
             return self.spell(self, {})
         path, reading = self.origin or (None, {})
-        given = [_argument(name, value) for name, value in (self.options | reading).items()]
+        given = [*self.arguments(), *(_argument(name, value) for name, value in reading.items())]
         data = (
             "data"
             if path is None or hasattr(path, "read")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -12,7 +12,6 @@ from scipy import special
 
 from suora.core.products import cross
 from suora.core.types import Index, Matrix, Vector
-from suora.data.block import concatenate
 from suora.data.column import encode_keys
 from suora.data.progress import tracked
 from suora.errors import ModelError
@@ -64,8 +63,7 @@ class Resampling:
         """The unit of each row. Clusters are numbered as they first appear, so that any source gives the same draws."""
         if (column := self.cluster) is None:
             return np.arange(passes.estimate.n)
-        blocks = passes.each(lambda rows: replace(rows.used, columns={column: rows.used.columns[column]}))
-        codes = encode_keys(concatenate(list(blocks)).columns, [column]).codes
+        codes = encode_keys(passes.column(column).columns, [column]).codes
         _, first, which = np.unique(codes, return_index=True, return_inverse=True)
         if len(first) < 2:
             raise ModelError(f"Resampling needs at least two clusters, but {quoted(column)} has one value.")

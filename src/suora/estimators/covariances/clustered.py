@@ -44,7 +44,7 @@ def clustered(model: Model, kind: str | None) -> Model:
     if kind != "CR2" and sums.most_leverage * MANY_DF < 1:
         return _cr1(model, sums)
     if _is_too_slow(model, sums):
-        reason = f"With {len(model.estimate.terms):,} terms and so many rows, it is too slow to see whether few clusters carry a term."
+        reason = "With so many terms and rows, it is too slow to see whether few clusters carry a term."
         if kind == "CR2":
             raise ModelError(f"{reason} Pass ", Option("vcov", "CR1"), ".")
         return _cr1(model, sums, warning(f"{reason} The errors of any such term are too small."))

@@ -6,6 +6,7 @@ import io
 import os
 import textwrap
 from collections.abc import Mapping
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, ScalarFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, ScalarFormatter
+from matplotlib.transforms import Bbox
 
 from suora.core.types import Mask, Vector
 from suora.diagnostics.points import Variable
@@ -22,12 +24,15 @@ from suora.diagnostics.smoother import lowess
 from suora.errors import SuoraError
 from suora.output import replacing
 from suora.render.text import harmless
+from suora.wording import brief
 
 BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#7A828A", "#2B3036"
 PALETTE = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", INK, "#999933")
 """After Okabe and Ito, whose colours stay apart under colour blindness."""
 MARKERS = "os^Dv<>P"
 CROWD = 2000
+LETTER_WIDTH, LINE_HEIGHT = 0.025, 0.06
+"""Of a label, as shares of the smallest axes."""
 _DENSITY = LinearSegmentedColormap.from_list("density", ["#D5DCE2", "#4A5560"])
 
 
@@ -116,7 +121,8 @@ def scatter(ax: Axes, x: Vector, y: Vector, sampled: Mask | None = None, **style
     known = np.isfinite(x + y)
     x, y, sampled = x[known], y[known], known[known] if sampled is None else sampled[known]
     if len(x) > CROWD and np.ptp(x) and np.ptp(y):
-        counts, across, up = np.histogram2d(x[sampled], y[sampled], 60, ((x.min(), x.max()), (y.min(), y.max())))
+        edges = [_edges(x, ax.get_xscale()), _edges(y, ax.get_yscale())]
+        counts, across, up = np.histogram2d(x[sampled], y[sampled], edges)
         mesh = (
             ax.pcolormesh(
                 across, up, np.ma.masked_less(counts.T, 4), cmap=_DENSITY, norm="log", rasterized=True, zorder=0.5
@@ -135,6 +141,20 @@ def scatter(ax: Axes, x: Vector, y: Vector, sampled: Mask | None = None, **style
     ax.scatter(x, y, color="#4A5560", linewidths=0, zorder=2, **style)
 
 
+def _edges(values: Vector, scale: str) -> Vector:
+    return (np.geomspace if scale == "log" and values.min() > 0 else np.linspace)(values.min(), values.max(), 61)
+
+
+def make_logarithmic(ax: Axes, x: Vector, y: Vector) -> None:
+    """With plain numbers at the ticks."""
+    ax.set(xscale="log", yscale="log")
+    for axis, values in ((ax.xaxis, x), (ax.yaxis, y)):
+        decades = np.log10(values.max() / values.min())
+        axis.set_major_locator(LogLocator(subs=(1,) if decades > 2.5 else (1, 2, 5) if decades > 1 else range(1, 10)))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: brief(value)))
+        axis.set_minor_formatter(NullFormatter())
+
+
 def smooth(ax: Axes, x: Vector, y: Vector, sampled: Mask) -> None:
     draw_smoother(ax, *lowess(x[sampled], y[sampled]))
 
@@ -145,16 +165,20 @@ def draw_smoother(ax: Axes, grid: Vector, values: Vector) -> None:
 
 
 def name_rows(ax: Axes, x: Vector, y: Vector, labels: Mapping[int, str]) -> None:
-    for row, text in labels.items():
-        ax.annotate(
-            label(text, 18),
-            (x[row], y[row]),
-            parse_math=False,
-            xytext=(4, 2),
-            textcoords="offset points",
-            fontsize=7.5,
-            color=INK,
-        )
+    """Each name goes to the first free side of its point, and a name with no room is left out."""
+    ax.autoscale_view()
+    to_axes, taken = ax.transData + ax.transAxes.inverted(), list[Bbox]()
+    for row, name in labels.items():
+        text, (across, up) = label(name, 18), to_axes.transform((x[row], y[row]))
+        width, height = LETTER_WIDTH * min(len(text), 18), LINE_HEIGHT * len(text.splitlines())
+        for right, above in product((1, -1), repeat=2):
+            box = Bbox(np.sort([[across, up], [across + right * width, up + above * height]], axis=0))
+            if box.x1 < 1.05 and box.x0 > -0.02 and not box.count_overlaps(taken):
+                taken.append(box)
+                sides: Any = {"ha": "left" if right > 0 else "right", "va": "bottom" if above > 0 else "top"}
+                offset: Any = {"xytext": (3 * right, above), "textcoords": "offset points"}
+                ax.annotate(text, (x[row], y[row]), parse_math=False, fontsize=7.5, color=INK, **sides, **offset)
+                break
 
 
 def legend(ax: Axes, title: str | None = None) -> None:

@@ -4,77 +4,100 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import cast
+from typing import Any, NamedTuple, cast, get_args
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from suora.arguments import require_choice, require_level
+from suora.arguments import PlotKind, require_choice, require_level
 from suora.diagnostics.diagnosis import Diagnosis
 from suora.diagnostics.points import Points, Variable
-from suora.errors import DataError, ModelError
+from suora.errors import DataError, ModelError, SuoraError
+from suora.inference.profiles import partner, profile
+from suora.inference.variables import Names, Variables
+from suora.messages import Option
+from suora.model.estimate import Estimate
+from suora.model.model import Model
 from suora.render.plots import residuals, terms
 from suora.render.plots.agreement import draw_agreement
-from suora.render.plots.canvas import BLUE, dress, label, new_figure, panels, place, scatter
-from suora.render.plots.fit import draw_fit
+from suora.render.plots.canvas import BLUE, dress, label, make_logarithmic, new_figure, panels, place, scatter
+from suora.render.plots.effects import draw_effect
+from suora.render.plots.fit import draw_fit, has_curve
+from suora.wording import listing, quoted
 
-KINDS = (
-    "fit",
-    "residuals",
-    "order",
-    "qq",
-    "scale",
-    "influence",
-    "partial",
-    "coefficients",
-    "diagnostics",
-    "bland-altman",
-)
 MOST_PANELS = 12
 Drawing = Callable[[Axes], None]
 
 
-def plot(
-    diagnosis: Diagnosis, kind: str, ax: Axes | None = None, level: float = 0.95, segments: bool = False
-) -> Figure:
+class PlotOptions(NamedTuple):
+    """The options of a plot."""
+
+    level: float = 0.95
+    residuals: bool = False
+    scale: str | None = None
+    of: str | None = None
+    by: str | None = None
+    at: Mapping[str, Any] | None = None
+    terms: Names = None
+
+
+NO_OPTIONS = PlotOptions()
+_TAKERS = {"scale": ("fit", "effect"), "terms": ("coefficients", "partial")} | dict.fromkeys(
+    ("of", "by", "at"), ("effect",)
+)
+
+
+def plot(diagnosis: Diagnosis, kind: str, ax: Axes | None = None, options: PlotOptions = NO_OPTIONS) -> Figure:
     """On one given axes, a kind of several panels shows its first."""
-    require_choice("kind", kind, KINDS)
-    require_level(level)
-    model, found = diagnosis.model, drawings(diagnosis, kind, level, segments)
+    _require_suited(kind, options)
+    found = drawings(diagnosis, kind, options)
     if ax is not None:
         if kind == "diagnostics":
             raise ModelError("The panel has several plots, so it cannot go on one axes.")
         found[0](ax)
         return cast("Figure", ax.get_figure(root=True))
-    figure, axes = panels(len(found), 2 if len(found) in (2, 4) else 3)
-    if kind in ("fit", "coefficients", "bland-altman"):
-        figure.set_size_inches(
-            7.2,
-            4.4 if kind != "coefficients" else 1.3 + 0.3 * len(terms.shown_columns(model.estimate, terms.MOST_TERMS)),
-        )
+    size = (4.3, 3.1) if kind == "effect" else (3.5, 2.9)
+    figure, axes = panels(len(found), 2 if len(found) in (2, 4) or kind == "effect" else 3, size)
     for draw, own in zip(found, axes, strict=True):
         draw(own)
+    if kind in ("fit", "coefficients", "bland-altman"):
+        figure.set_size_inches(7.2, 1.3 + 0.3 * len(axes[0].get_yticks()) if axes[0].yaxis_inverted() else 4.4)
     return figure
 
 
-def drawings(diagnosis: Diagnosis, kind: str, level: float = 0.95, segments: bool = False) -> list[Drawing]:
+def _require_suited(kind: str, options: PlotOptions) -> None:
+    require_choice("kind", kind, get_args(PlotKind))
+    require_level(options.level)
+    if options.scale is not None:
+        require_choice("scale", options.scale, ("original", "model"))
+    for name, kinds in _TAKERS.items():
+        if getattr(options, name) is not None and kind not in kinds:
+            raise SuoraError(Option(name), f" goes with the plot {listing(list(map(quoted, kinds)), last='or')}.")
+
+
+def drawings(diagnosis: Diagnosis, kind: str, options: PlotOptions = NO_OPTIONS) -> list[Drawing]:
     model = diagnosis.model
     if kind == "coefficients":
-        return [partial(terms.draw_coefficients, estimate=model.estimate, level=level)]
+        return [_coefficients(model.estimate, options)]
     model.passes("This plot")
-    points = diagnosis.points
+    if kind == "effect":
+        return _effects(model, options)
     if kind == "fit":
-        return [partial(draw_fit, points=points, level=level, residuals=segments)]
+        points = Points(model, diagnosis.survey, "model") if options.scale == "model" else diagnosis.points
+        return [partial(_fit, points=points, options=options)]
+    points = diagnosis.points
     if kind == "bland-altman":
-        return [partial(draw_agreement, points=points, level=level)]
-    if kind in ("qq", "scale", "influence", "diagnostics") and not points.survey.scale.sigma > 0:
-        raise ModelError("This fit has no scatter, so there are no standardised residuals to plot.")
+        return [partial(draw_agreement, points=points, level=options.level)]
     if kind == "partial":
-        return [
-            partial(terms.draw_partial, points=points, column=j)
-            for j in terms.shown_columns(model.estimate, MOST_PANELS)
-        ]
+        columns = terms.shown_columns(model.estimate, MOST_PANELS, options.terms)[: 3 * MOST_PANELS]
+        return [partial(terms.draw_partial, points=points, column=j) for j in columns]
+    return _of_residuals(points, kind, options.level)
+
+
+def _of_residuals(points: Points, kind: str, level: float) -> list[Drawing]:
+    if kind not in ("residuals", "order") and not points.survey.scale.sigma > 0:
+        raise ModelError("This fit has no scatter, so there are no standardised residuals to plot.")
     if kind == "residuals":
         axes = [None, *points.numbers, *points.categories][:MOST_PANELS]
         return [partial(residuals.draw_residuals, points=points, against=against) for against in axes]
@@ -84,10 +107,39 @@ def drawings(diagnosis: Diagnosis, kind: str, level: float = 0.95, segments: boo
         "scale": residuals.draw_scale,
         "influence": residuals.draw_influence,
     }
-    if kind in single:
-        return [partial(single[kind], points=points)]
+    if kind != "diagnostics":
+        return [partial(single.get(kind, residuals.draw_histogram), points=points)]
     panel = (residuals.draw_residuals, *single.values())
     return [partial(_small_fit, points=points, level=level), *(partial(draw, points=points) for draw in panel)]
+
+
+def _fit(ax: Axes, points: Points, options: PlotOptions) -> None:
+    if options.scale is None and points.is_power_law and has_curve(points):
+        make_logarithmic(ax, points.abscissa.values, points.response.values)
+    draw_fit(ax, points, options.level, options.residuals)
+
+
+def _coefficients(estimate: Estimate, options: PlotOptions) -> Drawing:
+    columns = terms.shown_columns(estimate, terms.MOST_TERMS, options.terms)
+    if options.terms and (course := terms.course_of(estimate, columns)):
+        return partial(terms.draw_course, estimate=estimate, columns=columns, course=course, level=options.level)
+    return partial(
+        terms.draw_coefficients, estimate=estimate, columns=columns[: 4 * terms.MOST_TERMS], level=options.level
+    )
+
+
+def _effects(model: Model, options: PlotOptions) -> list[Drawing]:
+    """Unless one is named, a panel for each variable, by any that it interacts with."""
+    variables, scale = Variables(model.design, options.at), options.scale or "original"
+    held = {*variables.held_levels, *variables.held_numbers, *variables.find_all(options.by)}
+    names = [options.of] if options.of else [name for name in variables.names if name not in held][:MOST_PANELS]
+    if not names:
+        raise ModelError("The model has no variable whose effect could be drawn.")
+    others = (
+        options.by or (None if options.of or partner(model, name) in held else partner(model, name)) for name in names
+    )
+    profiles = (profile(model, of, by, options.at, scale, options.level) for of, by in zip(names, others, strict=True))
+    return [partial(draw_effect, profile=own, model=model, scale=scale, level=options.level) for own in profiles]
 
 
 def _small_fit(ax: Axes, points: Points, level: float, title: str = "Fit") -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -32,11 +33,10 @@ from suora.wording import percent
 
 def draw_fit(ax: Axes, points: Points, level: float = 0.95, residuals: bool = False, keyed: bool = True) -> None:
     numbers, groups, y = points.numbers, points.groups, points.response
-    title = textwrap.fill(equation(points.model.estimate, 4), 70, max_lines=2)
-    if len(numbers) == 1 and len(groups) <= 1 and all(len(group.levels) <= len(PALETTE) for group in groups):
-        x = place(numbers[0])
+    if has_curve(points):
+        x = place(points.abscissa)
         (_lines_by_level if groups else _line)(ax, points, level)
-        dress(ax, numbers[0], y.name)
+        dress(ax, points.abscissa, y.name)
     elif len(groups) == 1 and not numbers:
         x = place(groups[0])
         _means(ax, points, level)
@@ -50,22 +50,18 @@ def draw_fit(ax: Axes, points: Points, level: float = 0.95, residuals: bool = Fa
     if residuals:
         ax.vlines(x, points.fitted, y.values, color=GREY, linewidth=0.7, zorder=1, label="Residuals")
     if (marked := points.downweighted).any():
-        size = 60 if marked.sum() < 50 else 12
-        ax.scatter(
-            x[marked],
-            y.values[marked],
-            size,
-            facecolors="none",
-            edgecolors=ORANGE,
-            linewidths=0.9,
-            label="Down-weighted",
-            zorder=4,
-        )
+        ring = {"facecolors": "none", "edgecolors": ORANGE, "linewidths": 0.9, "label": "Down-weighted", "zorder": 4}
+        ax.scatter(x[marked], y.values[marked], 60 if marked.sum() < 50 else 12, **cast("Any", ring))
     if keyed:
+        title = textwrap.fill(equation(points.model.estimate, 4), 70, max_lines=2)
         ax.set_title(f"{title}\n{_caption(points)}", parse_math=False, loc="left", fontsize=9.5)
-        legend(
-            ax, groups[0].name if len(groups) == len(numbers) == 1 and len(groups[0].levels) <= len(PALETTE) else None
-        )
+        legend(ax, groups[0].name if groups and has_curve(points) else None)
+
+
+def has_curve(points: Points) -> bool:
+    """Whether the model can be drawn whole along one variable."""
+    groups = points.groups
+    return len(points.numbers) == 1 and len(groups) <= 1 and all(len(group.levels) <= len(PALETTE) for group in groups)
 
 
 def _caption(points: Points) -> str:
@@ -88,7 +84,7 @@ def _band(ax: Axes, x: Vector, curve: dict[str, Vector], ends: str, colour: str,
 
 
 def _line(ax: Axes, points: Points, level: float) -> None:
-    variable, y, curve = points.numbers[0], points.response.values, points.curve(level, 0)
+    variable, y, curve = points.abscissa, points.response.values, points.curve(level, 0)
     x, grid = place(variable), place(variable, curve["x"])
     scatter(ax, x, y, points.survey.sampled)
     ax.plot(grid, curve["fit"], color=BLUE, linewidth=1.8, label="Fit", zorder=3)
@@ -111,12 +107,12 @@ def _line(ax: Axes, points: Points, level: float) -> None:
 def _keep_in_view(ax: Axes, y: Vector) -> None:
     """A band that explodes when a transform is undone must not flatten the data."""
     low, high = ax.get_ylim()
-    if room := np.ptp(y):
+    if (room := np.ptp(y)) and ax.get_yscale() == "linear":
         ax.set_ylim(max(low, y.min() - 0.75 * room), min(high, y.max() + 0.75 * room))
 
 
 def _lines_by_level(ax: Axes, points: Points, level: float) -> None:
-    variable, group, y = points.numbers[0], points.groups[0], points.response.values
+    variable, group, y = points.abscissa, points.groups[0], points.response.values
     for code, (name, colour, marker) in enumerate(zip(group.levels, PALETTE, MARKERS, strict=False)):
         if len(rows := np.flatnonzero(group.values == code)):
             curve = points.curve(level, int(rows[0]))

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from statistics import NormalDist
+
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from suora.diagnostics.influence import cooks_contour
 from suora.diagnostics.points import Points, Variable
@@ -74,3 +77,21 @@ def draw_influence(ax: Axes, points: Points) -> None:
         bound = cooks_contour(cut, grid, points.survey.scale.rank)
         ax.plot(grid, bound, grid, -bound, color=ORANGE, linewidth=0.9, linestyle=style)
     dress(ax, "Leverage", "Standardised residual", "Influence (Cook's 0.5 and 1 dashed)")
+
+
+def draw_histogram(ax: Axes, points: Points) -> None:
+    std = points.measures["std_residual"][points.survey.sampled]
+    std = std[np.isfinite(std)]
+    width = 1 if len(std) < 40 else 0.5 if len(std) < 1000 else 0.25
+    width = max(width, np.ptp(std) / 80)
+    edges = width * np.arange(np.floor(std.min() / width), np.ceil(std.max() / width) + 1)
+    ax.hist(std, edges.tolist(), color=BLUE, alpha=0.45, edgecolor="white")
+    grid = np.linspace(min(edges[0], -3), max(edges[-1], 3), 300)
+    ax.plot(grid, [len(std) * width * NormalDist().pdf(z) for z in grid], color=ORANGE, linewidth=1.4)
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    dress(
+        ax,
+        "Standardised residual",
+        "Rows" if points.survey.is_complete else "Rows of a sample",
+        "Residuals, with the normal curve",
+    )

@@ -1,0 +1,136 @@
+"""The commands that ask what a model says."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import Annotated, Any, cast
+
+from typer import Option
+
+from suora.cli.app import command
+from suora.cli.options import (
+    FileArgument,
+    FormulaArgument,
+    Held,
+    Level,
+    ModelFlags,
+    OutputFlags,
+    ReaderFlags,
+    Scale,
+    Within,
+    assignments,
+)
+
+Sums = StrEnum("Sums", ["overall", "sequential", "marginal", "type3", "lack-of-fit"])
+Adjustment = StrEnum("Adjustment", ["family", "bonferroni", "none"])
+
+
+@command("houses.csv 'log(price) ~ area * district' --of area --within district")
+def effects(
+    file: FileArgument,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
+    writing: OutputFlags,
+    formula: FormulaArgument = None,
+    of: Annotated[list[str] | None, Option(help="A variable; by default all. May be repeated.")] = None,
+    within: Within = None,
+    at: Held = None,
+    level: Level = 0.95,
+) -> None:
+    """Give the change in y per unit of each variable, through all its terms."""
+    from suora.cli.loading import fit_one
+    from suora.cli.writing import Writer
+    from suora.results.printouts import of_effects
+
+    writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
+    writer.table(of_effects(fit, of, within, dict(assignments(at, "--at")), level))
+
+
+@command("houses.csv 'log(price) ~ area * district' --of district --at area=100")
+def means(
+    file: FileArgument,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
+    writing: OutputFlags,
+    formula: FormulaArgument = None,
+    *,
+    of: Annotated[list[str], Option(help="The category. May be repeated.")],
+    within: Within = None,
+    at: Held = None,
+    scale: Annotated[Scale, Option(help="Whether a transform of the response is undone.")] = Scale.original,
+    level: Level = 0.95,
+) -> None:
+    """Give the adjusted mean of each level of a category."""
+    from suora.cli.loading import fit_one
+    from suora.cli.writing import Writer
+    from suora.results.printouts import of_means
+
+    writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
+    writer.table(of_means(fit, of, within, dict(assignments(at, "--at")), scale.value, level))
+
+
+@command(
+    "houses.csv 'log(price) ~ area * district' --of district",
+    "houses.csv 'log(price) ~ area * district' --of district --against east",
+)
+def contrasts(
+    file: FileArgument,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
+    writing: OutputFlags,
+    formula: FormulaArgument = None,
+    *,
+    of: Annotated[str, Option(help="The category.")],
+    within: Within = None,
+    at: Held = None,
+    against: Annotated[str | None, Option(metavar="LEVEL", help="Compare each level with this one only.")] = None,
+    adjust: Annotated[
+        Adjustment, Option(help="family is Tukey's method, or Dunnett's with --against.")
+    ] = Adjustment.family,
+    level: Level = 0.95,
+) -> None:
+    """Compare the levels of a category, pair by pair."""
+    from suora.cli.loading import fit_one
+    from suora.cli.writing import Writer
+    from suora.results.printouts import of_contrasts
+
+    writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
+    writer.table(of_contrasts(fit, of, within, dict(assignments(at, "--at")), against, adjust.value, level))
+
+
+@command("houses.csv 'log(price) ~ area * district'", "standards.csv --kind lack-of-fit")
+def anova(
+    file: FileArgument,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
+    writing: OutputFlags,
+    formula: FormulaArgument = None,
+    kind: Annotated[Sums, Option(help="marginal is type II, and sequential type I.")] = Sums.marginal,
+) -> None:
+    """Test each term by the analysis of variance."""
+    from suora.cli.loading import fit_one
+    from suora.cli.writing import Writer
+    from suora.results.printouts import of_table
+
+    writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
+    writer.table(of_table(fit, fit.anova(cast("Any", kind.value))))
+
+
+@command("houses.csv 'price ~ area + district' --test 'district[east] = district[north]'")
+def hypothesis(
+    file: FileArgument,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
+    writing: OutputFlags,
+    formula: FormulaArgument = None,
+    *,
+    test: Annotated[list[str], Option(metavar="CONSTRAINT", help="Such as 'x = 2*z'. Several are tested together.")],
+    level: Level = 0.95,
+) -> None:
+    """Test constraints on the coefficients, or estimate a function of them."""
+    from suora.cli.loading import fit_one
+    from suora.cli.writing import Writer
+    from suora.results.printouts import of_table
+
+    writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
+    writer.table(of_table(fit, fit.hypothesis(*test, level=level)))

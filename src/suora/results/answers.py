@@ -1,0 +1,104 @@
+"""What a fitted model says of its variables, and how it does beside smaller ones and on other rows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from suora.data.tables import Cells, Table, one_row
+from suora.errors import warn
+from suora.results.fitted import Fitted
+
+
+class Answering(Fitted):
+    __slots__ = ()
+
+    def effects(
+        self,
+        of: str | Sequence[str] | None = None,
+        by: str | Sequence[str] | None = None,
+        at: Mapping[str, Any] | None = None,
+        level: float = 0.95,
+    ) -> Table:
+        """The change in the response per unit of each variable, through all its terms, averaged over the rows.
+
+        `by` averages within the levels of categories, and `at` fixes variables in all rows.
+
+        Examples:
+            >>> health.refit("bmi ~ steps + steps^2").effects(at={"steps": 9})["contrast"].to_list()
+            ['slope']
+        """
+        from suora.inference.effects import effects
+
+        return self._answer(effects(self._model, of, by, at, level))
+
+    def means(
+        self,
+        of: str | Sequence[str],
+        by: str | Sequence[str] | None = None,
+        at: Mapping[str, Any] | None = None,
+        scale: Literal["original", "model"] = "original",
+        level: float = 0.95,
+    ) -> Table:
+        """The mean of each level, with numeric variables at their means and other levels weighted equally.
+
+        Examples:
+            >>> suora.fit("price ~ area + district", "examples/houses.csv").means("district").height
+            3
+        """
+        from suora.inference.margins import means
+
+        return self._answer(means(self._model, of, by, at, scale, level))
+
+    def contrasts(
+        self,
+        of: str,
+        by: str | Sequence[str] | None = None,
+        at: Mapping[str, Any] | None = None,
+        against: Any = None,
+        adjust: Literal["family", "bonferroni", "none"] = "family",
+        level: float = 0.95,
+    ) -> Table:
+        """The differences between those means, on the model's scale: by Tukey, or `against` one level by Dunnett.
+
+        Examples:
+            >>> suora.fit("price ~ area + district", "examples/houses.csv").contrasts("district")["contrast"][0]
+            'east - centre'
+        """
+        from suora.inference.margins import contrasts
+
+        return self._answer(contrasts(self._model, of, by, at, against, adjust, level))
+
+    def subsets(self, keep: str | Sequence[str] = (), best: int = 1) -> Table:
+        """The best models for each number of terms. It warns that the p-values of such a model are too small.
+
+        Examples:
+            >>> import warnings; warnings.simplefilter("ignore", suora.SuoraWarning)
+            >>> suora.fit("price ~ area + rooms + district", "examples/houses.csv").subsets()["formula"][0]
+            'price ~ area'
+        """
+        from suora.inference.selection import subsets
+
+        found = subsets(self._model, keep, best)
+        warn("After a search, a model's p-values are too small and its intervals too narrow. Judge it on new rows.")
+        return self._table(found)
+
+    def validate(self, new: Any = None, folds: int | str = 10, seed: int = 0, level: float = 0.95) -> Table:
+        """The errors of prediction for new rows, or else by cross-validation. `folds` may name a column.
+
+        Examples:
+            >>> health.validate().columns
+            ['n', 'rmse', 'mae', 'r2', 'coverage']
+        """
+        from suora.results.validating import by_folds, on_new_rows
+
+        model = self._model
+        misses = by_folds(model, self._request, folds, seed, level) if new is None else on_new_rows(model, new, level)
+        return self._table(one_row(misses.row()))
+
+    def _answer(self, cells: Cells) -> Table:
+        if np.isnan(cells["estimate"]).any():
+            warn("Some of these cannot be estimated: they need a combination or a slope that the rows do not give.")
+        return self._table(cells)
