@@ -58,7 +58,25 @@ def stability(random):
     return {"month": month, "assay": (100.4 - 0.22 * month + random.normal(0, 0.45, 14)).round(1)}
 
 
+def stores(random):
+    """Monthly sales of 60 stores. Those that were treated opened on Sundays from month 7, which adds 8%."""
+    store, month = np.divmod(np.arange(60 * 12), 12)
+    treated, after = store % 5 < 2, month >= 6
+    drift = random.normal(0, 0.025, (60, 12)).cumsum(axis=1).ravel()
+    level = random.normal(5, 0.4, 60)[store] + 0.3 * treated + random.normal(0, 0.08, 12)[month] + drift
+    sales = np.exp(level + np.log(1.08) * treated * after + random.normal(0, 0.03, len(store)))
+    return {"store": store + 1, "month": month + 1, "treated": 1 * treated, "after": 1 * after, "sales": sales.round(1)}
+
+
+def wages(random):
+    """A year of school adds 6% to the wage. Unseen ability raises both, and the distance to a college only school."""
+    ability, distance, experience = random.normal(size=500), random.uniform(0, 60, 500), random.integers(0, 30, 500)
+    school = np.round(14 - 0.06 * distance + 1.2 * ability + random.normal(0, 1, 500)).astype(int)
+    wage = np.exp(1.8 + 0.06 * school + 0.012 * experience + 0.2 * ability + random.normal(0, 0.15, 500))
+    return {"distance": distance.round(), "experience": experience, "school": school, "wage": wage.round(2)}
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
-    for seed, simulate in enumerate((health, cars, houses, standards, samples, stability), 1):
+    for seed, simulate in enumerate((health, cars, houses, standards, samples, stability, stores, wages), 1):
         pl.DataFrame(simulate(np.random.default_rng(seed))).write_csv(folder / f"{simulate.__name__}.csv")

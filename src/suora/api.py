@@ -37,6 +37,7 @@ class FitOptions(ReadOptions, total=False):
     vcov: Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "CR1", "CR2", "bootstrap"] | None
     lags: int | None
     time: Any
+    panel: Any
     draws: int | None
     seed: int | None
     cluster: Any
@@ -113,6 +114,7 @@ def fit(
     | `exclude`, `exclude_lines` | rows to leave out, by position from 0 or by line of the file |
     | `vcov`, `cluster` | errors that hold without equal spread or independence |
     | `time`, `lags`; `draws`, `seed` | for HAC errors; for the bootstrap |
+    | `time`, `panel` | the periods and the units of `lag()` and `diff()` |
     | `method` | another estimator, which may have settings of its own, such as `q` |
     | `label` | a column that names the rows in verdicts, plots and tables |
     | `by` | one fit for each group of one or more columns |

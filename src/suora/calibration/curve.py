@@ -23,6 +23,7 @@ class Curve:
         self, model: Model, what: str, weights: Any = None, columns: tuple[str, ...] = (), held: Block | None = None
     ) -> None:
         """`columns` come with the readings, for the weights to use. `held` has one value of each other variable."""
+        model.estimate.require_plain(what)
         design, self._held = model.design, held
         name = design.ranged[0] if held else design.sole_variable
         if name is None or (model.design.factors and not held):

@@ -134,3 +134,37 @@ def hypothesis(
 
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
     writer.table(of_table(fit, fit.hypothesis(*test, level=level)))
+
+
+@command("wages.csv 'log(wage) ~ experience | school ~ distance'")
+def first_stage(
+    file: FileArgument,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
+    writing: OutputFlags,
+    formula: FormulaArgument = None,
+) -> None:
+    """Test how strong the instruments are."""
+    from suora.cli.loading import fit_one
+    from suora.cli.writing import Writer
+    from suora.results.printouts import of_table
+
+    writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
+    writer.table(of_table(fit, fit.first_stage()))
+
+
+@command("stores.csv 'log(sales) ~ treated:after | store + month' -o effects.csv")
+def absorbed(
+    file: FileArgument,
+    modelling: ModelFlags,
+    reader: ReaderFlags,
+    writing: OutputFlags,
+    formula: FormulaArgument = None,
+) -> None:
+    """List the effect of each absorbed level."""
+    from suora.cli.loading import fit_one
+    from suora.cli.writing import Writer
+    from suora.results.printouts import of_table
+
+    writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
+    writer.table(of_table(fit, fit.absorbed()))

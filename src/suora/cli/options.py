@@ -76,6 +76,7 @@ class ModelFlags(FlagGroup):
     ] = None
     lags: Annotated[int | None, Option(help="For Newey-West errors with so many lags.")] = None
     time: Annotated[str | None, Option(help="The column that puts the rows in order of time.")] = None
+    panel: Annotated[str | None, Option(help="The column of the units within which lags are taken.")] = None
     draws: Annotated[int | None, Option(help="How many draws the bootstrap takes; by default 2000.")] = None
     seed: Annotated[int | None, Option(help="The seed of the bootstrap; by default 0.")] = None
     cluster: Annotated[list[str] | None, Option(help="Cluster the errors by this column. May be given twice.")] = None

@@ -75,6 +75,14 @@ class Coding:
     def response(self) -> int:
         return len(self.parts[0].vectors) - 1
 
+    @classmethod
+    def plain(cls, width: int, intercept: bool) -> Coding:
+        """With a vector for each column."""
+        vector = np.arange(not intercept, width + 2 - intercept)
+        anchor = np.zeros(len(vector), np.intp) if intercept else np.arange(len(vector))
+        no_levels = np.empty((len(vector), 0), np.intp)
+        return cls((Part((), tuple(range(vector[-1] + 1))),), 0 * vector, vector, no_levels, anchor, intercept)
+
 
 def per_row(values: PerGroup, columns: Columns) -> Any:
     """A model's value for each row: the one there is, or that of the row's group."""

@@ -107,7 +107,8 @@ class SubsetSearch:
         overlap = branches.inverse * signed[:, None] * signed[:, :, None]
         shrunk = alone / np.einsum("bij->bi", np.maximum(overlap, 0, out=overlap))
         dearest = np.sort(np.maximum.reduceat(alone, starts, axis=1), axis=1)
-        return np.maximum(dearest, np.sort(np.add.reduceat(shrunk, starts, axis=1), axis=1).cumsum(axis=1) * (1 - 1e-9))
+        summed = np.sort(np.add.reduceat(shrunk, starts, axis=1), axis=1).cumsum(axis=1)
+        return np.asarray(np.maximum(dearest, summed * (1 - 1e-9)))
 
     def _record(self, leaves: Branches) -> None:
         for k in self._likeliest(leaves):

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from suora.core.forking import require_polars
-from suora.data.block import Block
+from suora.data.block import Block, concatenate
 from suora.data.column import Column, Kind, kind_of, to_column
 from suora.data.source import Data, Source, Wanted
 from suora.errors import DataError
+from suora.limits import VALUES_IN_MEMORY
 from suora.messages import Message
 from suora.wording import quoted
 
@@ -32,6 +34,14 @@ class MemorySource(Source):
             self.whole, self.size = blocks[0], blocks[0].size
         else:
             self.size = sum(block.size for block in blocks)
+
+    @classmethod
+    def like(cls, source: Source, block: Block, kinds: tuple[Kind, ...], notes: Sequence[Message]) -> MemorySource:
+        """All rows of another source, with other columns."""
+        copy = cls([block], kinds, notes, source.is_frozen or not source.in_memory)
+        copy.index, copy.paths, copy.doubts, copy.units = source.index, source.paths, source.doubts, source.units
+        copy.has_utc_times = source.has_utc_times
+        return copy
 
     def blocks(self) -> Iterator[Block]:
         if not self.is_frozen:
@@ -94,6 +104,31 @@ def snapshot(source: Source) -> MemorySource:
     copy = MemorySource(blocks, source.kinds, source.notes)
     copy.index, copy.paths = source.index, source.paths
     return copy
+
+
+def all_rows(source: Source, purpose: str) -> Block:
+    """As one block. A stream is refused as soon as it is known to be too large."""
+    if source.whole:
+        return next(source.blocks())
+    source.number_rows()
+    return concatenate(source.reduce(partial(_Held.of, purpose)).blocks)
+
+
+@dataclass
+class _Held:
+    purpose: str
+    blocks: list[Block]
+    values: int
+
+    @classmethod
+    def of(cls, purpose: str, block: Block) -> _Held:
+        return cls(purpose, [block], block.size * len(block.columns))
+
+    def __add__(self, other: _Held) -> _Held:
+        if (values := self.values + other.values) > VALUES_IN_MEMORY:
+            limit = f"{self.purpose} hold the rows in memory, and take up to {VALUES_IN_MEMORY:,} values from a stream."
+            raise DataError(f"{limit} If there is room, read the table into memory first.")
+        return _Held(self.purpose, self.blocks + other.blocks, values)
 
 
 def _own(column: Column) -> Column:

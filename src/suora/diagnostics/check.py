@@ -8,6 +8,7 @@ from typing import Literal
 from suora.diagnostics.study import Remedy
 
 CHECK_NAMES = ("linearity", "constant_variance", "normality", "independence", "outliers", "influence", "collinearity")
+OF_INSTRUMENTS = "instruments"
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ LARGE_VIF = 10
 
 
 def vif_table(estimate: Estimate) -> Cells:
-    if not estimate.intercept:
+    if not estimate.is_centred:
         raise ModelError("Variance inflation is measured about the means, so vif() needs a model with an intercept.")
     names = estimate.design.schema.term_names
     return {"term": list(names), "vif": inflation(estimate, range(len(names)))}
@@ -27,7 +27,7 @@ def inflation(estimate: Estimate, terms: Sequence[int]) -> Vector:
     """Of each of these terms, by the others among them. A term with an aliased column has no bound to it."""
     schema = estimate.design.schema
     chosen = np.isin(schema.term, terms) & ~estimate.aliased
-    centred = estimate.condensed[1:, :-1][:, chosen]
+    centred = estimate.condensed[int(estimate.intercept) :, :-1][:, chosen]
     root = np.linalg.inv(np.linalg.qr(centred, mode="r"))
     inflations = []
     for term in terms:
@@ -47,7 +47,7 @@ def collinearity(estimate: Estimate) -> Check:
     schema = estimate.design.schema
     firsts = {term[0].variables: k for k, term in reversed(list(enumerate(schema.terms))) if len(term) == 1}
     terms = sorted(k for k in firsts.values() if (schema.term == k).any())
-    if len(terms) < 2 or not estimate.intercept:
+    if len(terms) < 2 or not estimate.is_centred:
         reason = "There is only one predictor." if len(terms) < 2 else "It is measured in models with an intercept."
         return Check("collinearity", "not applicable", reason)
     vifs = inflation(estimate, terms) ** (1 / np.bincount(schema.term + 1)[np.array(terms) + 1])

@@ -9,6 +9,7 @@ import numpy as np
 
 from suora.core.types import Vector
 from suora.data.tables import Cells, among_all
+from suora.errors import ModelError
 from suora.model.estimate import Estimate
 from suora.model.model import Model
 from suora.model.rows import Rows
@@ -61,6 +62,8 @@ class Yardstick(NamedTuple):
 def influence(model: Model, dfbetas: bool, lines: bool = False) -> Iterator[Cells]:
     """Block by block, a row for each row of the data."""
     model.estimate.require_least_squares("influence()")
+    if not model.estimate.has_leverages:
+        raise ModelError("influence() needs each row's leverage, which is known with one absorbed factor at most.")
     passes = model.passes("influence()")
     scale, root = Yardstick.of(model.estimate), model.estimate.coefficients.directions
     with np.errstate(invalid="ignore"):

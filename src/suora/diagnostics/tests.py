@@ -32,8 +32,13 @@ TEST_NAMES = (
 
 
 def residual_tests(model: Model) -> Cells:
-    model.estimate.require_least_squares("tests()")
     model.passes("tests()")
+    if model.stand_in and model.stand_in.tests:
+        found = model.stand_in.tests()
+        statistics, p_values = np.array(list(found.values()), float).T
+        return {"test": list(found), "statistic": statistics, "p_value": p_values}
+    model.estimate.require_least_squares("tests()")
+    model.estimate.require_plain("tests()")
     with np.errstate(all="ignore"), serial_blas():
         outcomes = (
             _outcomes(model)

@@ -13,8 +13,10 @@ from suora.diagnostics.case import Case
 from suora.diagnostics.check import CHECK_NAMES, Check
 from suora.diagnostics.collinearity import collinearity
 from suora.diagnostics.diagnosis import Diagnosis
+from suora.diagnostics.of_instruments import instruments
 from suora.diagnostics.of_patterns import PatternVerdicts
 from suora.diagnostics.of_rows import RowVerdicts
+from suora.diagnostics.of_stand_in import StandInVerdicts
 from suora.diagnostics.signs import CheckName, Repair
 from suora.diagnostics.study import Remedy
 from suora.errors import ModelError
@@ -37,6 +39,8 @@ def verdicts(diagnosis: Diagnosis, command: Callable[[Remedy], str]) -> Verdicts
     with serial_blas(), np.errstate(all="ignore"):
         checks, repairs = _judged(diagnosis)
     checks.append(collinearity(diagnosis.model.estimate))
+    if diagnosis.model.estimate.stages:
+        checks.insert(0, instruments(diagnosis.model))
     return Verdicts(
         [replace(check, command=command(check.remedy)) if check.remedy else check for check in checks], repairs
     )
@@ -46,6 +50,8 @@ def _judged(diagnosis: Diagnosis) -> Verdicts:
     plain = diagnosis.model.baseline.estimate
     if plain.df_resid < LEAST_DF or plain.is_perfect:
         return _unjudged(_TOO_FEW if plain.df_resid < LEAST_DF else "There is no scatter to judge.")
+    if diagnosis.model.stand_in:
+        return Verdicts(StandInVerdicts(diagnosis.model).all(), [])
     try:
         case = Case(diagnosis)
     except ModelError:

@@ -11,6 +11,7 @@ from suora.data.block import Block
 from suora.data.doubts import Doubt
 from suora.data.source import Source
 from suora.errors import DataError, ModelError
+from suora.estimators.baselines import baselines_to_omit
 from suora.estimators.choice import PLAIN, Choice
 from suora.estimators.covariances.bootstrap import Resampling, bootstrapped
 from suora.estimators.covariances.clustered import clustered
@@ -20,7 +21,7 @@ from suora.estimators.from_rows import estimated
 from suora.estimators.least_squares import least_squares
 from suora.estimators.notes import notes_on
 from suora.formula.design import ALL_ROWS, Design
-from suora.messages import Option
+from suora.messages import Message, Option
 from suora.model.estimate import Estimate
 from suora.model.model import Model
 from suora.wording import counted, listing, quoted
@@ -29,14 +30,35 @@ from suora.wording import counted, listing, quoted
 def fit_model(design: Design, source: Source, choice: Choice = PLAIN) -> Model:
     if design.selection is not ALL_ROWS:
         source.number_rows()
-    model = least_squares(design, source)
+    is_free = design.levels is None and not design.plan.spec.by
+    model = _solved(design, source, choice)
     if design.selection is not ALL_ROWS:
         _require_matching(design, source)
     _require_no_doubt(design, source)
     _require_variation(model.estimate)
+    if is_free and design.factors and model.estimate.rank < len(model.estimate.terms):
+        model = _from_baselines(model, source, choice)
     if notes := notes_on(model, source):
         model = replace(model, notes=notes)
-    return refined(model, choice)
+    return model if model.stand_in else refined(model, choice)
+
+
+def _solved(design: Design, source: Source, choice: Choice) -> Model:
+    if design.formula.is_plain:
+        return least_squares(design, source)
+    from suora.estimators.derived import Derivation
+
+    return Derivation(design, source, choice).fitted(partial(refined, choice=choice))
+
+
+def _from_baselines(model: Model, source: Source, choice: Choice) -> Model:
+    if not (omitted := baselines_to_omit(model.estimate)):
+        return model
+    design = model.design.with_formula(model.design.formula._replace(omitted=omitted))
+    design.selection = design.selection._replace(alone=None)
+    other, names = _solved(design, source, choice), listing(sorted(map(quoted, omitted)), 4)
+    note = Message(f"The other terms leave no room for {names}, so the levels are measured from that baseline.")
+    return replace(other, notes=(*other.notes, note)) if other.estimate.rank == model.estimate.rank else model
 
 
 def refined(model: Model, choice: Choice) -> Model:
@@ -67,6 +89,8 @@ def _touches(design: Design, doubt: Doubt, block: Block) -> int:
 def _require_variation(estimate: Estimate) -> None:
     if estimate.design.groups is None and estimate.rank <= estimate.intercept and estimate.design.formula.terms:
         names = listing([quoted(name) for name in estimate.design.schema.term_names])
+        if estimate.absorption:
+            raise ModelError(f"The absorbed effects determine {names}, so nothing is left to estimate.")
         raise ModelError(f"No predictor varies: {names} takes one value in all {counted(estimate.n, 'row')} used.")
 
 

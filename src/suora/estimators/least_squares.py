@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from suora.core.moments import Moments
@@ -28,7 +30,7 @@ def least_squares(design: Design, source: Source) -> Model:
     if design.plan.spec.by and source.whole and not _are_own_codes(design, source.whole):
         design.keys = design.group(source.whole)
     moments = fast_pass(design, source)
-    notes = _dropped(moments) if moments.lacking else ()
+    notes = dropped(int(np.sum(moments.missing)), moments.lacking) if moments.lacking else ()
     if moments.labels and design.levels is None:
         moments = freeze(design, moments, bool(source.paths))
     if design.groups is None:
@@ -36,10 +38,10 @@ def least_squares(design: Design, source: Source) -> Model:
     return Model(Estimate.of(design, solve_in_tiers(design, source, moments)), source, moments.missing, notes)
 
 
-def _dropped(moments: Moments) -> tuple[Message, ...]:
-    counts = {name: count for name, count in (moments.lacking or {}).items() if count}
+def dropped(missing: int, lacking: Mapping[str, int]) -> tuple[Message, ...]:
+    counts = {name: count for name, count in lacking.items() if count}
     where = listing([f"{count:,} " * (len(counts) > 1) + f"in {quoted(name)}" for name, count in counts.items()])
-    rows = counted(int(np.sum(moments.missing)), "row")
+    rows = counted(missing, "row")
     return (Message(f"Dropped {rows} with a missing value{':' * (len(counts) > 1)} {where}."),) if counts else ()
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,6 +12,7 @@ from suora.formula.design import Design
 from suora.messages import Message, Option, warning
 from suora.model.estimate import Estimate
 from suora.model.model import Model
+from suora.model.stages import Stages
 from suora.wording import counted, listing, quoted
 
 MOST_NAMED = 5
@@ -29,6 +31,8 @@ def notes_on(model: Model, source: Source) -> tuple[Message, ...]:
     # Only the exact tier can find no scatter at all.
     if is_one and estimate.is_exact and estimate.df_resid and estimate.is_perfect:
         notes.append(_perfection(estimate))
+    if estimate.stages and estimate.stages.is_weak:
+        notes.append(_weakness(estimate.stages))
     return tuple(notes)
 
 
@@ -38,7 +42,8 @@ def _rows_left_out(model: Model, source: Source) -> Iterator[Message]:
     reasons = [f"not meeting {quoted(where.label)}"] if where else []
     reasons += ["excluded"] * (selection.exclude is not None or selection.exclude_lines is not None)
     reasons += ["in other groups"] * bool(selection.key) + ["of weight zero"] * design.is_weighted
-    if left_out := source.size - missing - int(np.sum(model.estimate.n)):
+    alone = 0 if selection.alone is None else int(selection.alone.sum())
+    if left_out := source.size - missing - alone - int(np.sum(model.estimate.n)):
         yield Message(f"Left out {counted(left_out, 'row')}: {listing(reasons, last='or')}.")
 
 
@@ -61,8 +66,10 @@ def _degeneracies(estimate: Estimate) -> Iterator[Message]:
     for column, causes in aliases[:MOST_NAMED]:
         if estimate.intercept and causes == [0]:
             reason = "is constant"
+        elif determining := ["the absorbed effects"] * bool(estimate.absorption) + [names[j] for j in causes]:
+            reason = f"is determined by {listing(determining, 4)}"
         else:
-            reason = f"is determined by {listing([names[j] for j in causes], 4)}" if causes else "is zero in every row"
+            reason = "is zero in every row"
         yield warning(f"{names[column]} {reason}, so it has no estimate.")
     if others := [names[column] for column, _ in aliases[MOST_NAMED:]]:
         yield warning(f"Also aliased, and without estimates: {listing(others, 5)}.")
@@ -72,3 +79,16 @@ def _perfection(estimate: Estimate) -> Message:
     if estimate.ssm:
         return Message("The rows lie on the fitted model to within rounding, so the errors and p-values mean little.")
     return Message("The response is the same in every row, so there is nothing to explain.")
+
+
+def _weakness(stages: Stages) -> Message:
+    seen = f"The instruments of {listing(list(map(quoted, stages.first)))} are weak ({stages.strength})"
+    if stages.weak is None:
+        return warning(
+            f"{seen}, so the estimates lean toward those of least squares, and the intervals are too narrow."
+        )
+    rule = "so its interval and p-value are Anderson and Rubin's. Whatever uses its standard error is too sure."
+    empty = " No slope agrees with all the instruments, so it has no 95% interval." * math.isnan(
+        stages.weak.bounds(0.95)[0]
+    )
+    return warning(f"{seen}, {rule}{empty}")

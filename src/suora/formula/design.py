@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import mul
 from typing import TYPE_CHECKING
@@ -68,6 +68,15 @@ class Design:
         return self.plan.spec.predictors
 
     @property
+    def inputs(self) -> tuple[str, ...]:
+        """The predictors, and the columns of any absorbed effects."""
+        return self.plan.spec.inputs
+
+    @property
+    def shifting(self) -> tuple[str | None, tuple[str, ...]]:
+        return self.plan.spec.shifting
+
+    @property
     def kinds(self) -> Mapping[str, Kind]:
         return self.plan.kinds
 
@@ -88,7 +97,7 @@ class Design:
     @property
     def sole_variable(self) -> str | None:
         """The one numeric variable of a model that has no other."""
-        return self.predictors[0] if len(self.predictors) == 1 and self.ranged == self.predictors else None
+        return self.inputs[0] if len(self.inputs) == 1 and self.ranged == self.inputs else None
 
     @property
     def date(self) -> str | None:
@@ -126,6 +135,10 @@ class Design:
         spec = Spec(formula, weights, label=self.label, time=self.plan.spec.time)
         return Design(Plan(spec, {**self.kinds, GIVEN.value: "number"}))
 
+    def with_formula(self, formula: Formula) -> Design:
+        """For the same rows, with what has been learnt but for the levels."""
+        return replace(self, plan=Plan(replace(self.plan.spec, formula=formula), self.kinds), levels=None)
+
     def used(self, block: Block, chosen: Mask | None = None) -> tuple[Complete, Vector | None]:
         """The rows to fit, and their weights."""
         spec = self.plan.spec
@@ -161,11 +174,17 @@ class Design:
             columns.missing = np.bincount(group.codes[missing], minlength=len(group.labels))
         return columns
 
+    def columns_of_used(self, block: Block) -> Columns:
+        """Of rows that are known to be chosen and complete, without their weights."""
+        return Columns(
+            block.size, [self._vector(term, block, True) for term in self.plan.vectors], self._factors(block)
+        )
+
     def new_columns(self, block: Block, checked: bool = True) -> Columns:
         """New rows, with zeros for the response. Unchecked, an undefined value gives NaN."""
         kept = None
         if checked:
-            block, kept, *_ = complete(block, self.plan.spec.predictors)
+            block, kept, *_ = complete(block, self.plan.spec.inputs)
         group = self.known_group(block) if self.plan.spec.by else None
         return Columns(block.size, self.new_vectors(block, checked), self._factors(block), None, group, kept)
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from suora.formula.functions import FUNCTIONS, Parameter, as_constant
-from suora.formula.syntax import PRECEDENCE, Node, any_of, call, name, number
+from suora.formula.functions import FUNCTIONS, Parameter, as_constant, function_of
+from suora.formula.syntax import PRECEDENCE, SHIFTED, Node, any_of, call, name, number
 from suora.formula.tokens import Token, Tokens
 from suora.limits import DEGREE, EXPRESSION_DEPTH
 from suora.wording import quoted, suggestion
 
 _BINARY = tuple(op for op in PRECEDENCE if op not in ("not", "negative"))
+SHIFTS, MOST_STEPS = ("lag", "diff"), 100_000
 _ALIASES = {
     "ln": "log",
     "ns": "spline",
@@ -102,6 +103,8 @@ def atom(tokens: Tokens, may_expand: bool = False) -> Node:
         return Node("number", int(token.text)) if is_long_whole else number(float(token.text))
     if token.kind == "text":
         return Node("text", token.text)
+    if token.kind == "word" and token.text in SHIFTS and tokens.ahead("("):
+        return _shifted(tokens, token)
     is_function = token.text in FUNCTIONS or token.text == "I"
     if token.kind == "word" and tokens.ahead("(") and (is_function or not _starts_name(tokens, token)):
         return _call(tokens, token, may_expand)
@@ -113,10 +116,35 @@ def atom(tokens: Tokens, may_expand: bool = False) -> Node:
     return name(tokens.column(token))
 
 
+def _shifted(tokens: Tokens, token: Token) -> Node:
+    """A column that already has this name is taken as it is."""
+    present = [own for own in tokens.columns if SHIFTED.fullmatch(own) and tokens.text.startswith(own, token.start)]
+    if not present:
+        return name(_shift(tokens, token).code)
+    tokens.skip_to(token.start + len(max(present, key=len)))
+    return name(max(present, key=len))
+
+
+def _shift(tokens: Tokens, token: Token) -> Node:
+    tokens.expect("(")
+    operand = expression(tokens)
+    steps = _argument(tokens, Parameter("steps", whole_up_to=MOST_STEPS)) if tokens.accept(",") else number(1)
+    tokens.expect(")")
+    if not operand.variables or any(function_of(node).learn for node in operand.walk()):
+        raise tokens.error(f"{token.text}() takes columns as they are. Centre or scale outside it.", token)
+    return call(token.text, operand, *[steps] * (steps.value != 1))
+
+
+def parse_shift(code: str, columns: Sequence[str]) -> Node:
+    """The call that a shifted column is named after."""
+    tokens = Tokens(code, columns)
+    return _shift(tokens, tokens.pop())
+
+
 def _call(tokens: Tokens, token: Token, may_expand: bool) -> Node:
     called = _ALIASES.get(token.text, token.text)
     if called != "I" and called not in FUNCTIONS:
-        advice = suggestion(called, [*FUNCTIONS, "I"], "functions")
+        advice = suggestion(called, [*FUNCTIONS, *SHIFTS, "I"], "functions")
         raise tokens.error(f"There is no function {quoted(called)}. {advice}", token)
     if called != "I" and FUNCTIONS[called].expand and not may_expand:
         raise tokens.error(f"{called}() stands for several terms, so it cannot be used here.", token)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from suora.errors import FormulaError
 from suora.formula.expressions import atom, constant, expression
@@ -10,6 +11,7 @@ from suora.formula.functions import function_of
 from suora.formula.syntax import Formula, Node, Term, name, power
 from suora.formula.tokens import Token, Tokens
 from suora.limits import DEGREE, TERMS
+from suora.wording import quoted
 
 Product = frozenset[Node]
 
@@ -25,14 +27,54 @@ def parse_formula(text: str, columns: Sequence[str], reserved: Iterable[str] = (
     response = _variable(tokens, first, expression(tokens))
     tokens.expect("~")
     right = _RightSide(tokens, {*reserved, *response.variables})
+    right.reserved |= set(tokens.columns_after("or"))
     products = right.sum()
+    intercept, parts = right.intercept, _parts(tokens, right)
     tokens.finish()
     if frozenset([response]) in products:
         raise tokens.error("The response cannot be its own predictor.", first)
-    if not products and not right.intercept:
+    if not products and not parts.endogenous and (parts.absorbed or not intercept):
         raise tokens.error("The formula has no terms left.")
-    terms: list[Term] = [tuple(sorted(product, key=right.order.__getitem__)) for product in products]
-    return Formula(response, tuple(sorted(terms, key=len)), right.intercept, tuple(right.expansions.items()))
+    terms, absorbed, endogenous, instruments = map(right.in_order, (products, *parts))
+    _require_roles_apart(tokens, response, terms, endogenous, instruments)
+    expansions, has_intercept = tuple(right.expansions.items()), intercept and not absorbed
+    return Formula(response, terms + endogenous, has_intercept, expansions, absorbed, len(endogenous), instruments)
+
+
+class _Parts(NamedTuple):
+    absorbed: Sequence[Product] = ()
+    endogenous: Sequence[Product] = ()
+    instruments: Sequence[Product] = ()
+
+
+def _parts(tokens: Tokens, right: _RightSide) -> _Parts:
+    """What follows the bars: absorbed effects, and then instruments."""
+    parts = _Parts()
+    while not parts.instruments and tokens.accept("or"):
+        first, products = tokens.next, right.sum()
+        if tokens.accept("~"):
+            parts = parts._replace(endogenous=products, instruments=right.sum())
+            if not products or not parts.instruments:
+                raise tokens.error('Name the variable and its instruments, as in "y ~ x | educ ~ near".', first)
+        elif parts.absorbed:
+            raise tokens.error('Join absorbed effects with "+", as in "y ~ x | firm + year".', first)
+        else:
+            parts = parts._replace(absorbed=products)
+    return parts
+
+
+def _require_roles_apart(
+    tokens: Tokens, response: Node, terms: tuple[Term, ...], endogenous: tuple[Term, ...], instruments: tuple[Term, ...]
+) -> None:
+    known = {frozenset(term) for term in (*terms, *instruments, (response,))}
+    for term in endogenous:
+        if any(frozenset(term) <= other for other in known):
+            label = ":".join(node.label for node in term)
+            raise tokens.error(
+                f"{quoted(label)} is instrumented, so it and its products belong only before the last ~."
+            )
+    if any(frozenset(term) == frozenset(other) for term in instruments for other in (*terms, (response,))):
+        raise tokens.error("An instrument must be left out of the equation itself.")
 
 
 def _variable(tokens: Tokens, token: Token, node: Node) -> Node:
@@ -48,6 +90,9 @@ class _RightSide:
         self.intercept = True
         self.order: dict[Node, int] = {}
         self.expansions: dict[Node, tuple[Node, ...]] = {}
+
+    def in_order(self, products: Iterable[Product]) -> tuple[Term, ...]:
+        return tuple(sorted((tuple(sorted(product, key=self.order.__getitem__)) for product in products), key=len))
 
     def sum(self) -> list[Product]:
         products: dict[Product, None] = {}

@@ -44,6 +44,9 @@ class Plan:
         others = [formula.response, *filter(None, [spec.weights, spec.where]), *spec.extras]
         for node in nodes + others:
             require_sense(node, kinds, numeric=node in others or node not in self.factors)
+        for node in (node for term in formula.absorbed for node in term):
+            require_sense(node, kinds, numeric=False)
+            others.append(node)
         self.learnt = list(dict.fromkeys(n for node in nodes + others for n in node.walk() if function_of(n).learn))
 
         numeric = {term: tuple(node for node in term if node not in self.factors) for term in formula.terms}
@@ -59,7 +62,7 @@ class Plan:
     def _entries(self, vectors: list[int]) -> list[Entry]:
         """A factor loses its baseline where the term without it is already in the model, as in R."""
         formula, entries = self.spec.formula, []
-        has_constant = formula.intercept
+        has_constant = formula.intercept or bool(formula.absorbed)
         for k, (term, vector) in enumerate(zip(formula.terms, vectors, strict=True)):
             own = [node for node in term if node in self.factors]
             contrasted = [
@@ -103,7 +106,8 @@ class Plan:
             size, factor = max(zip(sizes, self.factors, strict=True), key=lambda pair: pair[0])
             raise ModelError(
                 f"{quoted(factor.label)} is a category with {size:,} levels or more, which takes the model past "
-                f"{TERMS:,} terms. If it is an ID, leave it out, or pass it as ",
+                f"{TERMS:,} terms. To allow for its levels, absorb them, as in y ~ x | {_bare(factor).code}. "
+                "Or leave it out, or pass it as ",
                 Option("by"),
                 " or ",
                 Option("cluster"),
@@ -124,6 +128,8 @@ class Schema:
         ones, response = Entry((), 0, (), ()), Entry((), plan.response, (), ())
         columns = [(ones, ())] * intercept + [(e, cell) for e in plan.entries for cell in _cells(e, levels)]
         spelling = _spelling([node for entry in plan.entries for node in entry.term])
+        if omitted := plan.spec.formula.omitted:
+            columns = [(e, cell) for e, cell in columns if _name(e, cell, plan, levels, spelling) not in omitted]
         self.names = tuple(_name(entry, cell, plan, levels, spelling) for entry, cell in columns)
         bundles = plan.spec.formula.bundles
         self.terms = tuple(bundles)
@@ -132,6 +138,9 @@ class Schema:
         position = {plan.entries[place]: k for k, places in enumerate(bundles.values()) for place in places}
         self.term = np.array([position.get(entry, -1) for entry, _ in columns], np.intp)
         """The term that each column belongs to; -1 for the intercept."""
+        instrumented = plan.entries[len(plan.spec.formula.exogenous) :]
+        self.endogenous = sum(entry in instrumented for entry, _ in columns)
+        """How many of the columns, the last ones, are instrumented."""
         self.levels = [_levels(entry, cell, plan, levels) for entry, cell in columns]
         """The level of each factor that a column is confined to."""
         self.numbers = [frozenset(entry.term) - set(plan.factors) for entry, _ in columns]
@@ -148,9 +157,13 @@ def _cells(entry: Entry, levels: Levels) -> list[tuple[int, ...]]:
     return [cell[::-1] for cell in product(*ranges[::-1])]
 
 
+def _bare(node: Node) -> Node:
+    return node.args[0] if node.calls("C") else node
+
+
 def _spelling(nodes: list[Node]) -> dict[Node, str]:
     """C(g) goes by g's name, unless that would give two terms one name."""
-    short = {node: (node.args[0] if node.calls("C") else node).label for node in nodes}
+    short = {node: _bare(node).label for node in nodes}
     counts = Counter([*short.values(), "Intercept"])
     full = {node: f"`{node.value}`" if node.op == "name" else node.code for node in short}
     return {node: label if counts[label] == 1 else full[node] for node, label in short.items()}

@@ -32,6 +32,8 @@ class Selection(NamedTuple):
     weights: Vector | None = None
     key: tuple[tuple[str, Any], ...] = ()
     """The values that pick out one group."""
+    alone: Mask | None = None
+    """For each position, whether the row was alone in a level of an absorbed effect."""
 
     def chosen(self, block: Block, spec: Spec, learnt: Learnt) -> Mask | None:
         masks = []
@@ -41,6 +43,8 @@ class Selection(NamedTuple):
             masks.append(~np.isin(block.positions, self.exclude))
         if self.exclude_lines is not None:
             masks.append(~np.isin(block.line_numbers, self.exclude_lines))
+        if self.alone is not None:
+            masks.append(~self.alone[block.span])
         for name, value in self.key:
             masks.append(as_series(block.columns[name]).eq_missing(value).to_numpy())
         return np.logical_and.reduce(masks) if masks else None

@@ -13,7 +13,7 @@ from suora.errors import DataError, FormulaError
 from suora.formula.comparing import relabelled
 from suora.formula.expressions import parse_expression
 from suora.formula.parser import parse_formula
-from suora.formula.syntax import Formula, Node
+from suora.formula.syntax import SHIFTED, Formula, Node, call, variables_in
 from suora.formula.tokens import match_column
 from suora.lazy import lazy
 from suora.wording import quoted, suggestion
@@ -31,6 +31,22 @@ class Spec:
     label: str | None = None
     """The column that names the rows."""
     time: str | None = None
+    panel: str | None = None
+    """The column of the units within which lags are taken."""
+
+    @lazy
+    def inputs(self) -> tuple[str, ...]:
+        """The columns that a prediction needs."""
+        return variables_in((*self.formula.terms, *self.formula.absorbed))
+
+    @lazy
+    def has_shifts(self) -> bool:
+        return any(map(SHIFTED.fullmatch, self.wanted.used))
+
+    @property
+    def shifting(self) -> tuple[str | None, tuple[str, ...]]:
+        """The time and the units by which lags are taken."""
+        return self.time, (*self.by, *filter(None, [self.panel]))
 
     @lazy
     def predictors(self) -> tuple[str, ...]:
@@ -40,7 +56,8 @@ class Spec:
     def required(self) -> tuple[str, ...]:
         """The columns in which a missing value drops a row."""
         nodes = [self.formula.response, *([self.weights] if self.weights else []), *self.extras]
-        names = [*(name for node in nodes for name in node.variables), *self.predictors]
+        names = [*(name for node in nodes for name in node.variables), *self.inputs]
+        names += variables_in(self.formula.instruments)
         return tuple(dict.fromkeys([*names, *self.clusters, *filter(None, [self.time])]))
 
     def with_labels(self, labels: Mapping[str, Mapping[float, str]], kinds: Mapping[str, Kind]) -> Spec:
@@ -49,7 +66,8 @@ class Spec:
 
     @lazy
     def wanted(self) -> Wanted:
-        operands = [operand for term in self.formula.terms for operand in term]
+        operands = [operand for term in (*self.formula.terms, *self.formula.instruments) for operand in term]
+        operands += [call("C", node) if node.op == "name" else node for term in self.formula.absorbed for node in term]
         others = [self.formula.response, *filter(None, [self.weights, self.where]), *self.extras]
         plain = [operand for operand in operands if not (operand.calls("C") and operand.args[0].op == "name")]
         interpreted = {self.time, *(name for node in plain + others for name in node.variables)}
@@ -72,6 +90,7 @@ def specify(
     extras: tuple[str, ...] = (),
     label: str | None = None,
     time: str | None = None,
+    panel: str | None = None,
 ) -> Spec:
     weight, condition = (None if text is None else parse_expression(text, columns) for text in (weights, where))
     if condition and not condition.is_logical and condition.op != "name":
@@ -80,9 +99,9 @@ def specify(
     keys = tuple(dict.fromkeys(find_column(key, columns) for key in by))
     units = tuple(dict.fromkeys(find_column(name, columns) for name in clusters))
     named = [node.value for node in (weight, *further) if node and node.op == "name"]
-    naming, timing = (None if name is None else find_column(name, columns) for name in (label, time))
-    reserved = [*keys, *named, *units, *filter(None, [naming, timing])]
-    spec = Spec(parse_formula(formula, columns, reserved), weight, condition, units, keys, further, naming, timing)
+    roles = [None if name is None else find_column(name, columns) for name in (label, time, panel)]
+    reserved = [*keys, *named, *units, *filter(None, roles)]
+    spec = Spec(parse_formula(formula, columns, reserved), weight, condition, units, keys, further, *roles)
     counts = Counter(columns)
     for name in spec.wanted.used:
         if counts[name] > 1:

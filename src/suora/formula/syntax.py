@@ -11,6 +11,8 @@ PRECEDENCE = {"or": 1, "and": 2, "not": 3, **dict.fromkeys(COMPARISONS, 4), "+":
 PRECEDENCE |= {"negative": 7, "^": 8}
 ATOM = 9
 KEYWORDS = ("and", "or", "not", "in")
+SHIFTED = re.compile(r"(lag|diff)\(.*\)", re.DOTALL)
+"""A lag or a difference is a column of its own, made before any row is chosen. Its name is its code."""
 BARE_NAME = re.compile(r"(?!\.?\d)[\w.]+")
 
 
@@ -63,10 +65,25 @@ class Formula(NamedTuple):
     intercept: bool
     expansions: tuple[tuple[Node, tuple[Node, ...]], ...] = ()
     """Each call that gave several operands, such as a polynomial, with those."""
+    absorbed: tuple[Term, ...] = ()
+    """They take the place of the intercept."""
+    endogenous: int = 0
+    """How many of the terms, the last ones, are instrumented."""
+    instruments: tuple[Term, ...] = ()
+    omitted: frozenset[str] = frozenset()
+    """Columns of baseline levels that the other terms left no room for."""
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.absorbed or self.instruments)
+
+    @property
+    def exogenous(self) -> tuple[Term, ...]:
+        return self.terms[: len(self.terms) - self.endogenous]
 
     @property
     def predictors(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for term in self.terms for node in term for name in node.variables))
+        return variables_in(self.terms)
 
     @property
     def bundles(self) -> dict[Term, list[int]]:
@@ -86,8 +103,25 @@ class Formula(NamedTuple):
 
     def with_only(self, terms: Iterable[Term]) -> str:
         """The code of a formula of other terms."""
-        written = " + ".join(":".join(map(operand_code, term)) for term in terms)
-        return f"{self.response.code} ~ {written or '1'}{'' if self.intercept else ' - 1'}"
+        terms = list(terms)
+        inner = (
+            [term for term, places in self.bundles.items() if places[0] >= len(self.exogenous)]
+            if self.endogenous
+            else []
+        )
+        own = _sum_code([term for term in terms if term not in inner]) or "1"
+        parts = [own if self.intercept or self.absorbed else f"{own} - 1", _sum_code(self.absorbed)]
+        if self.instruments:
+            parts.append(f"{_sum_code(inner)} ~ {_sum_code(self._replace(terms=self.instruments).bundles)}")
+        return f"{self.response.code} ~ {' | '.join(filter(None, parts))}"
+
+
+def variables_in(terms: Iterable[Term]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for term in terms for node in term for name in node.variables))
+
+
+def _sum_code(terms: Iterable[Term]) -> str:
+    return " + ".join(":".join(map(operand_code, term)) for term in terms)
 
 
 def name(column: str) -> Node:
@@ -113,7 +147,7 @@ def any_of(tests: list[Node]) -> Node:
 
 
 def quote(column: str) -> str:
-    if BARE_NAME.fullmatch(column) and column not in (".", *KEYWORDS):
+    if SHIFTED.fullmatch(column) or (BARE_NAME.fullmatch(column) and column not in (".", *KEYWORDS)):
         return column
     return "`" + column.replace("`", "``") + "`"
 

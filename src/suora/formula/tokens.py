@@ -62,6 +62,20 @@ class Tokens:
         if self.next.kind != "end":
             raise self.unexpected("an operator")
 
+    def columns_after(self, symbol: str) -> Iterator[str]:
+        """Those that are named after its first use outside any brackets."""
+        depth, is_past = 0, False
+        for token in self._tokens:
+            if token.kind == "symbol":
+                depth += (token.text == "(") - (token.text == ")")
+                is_past |= token.text == symbol and not depth
+            elif is_past and (column := match_column(token.text, self.columns)):
+                yield column
+
+    def skip_to(self, place: int) -> None:
+        while self.next.start < place and self.next.kind != "end":
+            self.pop()
+
     @contextmanager
     def nested(self) -> Iterator[None]:
         self._depth += 1

@@ -38,6 +38,7 @@ def sums_of_squares(estimate: Estimate, kind: str) -> Cells:
 
 
 def _lack_of_fit(model: Model) -> Cells:
+    model.estimate.require_plain("The test of lack of fit")
     found = lack_of_fit_of(model, "The test of lack of fit")
     if found is None:
         raise ModelError("Lack of fit needs rows with the same predictors, at more settings than the model has terms.")

@@ -20,6 +20,7 @@ SIMPLE_POWERS = (-2, -1, -0.5, 0, 1 / 3, 0.5, 1, 2, 3)
 def boxcox(model: Model, level: float) -> dict[str, float]:
     require_level(level)
     model.estimate.require_least_squares("boxcox()")
+    model.estimate.require_plain("boxcox()")
     model.passes("boxcox()")
     if model.design.response.is_transformed or model.estimate.df_resid < 2:
         raise ModelError("boxcox() needs a fit of the response as it is, with at least two more rows than terms.")

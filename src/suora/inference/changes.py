@@ -67,9 +67,11 @@ def step_of_variable(name: str, model: Model) -> Step:
 
 
 def is_indicator(name: str, model: Model) -> bool:
-    """Whether it is 0 or 1 in every row. Such a column sums to its squares, which spares others a pass."""
+    """Whether it is 0 or 1 in every row. Such a column sums to its squares, which spares most others a pass."""
     estimate = model.estimate
-    if name not in estimate.terms or not estimate.intercept:
+    if name in estimate.terms and estimate.intercept and estimate.design.formula.is_plain:
+        ones, column = estimate.condensed[:, 0], estimate.condensed[:, estimate.terms.index(name)]
+        return math.isclose(column @ column, column @ ones, rel_tol=1e-9) and model.range_of(name) == (0, 1)
+    if model.source is None or model.range_of(name) != (0, 1):
         return False
-    ones, column = estimate.condensed[:, 0], estimate.condensed[:, estimate.terms.index(name)]
-    return math.isclose(column @ column, column @ ones, rel_tol=1e-9) and model.range_of(name) == (0, 1)
+    return not model.passes().scan(lambda rows: np.count_nonzero(rows.variable(name) % 1))

@@ -38,7 +38,7 @@ def root_squares(estimate: Estimate) -> Vector:
 
 def in_deviations(estimate: Estimate) -> Vector:
     """In standard deviations of the response per standard deviation of the term."""
-    if not estimate.intercept:
+    if not estimate.intercept or estimate.stages:
         return np.full_like(estimate.coef, np.nan)
     scaled: Vector = ratio(estimate.coef * root_squares(estimate), np.sqrt(estimate.sst))
     scaled[0] = np.nan

@@ -7,9 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from suora.core.arithmetic import ratio
+from suora.core.distributions import f_p_value
 from suora.core.types import Index, Matrix
 from suora.data.tables import Cells, from_rows
 from suora.errors import ModelError, warn
+from suora.formula.design import Design
 from suora.inference import statistics
 from suora.messages import Option
 from suora.model.combinations import FTest
@@ -65,7 +68,7 @@ def _fingerprint(model: Model) -> Matrix:
 def loo_rmse(model: Model) -> float:
     """The error in predicting each row from all the others, on the scale of the response's own column."""
     response = model.design.response
-    if model.estimate.method or (response.is_transformed and not model.can_undo):
+    if model.estimate.method or not model.estimate.has_leverages or (response.is_transformed and not model.can_undo):
         return np.nan
 
     def squares(rows: Rows) -> float:
@@ -79,16 +82,19 @@ def loo_rmse(model: Model) -> float:
 
 def nested_test(first: Model, second: Model) -> dict[str, Any] | None:
     """The F test of the smaller model within the larger, under the larger one's errors."""
-    inner, outer = sorted((first, second), key=lambda model: model.estimate.rank)
+    inner, outer = sorted((first, second), key=lambda model: -model.estimate.df_resid)
     small, large = inner.estimate, outer.estimate
     is_alike = small.design.formula.response == large.design.formula.response and not (small.method or large.method)
     loses_errors = isinstance(large.covariance, Classical) and not isinstance(small.covariance, Classical)
-    if not is_alike or small.rank == large.rank:
+    if not is_alike or small.df_resid == large.df_resid:
         return None
     if loses_errors:
         warn("The smaller model has robust errors and the larger has not, so they are not tested. Give both the same.")
         return None
-    test = _by_terms(small, large) or _by_rows(inner, outer)
+    if set(small.design.formula.absorbed) == set(large.design.formula.absorbed):
+        test = _by_terms(small, large) or _by_rows(inner, outer)
+    else:
+        test = _by_effects(small, large)
     if not test or np.isnan(test.statistic):
         return None
     kind = "F" if isinstance(large.covariance, Classical) else "Wald F"
@@ -101,9 +107,11 @@ def nested_test(first: Model, second: Model) -> dict[str, Any] | None:
 
 def _by_terms(small: Estimate, large: Estimate) -> FTest | None:
     """If the smaller model's columns are plainly among those of the larger."""
-    given = small.design.selection.weights, large.design.selection.weights
-    is_weighted_alike = small.design.weights == large.design.weights and given[0] is given[1]
-    if not is_weighted_alike or not set(small.terms) <= set(large.terms) or large.design.factors:
+    if (
+        not _is_weighted_alike(small.design, large.design)
+        or not set(small.terms) <= set(large.terms)
+        or large.design.factors
+    ):
         return None
     shared = np.isin(large.terms, small.terms)
     test = large.test_after(~shared, shared)
@@ -124,3 +132,18 @@ def _by_rows(small: Model, large: Model) -> FTest | None:
         return None
     beyond = np.linalg.svd(within)[0].T[small.estimate.rank :]
     return large.estimate.test_along(beyond @ np.eye(len(large.estimate.terms))[~large.estimate.aliased])
+
+
+def _is_weighted_alike(first: Design, second: Design) -> bool:
+    return first.weights == second.weights and first.selection.weights is second.selection.weights
+
+
+def _by_effects(small: Estimate, large: Estimate) -> FTest | None:
+    """Of further absorbed effects. They have no robust errors, so it is classical or nothing."""
+    inner, outer = ({*own.design.formula.terms} for own in (small, large))
+    is_nested = inner <= outer and {*small.design.formula.absorbed} <= {*large.design.formula.absorbed}
+    if not (is_nested and _is_weighted_alike(small.design, large.design) and isinstance(large.covariance, Classical)):
+        return None
+    explained, df = statistics.sse(small) - statistics.sse(large), small.df_resid - large.df_resid
+    f = float(ratio(explained / df, large.sigma**2))
+    return FTest(explained, f, df, large.df_resid, float(f_p_value(f, df, large.df_resid)))

@@ -80,6 +80,8 @@ class ReferenceGrid:
 
 
 def means(model: Model, of: Names, by: Names, at: Mapping[str, Any] | None, scale: str, level: float) -> Cells:
+    if model.estimate.absorption:
+        raise ModelError("Absorbed effects leave the means no common level. Ask for contrasts() or effects().")
     grid = ReferenceGrid(model, at, "means()")
     names = list(dict.fromkeys([*grid.variables.categories(by), *grid.variables.categories(of)]))
     return beside(grid.variables.keys(names), on_scale(model, grid.sums(names), scale, level))

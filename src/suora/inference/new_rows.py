@@ -20,7 +20,7 @@ from suora.data.tables import Cells, among_all, beside
 from suora.errors import DataError, give_warnings, warn
 from suora.formula.design import Design
 from suora.formula.expressions import parse_expression
-from suora.formula.syntax import Node
+from suora.formula.syntax import SHIFTED, Node
 from suora.formula.tokens import match_column
 from suora.inference.prediction import Predictor
 from suora.model.model import Model
@@ -29,11 +29,11 @@ from suora.wording import counted, listing, quoted, suggestion
 
 def open_new(model: Model, new: Any) -> Data:
     """Bare values stand for the model's variables, in order."""
-    names = model.design.predictors
+    names = model.design.inputs
     kinds = {model.design.kinds[name] for name in names}
     is_value = len(names) == 1 and kinds != {"number"} and is_path(new) and not _exists(new)
     if is_table(new) or (is_path(new) and not is_value):
-        return open_data(new)
+        return with_own_shifts(model.design, open_data(new))
     columns = list(array_columns(new).values())
     if len(columns) == 1 < len(names) and np.ndim(new) == 1 and len(new) == len(names):
         columns = [[value] for value in new]
@@ -43,6 +43,16 @@ def open_new(model: Model, new: Any) -> Data:
             f"The model has {counted(len(names), 'variable')}. Give the new rows by name, as in {{{example}}}."
         )
     return open_data(dict(zip(names, columns, strict=True)))
+
+
+def with_own_shifts(design: Design, data: Data) -> Data:
+    """New rows may bring their lags as columns, or else the series from which those are taken."""
+    names = (*design.inputs, *design.response.node.variables)
+    if not any(map(SHIFTED.fullmatch, names)):
+        return data
+    from suora.formula.shifts import can_shift, with_shifts
+
+    return with_shifts(data, [name for name in names if can_shift(name, data)], *design.shifting)
 
 
 def _exists(paths: Any) -> bool:
@@ -86,7 +96,7 @@ class NewRows:
         self.model = model = model.without_rows()
         design = model.design
         weights = self._weights(weights, data)
-        needed = (*design.predictors, *design.by)
+        needed = (*design.inputs, *design.by)
         self.names = match_names((*needed, *(weights.variables if isinstance(weights, Node) else ())), data)
         if lacking := [name for name in needed if self.names[name] is None]:
             advice = suggestion(lacking[0], data.names, "columns given")
@@ -135,7 +145,7 @@ class NewRows:
                 and found not in (expected, "number", "flag")
             ):
                 raise DataError(f"{quoted(name)} held {expected}s when the model was fitted, but now it holds {found}.")
-        if not self._skips_unseen or not (unseen := design.has_unseen_level(block)).any():
+        if not self._skips_unseen or not (unseen := self.model.estimate.has_unseen_level(block)).any():
             return self.predictor(block)
         self._unseen.append(int(unseen.sum()))
         known = np.flatnonzero(~unseen)
@@ -158,7 +168,7 @@ class NewRows:
         for block, cells in source.map(self._with_results, 1 << 16):
             total += block.size
             extrapolated += int(np.count_nonzero(cells["extrapolated"]))
-            if self.model.estimate.aliased.any():
+            if self.model.estimate.aliased.any() or self.model.estimate.absorption:
                 unknowable += int(np.count_nonzero(cells["extrapolated"] & np.isnan(cells["fit"])))
             if weights is not None:
                 unweighted += int(np.count_nonzero(np.isnan(cells["se_pred"]) & ~np.isnan(cells["se_fit"])))

@@ -22,6 +22,7 @@ from suora.messages import Message, Option, warning
 from suora.model.estimate import Estimate
 from suora.model.means import Means
 from suora.model.model import Model
+from suora.model.stages import WEAK
 from suora.wording import counted
 
 
@@ -114,15 +115,23 @@ class Predictor:
 
     def warnings(self, extrapolated: int, unknowable: int, total: int) -> list[Message]:
         found = [self.no_scatter] if self.no_scatter else []
+        if (stages := self.model.estimate.stages) and stages.is_weak:
+            found.append(warning(WEAK))
         if self.scale == "original" and self.model.design.response.is_transformed and not self.undoes:
             label = self.model.design.response.node.label
             found.append(warning(f"{label} cannot be undone, so the predictions are on its own scale."))
         if self._is_withheld and np.all(self.model.estimate.df_resid > 0):
-            found.append(warning("Some predictions have no interval, as they rest on terms that have no error."))
-        if unknowable:
-            found.append(
-                warning(f"{counted(unknowable, 'row')} broke the relation of an aliased term, and cannot be predicted.")
+            cause = (
+                "the errors of the absorbed effects are known only for one factor under classical errors"
+                if self.model.estimate.absorption
+                else "they rest on terms that have no error"
             )
+            found.append(warning(f"Some predictions have no interval, as {cause}."))
+        if unknowable:
+            broken = "broke the relation of an aliased term" + " or joined levels that no rows link" * bool(
+                self.model.estimate.absorption
+            )
+            found.append(warning(f"{counted(unknowable, 'row')} {broken}, and cannot be predicted."))
         if extrapolated > unknowable:
             which = "The new row lies" if total == 1 else f"{extrapolated - unknowable:,} of {total:,} new rows lie"
             found.append(warning(f"{which} outside the fitted data, where the model may not hold."))

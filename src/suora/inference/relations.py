@@ -80,6 +80,8 @@ class _Reader:
     def of_variable(self, name: str) -> Relation | None:
         own, *others = terms = self.terms_of[name]
         node, *partners = term = self.schema.terms[own]
+        if any(len(self.schema.terms[k]) > 1 for k in terms) and not self._has_own_term(name):
+            return None
         if others or partners or any(len(self.terms_of[other]) > 1 for other in self.variables.of_term(term)):
             return self._of_category(name) if name in self.variables.factors else self._through_terms(name, terms)
         if name != self.variables.of_term(term)[0]:
@@ -91,9 +93,16 @@ class _Reader:
             return self._of_category(name)
         return self._through_terms(name, terms)
 
+    def _has_own_term(self, name: str) -> bool:
+        """Where absorbed effects or dummies have taken that place, its products tell only of differences."""
+        formula = self.model.design.formula
+        is_named = any(len(self.schema.terms[k]) == 1 for k in self.terms_of[name])
+        return is_named or not (formula.absorbed or formula.omitted)
+
     def _average(self, name: str) -> Cells | None:
         is_many = name in self.variables.factors and len(self.variables.levels_of(name)) > AVERAGED_LEVELS
-        if self.model.source is None or len(self.terms_of) > MOST_AVERAGED or is_many:
+        is_weak = self.estimate.stages and self.estimate.stages.is_weak
+        if self.model.source is None or len(self.terms_of) > MOST_AVERAGED or is_many or is_weak:
             return None
         return self._averages.get(name)
 
@@ -163,17 +172,29 @@ class _Reader:
 
     def of_interaction(self, k: int) -> Relation | None:
         term, column = self.schema.terms[k], self._sole_column(k)
-        if not all(tuple(other for other in term if other != node) in self.schema.terms for node in term):
+        if not self._is_a_difference(k):
             return None
-        if len(term) == 2 and column is not None:
+        if len(term) == 2 and column is not None and not any(map(self._has_many_levels, term)):
             # It reads best as a slope that differs between two levels.
-            within, step = sorted(
-                (step_of_operand(node, self.model) for node in term), key=lambda s: s.stride == "level"
-            )
+            steps = (step_of_operand(node, self.model) for node in term)
+            within, step = sorted(steps, key=lambda own: own.stride == "level")
             change = Change.of(step, self.ends[:, column] * within.size, self.model.design)
             return Relation(self.variables.of_term(term), self.p[column], change, within)
         test = self.estimate.test_of_term(k)
         return Relation(self.variables.of_term(term), test.p_value, test=test) if test.df else None
+
+    def _has_many_levels(self, node: Node) -> bool:
+        design = self.model.design
+        return node in design.factors and len((design.levels or ())[design.factors.index(node)]) != 2
+
+    def _is_a_difference(self, k: int) -> bool:
+        """Whether a product is measured beyond its parts. Absorbed effects may stand in for those."""
+        design, term = self.model.design, self.schema.terms[k]
+        if all(tuple(other for other in term if other != node) in self.schema.terms for node in term):
+            return True
+        baselines = {(node, levels[0]) for node, levels in zip(design.factors, design.levels or (), strict=True)}
+        has_baseline = any(baselines & self.schema.levels[j].items() for j in np.flatnonzero(self.schema.term == k))
+        return bool(design.formula.absorbed or design.formula.omitted) and not has_baseline
 
 
 def _is_curve(node: Node, model: Model) -> bool:

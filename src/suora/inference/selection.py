@@ -35,6 +35,7 @@ def subsets(model: Model, keep: Sequence[str] | str, best: int) -> Cells:
 
 def _require_searchable(estimate: Estimate, best: int) -> None:
     estimate.require_least_squares("The search of subsets")
+    estimate.require_plain("The search of subsets")
     if not isinstance(best, Integral) or not 1 <= best <= MOST_BEST:
         raise SuoraError(Option("best"), f" is how many models of each size to give, from 1 to {MOST_BEST}.")
     if not 0 < len(estimate.design.schema.terms) <= MOST_SEARCHED:

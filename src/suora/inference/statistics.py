@@ -20,16 +20,22 @@ def sse(estimate: Estimate) -> PerGroup:
 
 
 def r2(estimate: Estimate) -> PerGroup:
+    """With what any absorbed effects explain."""
+    return 1 - ratio(estimate.sse, estimate.absorption.variation) if estimate.absorption else r2_within(estimate)
+
+
+def r2_within(estimate: Estimate) -> PerGroup:
     explained = estimate.ssm
     return ratio(explained, explained + estimate.sse)
 
 
 def adj_r2(estimate: Estimate) -> PerGroup:
-    return 1 - ratio(estimate.sigma**2, ratio(estimate.sst, estimate.n - estimate.intercept))
+    total = estimate.absorption.variation if estimate.absorption else estimate.sst
+    return 1 - ratio(estimate.sigma**2, ratio(total, estimate.n - estimate.is_centred))
 
 
 def r(estimate: Estimate) -> float:
-    return float(np.copysign(np.sqrt(r2(estimate)), estimate.coef[-1]))
+    return float(np.copysign(np.sqrt(r2_within(estimate)), estimate.coef[-1]))
 
 
 def f_p(estimate: Estimate) -> PerGroup:
@@ -77,7 +83,8 @@ OF_LEAST_SQUARES: dict[str, Callable[[Model], PerGroup]] = {
 def statistics(model: Model) -> dict[str, Any]:
     estimate = model.estimate
     counts = {"n": estimate.n, "n_dropped": model.missing, "df_resid": estimate.df_resid, "sigma": estimate.sigma}
-    return counts | {name: np.nan if estimate.method else find(model) for name, find in OF_LEAST_SQUARES.items()}
+    found = counts | {name: np.nan if estimate.method else find(model) for name, find in OF_LEAST_SQUARES.items()}
+    return found | {"r2_within": r2_within(estimate)} if estimate.absorption and not estimate.method else found
 
 
 def descriptives(model: Model) -> Cells:

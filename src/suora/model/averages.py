@@ -29,7 +29,7 @@ def summed_slopes(
     x, design = as_numbers(block.columns[name]).astype(float), estimate.design
     up, down = (design.new_vectors(replace(block, columns=block.columns | {name: own})) for own in (x + step, x - step))
     slopes = np.array([np.zeros(len(x)), *map(np.subtract, up, down)], float) / ((x + step) - (x - step))
-    sums = DesignMatrix(columns, estimate.decomposition.coding, slopes).sums(shares)
+    sums = DesignMatrix(columns, design.schema.coding, slopes).sums(shares)
     return np.column_stack([sums.T, np.zeros(len(shares))])
 
 

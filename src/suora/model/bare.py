@@ -17,6 +17,7 @@ def bare_curve(estimate: Estimate, level: float) -> dict[str, Any] | None:
     nodes = (node for term in design.plan.vectors for operand in term for node in operand.walk())
     if (
         design.factors
+        or not design.formula.is_plain
         or estimate.aliased.any()
         or any(node.is_logical or node.calls("spline", "hinge") for node in nodes)
         or not np.isfinite(root).all()

@@ -34,6 +34,8 @@ class Covariance:
     """A root of the projection onto the directions in which no residual can show an error, if there are any."""
     is_wishart: bool = False
     """Whether it is a sum of so few squares that F must be Hotelling's."""
+    clusters: tuple[int, ...] = ()
+    """How many there are, in each way of clustering."""
 
     def is_blind(self, directions: Matrix) -> Mask:
         if self.hidden is None:

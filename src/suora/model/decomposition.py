@@ -14,8 +14,9 @@ from suora.core.arithmetic import multiplied
 from suora.core.columns import Coding, Columns
 from suora.core.matrix import DesignMatrix
 from suora.core.solve import Solution, shift_columns, unshift
-from suora.core.types import Mask, Matrix, PerGroup, Vector
+from suora.core.types import Index, Mask, Matrix, PerGroup, Vector
 from suora.lazy import lazy
+from suora.model.absorption import Absorption
 
 
 class Coefficients(NamedTuple):
@@ -45,6 +46,9 @@ class Decomposition:
     rank: PerGroup
     exact: PerGroup
     """Whether it took the exact tier."""
+    written: Coding | None = None
+    """The design's own coding, if a stand-in was fitted to its columns written out."""
+    absorption: Absorption | None = None
 
     @classmethod
     def of(cls, solution: Solution, coding: Coding) -> Decomposition:
@@ -66,8 +70,15 @@ class Decomposition:
             shift_columns(np.concatenate([self.triangle, response[:, None]], 1), -self.shift, self.coding)
         )
 
-    def matrix(self, columns: Columns) -> DesignMatrix:
-        return DesignMatrix(columns, self.coding, columns.shifted(self.shift))
+    def matrix(self, columns: Columns, levels: list[Index] | None = None) -> DesignMatrix:
+        """`levels` are those of the absorbed effects."""
+        if self.written is None:
+            return DesignMatrix(columns, self.coding, columns.shifted(self.shift))
+        own = DesignMatrix.unshifted(columns, self.written)
+        z = np.vstack([own.z[0], own.dense()[self.written.intercept :], own.response]) - self.shift[:, None]
+        if self.absorption:
+            self.absorption.take_out(z[1:], levels, self.aliased)
+        return DesignMatrix(columns, self.coding, z)
 
     @lazy
     def square(self) -> Matrix | None:

@@ -10,18 +10,20 @@ import numpy as np
 
 from suora.core.arithmetic import lengths, ratio
 from suora.core.solve import Solution
-from suora.core.types import Mask, Matrix, PerGroup, Vector
+from suora.core.types import Index, Mask, Matrix, PerGroup, Vector
 from suora.data.block import Block
 from suora.errors import ModelError
 from suora.formula.design import Design
 from suora.lazy import lazy
 from suora.messages import Message, Option
 from suora.model import aliasing
+from suora.model.absorption import NONE_ABSORBED, AbsorbedCount, AbsorbedFactor, Absorption
 from suora.model.combinations import Combinations, FTest, f_test
 from suora.model.covariance import Classical, Covariance, Fault
 from suora.model.decomposition import Coefficients, Decomposition
 from suora.model.means import Means
 from suora.model.ranks import RankedLine, Ranks
+from suora.model.stages import Stages, WeaklyInstrumented
 
 SPAN_GAP = 1e-9
 """Unit columns that come this near to the span of others lie in it."""
@@ -61,6 +63,8 @@ class Estimate:
     """Why the method or the covariance could not be had for some groups."""
     remarks: Mapping[int, str] = field(default_factory=dict)
     """What some groups would have noted, had they been fitted alone."""
+    absorbed: AbsorbedCount = NONE_ABSORBED
+    stages: Stages | None = None
 
     @classmethod
     def of(cls, design: Design, solution: Solution) -> Estimate:
@@ -82,6 +86,24 @@ class Estimate:
         return self.decomposition.coding.intercept
 
     @property
+    def absorption(self) -> Absorption | None:
+        return self.decomposition.absorption
+
+    @property
+    def absorbed_factors(self) -> list[AbsorbedFactor]:
+        return self.absorption.factors if self.absorption else []
+
+    @property
+    def is_centred(self) -> bool:
+        """Whether R² is about the mean."""
+        return self.intercept or self.absorption is not None
+
+    @property
+    def has_leverages(self) -> bool:
+        """Whether those that `Rows` gives are exact."""
+        return not self.stages and len(self.design.formula.absorbed) < 2
+
+    @property
     def aliased(self) -> Mask:
         return self.decomposition.aliased
 
@@ -92,7 +114,7 @@ class Estimate:
 
     @property
     def df_resid(self) -> PerGroup:
-        return self.n - self.rank
+        return self.n - self.rank - self.absorbed.rank
 
     @property
     def df_model(self) -> PerGroup:
@@ -119,8 +141,17 @@ class Estimate:
     # Sums of squares
 
     def require_least_squares(self, what: str) -> None:
+        if self.stages:
+            raise ModelError(f"{what} is defined for least squares, not for a fit with instruments.")
         if self.method:
             raise ModelError(f"{what} is defined for least squares, not for ", Option("method", self.method.name), ".")
+
+    def require_plain(self, what: str) -> None:
+        """For what knows only the design's own columns."""
+        if self.stages:
+            self.require_least_squares(what)
+        if self.absorption:
+            raise ModelError(f"{what} does not allow for absorbed effects. If their levels are few, write them as C().")
 
     @property
     def has_scale(self) -> bool:
@@ -168,6 +199,8 @@ class Estimate:
             directions = np.where(self.aliased[:, None], np.nan, directions)
         if self.method and self.method.ranks:
             return RankedLine(value, directions, self.covariance, self.method.ranks)
+        if self.stages and self.stages.weak:
+            return WeaklyInstrumented(value, directions, self.covariance, self.stages.weak)
         return Combinations(value, directions, self.covariance)
 
     @property
@@ -184,8 +217,21 @@ class Estimate:
 
     def at(self, block: Block, checked: bool = True) -> Means:
         """The fitted mean at some rows. Unchecked, an undefined value gives NaN."""
-        matrix = self.decomposition.matrix(self.design.new_columns(block, checked))
-        return Means(matrix, self.decomposition, self.solved, self.covariance, self.is_unfitted)
+        columns = self.design.new_columns(block, checked)
+        levels = self.absorbed_levels(block, columns.kept)
+        matrix = self.decomposition.matrix(columns, levels)
+        return Means(matrix, self.decomposition, self.solved, self.covariance, self.is_unfitted, levels)
+
+    def absorbed_levels(self, block: Block, kept: Index | None) -> list[Index] | None:
+        if self.absorption is None:
+            return None
+        return self.absorption.codes(block if kept is None else block.take(kept), self.design.learnt)
+
+    def has_unseen_level(self, block: Block) -> Mask:
+        unseen = self.design.has_unseen_level(block)
+        for factor in self.absorbed_factors:
+            unseen |= factor.codes(block, self.design.learnt) < 0
+        return unseen
 
     def aliases(self) -> dict[int, list[int]]:
         """For each aliased column, those that determine it."""

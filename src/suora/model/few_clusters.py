@@ -28,10 +28,10 @@ class Shares(NamedTuple):
         """What undoes the shrinking of a cluster's residuals along each vector."""
         return np.where(self.values < WHOLE_SHARE, np.maximum(1 - self.values, 1e-12) ** -0.5, 0)
 
-    @property
-    def whole(self) -> Matrix:
-        """A column for each direction that one cluster has to itself."""
-        return self.vectors[self.values >= WHOLE_SHARE].T
+    def whole(self, width: int) -> Matrix:
+        """A column for each direction that one cluster has to itself. Beyond `width` lie those of absorbed effects."""
+        own = self.vectors[self.values >= WHOLE_SHARE, :width]
+        return np.asarray(own[(own**2).sum(axis=1) > 1e-9].T)
 
     def summed(self, values: Matrix) -> Matrix:
         """Over each cluster's vectors, which lie along the first axis."""
@@ -64,6 +64,7 @@ class FewClusters(Covariance):
 
     def _satterthwaite(self, directions: Matrix) -> Vector:
         """The estimated variance is a quadratic form in the errors, with matrix diag(own) - TT'."""
+        directions = np.pad(directions, ((0, 0), (0, self.shares.vectors.shape[1] - directions.shape[1])))
         shares, along = self.shares, self.shares.vectors @ directions.T
         stretched = along * shares.stretch[:, None]
         own = shares.summed(shares.values[:, None] * stretched**2)

@@ -20,7 +20,10 @@ def upgraded(old: _Json) -> _Json:
             "response": _node(formula["response"]),
             "terms": [[_node(node) for node in term] for term in formula["terms"]],
             "intercept": formula["intercept"],
-            "expansions": [],
+            **{name: [] for name in ("expansions", "absorbed", "instruments", "omitted")},
+            "endogenous": 0,
+            "time": None,
+            "panel": None,
             "weights": old["weights"] and _node(old["weights"]),
             "has_given_weights": old["weighted"] and not old["weights"],
             "kinds": old["kinds"],
@@ -31,6 +34,7 @@ def upgraded(old: _Json) -> _Json:
         "decomposition": {
             "triangle": [row[:-1] for row in triangle],
             "inverse": [row[:-1] for row in inverse],
+            "absorption": None,
             "own_inverse": [row[:-1] for row in unshifted],
             **{name: solution[name] for name in ("shift", "aliased", "rank", "exact")},
         },
@@ -43,6 +47,8 @@ def upgraded(old: _Json) -> _Json:
         "sse": None if old["method"] else solution["sse"],
         "covariance": errors and _covariance(errors),
         "method": old["method"] and _method(old["method"]),
+        "absorbed": {"rank": 0, "beyond_clusters": 0},
+        "stages": None,
         "missing": old["missing"],
         "notes": [{"kind": "note", "parts": [note]} for note in old["notes"]],
         "extent": old["extent"],
@@ -58,7 +64,13 @@ def _node(tree: list[Any]) -> list[Any]:
 
 def _covariance(errors: _Json) -> _Json:
     has_one_sigma = not errors["kind"].startswith("HC")
-    return errors | {"has_one_sigma": has_one_sigma, "hidden": None, "is_wishart": False, "clusters": None}
+    return errors | {
+        "has_one_sigma": has_one_sigma,
+        "hidden": None,
+        "is_wishart": False,
+        "clusters": None,
+        "cluster_counts": [],
+    }
 
 
 def _method(method: _Json) -> _Json:

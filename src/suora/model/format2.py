@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from suora.core.arithmetic import ratio
+from suora.core.columns import Coding
 from suora.core.types import Matrix
 from suora.formula.design import Design
 from suora.formula.plan import Plan
 from suora.formula.spec import Spec
-from suora.formula.syntax import Formula, Node
+from suora.formula.syntax import Formula, Node, Term
 from suora.messages import Message, Option
+from suora.model.absorption import AbsorbedCount, AbsorbedFactor, Absorption
+from suora.model.combinations import FTest
 from suora.model.covariance import Classical, Covariance
 from suora.model.decomposition import Coefficients, Decomposition
 from suora.model.estimate import Estimate, Method
@@ -20,6 +24,7 @@ from suora.model.extent import Extent
 from suora.model.few_clusters import FewClusters, Shares
 from suora.model.model import Model, Remembered
 from suora.model.ranks import Ranks
+from suora.model.stages import AndersonRubin, Stages
 
 _Json = dict[str, Any]
 USUAL_LEVELS = (0.9, 0.95, 0.99)
@@ -38,6 +43,8 @@ def written(model: Model) -> _Json:
         "sse": estimate.sse,
         "covariance": _write_covariance(estimate.covariance),
         "method": estimate.method and _write_method(estimate.method),
+        "absorbed": {"rank": estimate.absorbed.rank, "beyond_clusters": estimate.absorbed.beyond_clusters},
+        "stages": estimate.stages and _write_stages(estimate.stages),
         "missing": model.missing,
         "notes": [{"kind": note.kind, "parts": note.parts} for note in model.notes],
         "extent": _write_extent(model.extent),
@@ -48,10 +55,12 @@ def read(content: _Json) -> Model:
     design, n, sse = _read_design(content["design"]), content["n"], _optional(content["sse"])
     decomposition = _read_decomposition(content["decomposition"], design)
     solved = Coefficients(*(_array(content["coefficients"][key]) for key in ("own", "working", "in_basis")))
-    saved, df = content["covariance"], n - decomposition.rank
+    absorbed = AbsorbedCount(content["absorbed"]["rank"], content["absorbed"]["beyond_clusters"])
+    saved, df = content["covariance"], n - decomposition.rank - absorbed.rank
     covariance = _read_covariance(saved) if saved else Classical(ratio(sse, df) ** 0.5, df)
     method = content["method"] and _read_method(content["method"])
-    estimate = Estimate(design, decomposition, solved, covariance, n, sse, method)
+    stages = content["stages"] and _read_stages(content["stages"])
+    estimate = Estimate(design, decomposition, solved, covariance, n, sse, method, absorbed=absorbed, stages=stages)
     notes = tuple(map(_read_message, content["notes"]))
     return Model(estimate, Remembered(_read_extent(content["extent"])), content["missing"], notes)
 
@@ -60,7 +69,13 @@ def _write_design(design: Design) -> _Json:
     formula = design.formula
     return {
         "response": _write_node(formula.response),
-        "terms": [[_write_node(node) for node in term] for term in formula.terms],
+        "terms": _write_terms(formula.terms),
+        "absorbed": _write_terms(formula.absorbed),
+        "endogenous": formula.endogenous,
+        "instruments": _write_terms(formula.instruments),
+        "omitted": sorted(formula.omitted),
+        "time": design.plan.spec.time,
+        "panel": design.plan.spec.panel,
         "intercept": formula.intercept,
         "expansions": [[_write_node(node) for node in (call, *members)] for call, members in formula.expansions],
         "weights": design.weights and _write_node(design.weights),
@@ -73,16 +88,34 @@ def _write_design(design: Design) -> _Json:
 
 
 def _read_design(saved: _Json) -> Design:
-    terms = tuple(tuple(map(_read_node, term)) for term in saved["terms"])
+    terms, absorbed, instruments = (_read_terms(saved[key]) for key in ("terms", "absorbed", "instruments"))
     expansions = tuple((_read_node(call), tuple(map(_read_node, members))) for call, *members in saved["expansions"])
-    formula = Formula(_read_node(saved["response"]), terms, saved["intercept"], expansions)
+    formula = Formula(
+        _read_node(saved["response"]),
+        terms,
+        saved["intercept"],
+        expansions,
+        absorbed,
+        saved["endogenous"],
+        instruments,
+        frozenset(saved["omitted"]),
+    )
+    spec = Spec(formula, saved["weights"] and _read_node(saved["weights"]), time=saved["time"], panel=saved["panel"])
     return Design(
-        Plan(Spec(formula, saved["weights"] and _read_node(saved["weights"])), saved["kinds"]),
+        Plan(spec, saved["kinds"]),
         has_given_weights=saved["has_given_weights"],
         learnt={code: tuple(map(float, constants)) for code, constants in saved["learnt"].items()},
         levels=tuple(map(tuple, saved["levels"])),
         units=saved["units"],
     )
+
+
+def _write_terms(terms: Iterable[Term]) -> list[Any]:
+    return [[_write_node(node) for node in term] for term in terms]
+
+
+def _read_terms(saved: list[Any]) -> tuple[Term, ...]:
+    return tuple(tuple(map(_read_node, term)) for term in saved)
 
 
 def _write_node(node: Node) -> list[Any]:
@@ -102,12 +135,14 @@ def _write_decomposition(decomposition: Decomposition) -> _Json:
         "aliased": decomposition.aliased,
         "rank": decomposition.rank,
         "exact": decomposition.exact,
+        "absorption": decomposition.absorption and _write_absorption(decomposition.absorption),
     }
 
 
 def _read_decomposition(saved: _Json, design: Design) -> Decomposition:
+    own, is_plain = design.schema.coding, design.formula.is_plain
     return Decomposition(
-        design.schema.coding,
+        own if is_plain else Coding.plain(own.width, own.intercept),
         shift=_array(saved["shift"]),
         triangle=_array(saved["triangle"]),
         inverse=_array(saved["inverse"]),
@@ -115,7 +150,81 @@ def _read_decomposition(saved: _Json, design: Design) -> Decomposition:
         aliased=np.array(saved["aliased"], bool),
         rank=saved["rank"],
         exact=saved["exact"],
+        written=None if is_plain else own,
+        absorption=saved["absorption"] and _read_absorption(saved["absorption"]),
     )
+
+
+def _write_absorption(absorption: Absorption) -> _Json:
+    factors = [
+        {
+            "term": _write_terms([factor.term]),
+            "levels": factor.names.to_list(),
+            "effects": factor.effects,
+            "weights": factor.weights,
+            "component": factor.component,
+        }
+        for factor in absorption.factors
+    ]
+    return {
+        "factors": factors,
+        "means": absorption.means,
+        "spreads": absorption.spreads,
+        "variation": absorption.variation,
+    }
+
+
+def _read_absorption(saved: _Json) -> Absorption:
+    import polars as pl
+
+    factors = [
+        AbsorbedFactor(
+            _read_terms(own["term"])[0],
+            pl.Series(own["levels"], dtype=pl.String),
+            _array(own["effects"]),
+            _array(own["weights"]),
+            np.array(own["component"], np.intp),
+        )
+        for own in saved["factors"]
+    ]
+    return Absorption(factors, _array(saved["means"]), _array(saved["spreads"]), float(saved["variation"]))
+
+
+def _write_stages(stages: Stages) -> _Json:
+    first = [
+        {
+            "column": name,
+            "sum_sq": test.sum_sq,
+            "f": test.statistic,
+            "df": test.df,
+            "df_resid": test.df_resid,
+            "p": test.p_value,
+        }
+        for name, test in stages.first.items()
+    ]
+    if not (weak := stages.weak):
+        return {"first": first, "joint": stages.joint, "weak": None}
+    rule = {"centre": weak.centre, "unit": weak.unit, "fitted": weak.fitted, "covariance": weak.covariance}
+    return {"first": first, "joint": stages.joint, "weak": rule | {"scaling": weak.scaling, "df": weak.df}}
+
+
+def _read_stages(saved: _Json) -> Stages:
+    first = {
+        own["column"]: FTest(
+            float(own["sum_sq"]), float(own["f"]), own["df"], _degrees(own["df_resid"]), float(own["p"])
+        )
+        for own in saved["first"]
+    }
+    if not (weak := saved["weak"]):
+        return Stages(first, float(saved["joint"]))
+    arrays = _array(weak["fitted"]), _array(weak["covariance"])
+    return Stages(
+        first, float(saved["joint"]), AndersonRubin(weak["centre"], weak["unit"], *arrays, weak["scaling"], weak["df"])
+    )
+
+
+def _degrees(value: float | str) -> float:
+    return value if isinstance(value, int) else float(value)
 
 
 def _write_covariance(covariance: Covariance) -> _Json | None:
@@ -128,6 +237,7 @@ def _write_covariance(covariance: Covariance) -> _Json | None:
         "label": covariance.label,
         "has_one_sigma": covariance.has_one_sigma,
         "hidden": covariance.hidden,
+        "cluster_counts": covariance.clusters,
         "is_wishart": covariance.is_wishart,
         "clusters": _write_clusters(covariance) if isinstance(covariance, FewClusters) else None,
     }
@@ -139,9 +249,10 @@ def _write_clusters(covariance: FewClusters) -> _Json:
 
 
 def _read_covariance(saved: _Json) -> Covariance:
-    df = saved["df"] if isinstance(saved["df"], int) else float(saved["df"])
+    df = _degrees(saved["df"])
     plain = Covariance(_array(saved["root"]), df, saved["kind"], saved["label"], has_one_sigma=saved["has_one_sigma"])
     plain.hidden, plain.is_wishart = saved["hidden"] and _array(saved["hidden"]), saved["is_wishart"]
+    plain.clusters = tuple(saved["cluster_counts"])
     if not (clusters := saved["clusters"]):
         return plain
     shares = Shares(_array(clusters["vectors"]), _array(clusters["values"]), np.array(clusters["cluster"], np.intp))

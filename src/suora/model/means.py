@@ -11,7 +11,8 @@ from suora.core.arithmetic import lengths, multiplied
 from suora.core.columns import per_row
 from suora.core.distributions import t_critical
 from suora.core.matrix import DesignMatrix
-from suora.core.types import Mask, Matrix, PerGroup, Vector
+from suora.core.types import Index, Mask, Matrix, PerGroup, Vector
+from suora.model.absorption import Absorption
 from suora.model.aliasing import breaks_relation
 from suora.model.covariance import BLIND_SHARE, Classical, Covariance
 from suora.model.decomposition import Coefficients, Decomposition
@@ -27,6 +28,7 @@ class Means:
         solved: Coefficients,
         covariance: Covariance,
         is_unfitted: PerGroup,
+        levels: list[Index] | None = None,
     ) -> None:
         self.columns, self._covariance = matrix.columns, covariance
         self.value = matrix.times(solved.working) + self.own(decomposition.shift[decomposition.coding.response])
@@ -43,6 +45,8 @@ class Means:
             self.se, self._df = self._one_by_one(matrix.mapped(decomposition.inverse).T)
         self.unknowable = breaks_relation(decomposition, matrix)
         """The rows about which the fitted ones say nothing, if there can be any."""
+        if decomposition.absorption and levels:
+            self._add_effects(decomposition.absorption, levels, -matrix.response)
         if self.unknowable is not None:
             self._withhold(self.unknowable)
         if self.columns.group is not None:
@@ -58,6 +62,14 @@ class Means:
 
     def _withhold(self, rows: Mask) -> None:
         self.value[rows] = self.se[rows] = np.nan
+
+    def _add_effects(self, absorption: Absorption, levels: list[Index], effects: Vector) -> None:
+        """Their errors are known only for one factor under classical errors."""
+        is_known = isinstance(self._covariance, Classical) and len(levels) == 1
+        self.value += effects
+        self.se = np.sqrt(self.distance + absorption.distance(levels)) * (self._covariance.root if is_known else np.nan)
+        unconnected = absorption.is_unconnected(levels)
+        self.unknowable = unconnected if self.unknowable is None else self.unknowable | unconnected
 
     def own(self, values: PerGroup) -> Any:
         """For each row, the value of its own group."""

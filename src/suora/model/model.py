@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from suora.core.descriptive import Spread
-from suora.core.types import PerGroup
+from suora.core.types import Index, Matrix, PerGroup
 from suora.data.source import Source
 from suora.errors import ModelError
 from suora.formula.design import Design
@@ -27,6 +28,18 @@ class Remembered(NamedTuple):
     spread: Spread | None = None
 
 
+class StandIn(NamedTuple):
+    """Plain least squares on derived columns, with the coefficients and residuals of a model that is not plain."""
+
+    model: Model
+    units: Index | None
+    """The level of the first absorbed factor in each row."""
+    take_out: Callable[[Matrix], Any] | None
+    """Takes the absorbed effects out of further vectors."""
+    tests: Callable[[], dict[str, tuple[float, float]]] | None
+    """Of the instruments: statistics with their p-values."""
+
+
 @dataclass(frozen=True)
 class Model:
     estimate: Estimate
@@ -34,6 +47,7 @@ class Model:
     missing: PerGroup = 0
     """The number of rows that lacked a value."""
     notes: tuple[Message, ...] = ()
+    stand_in: StandIn | None = None
 
     @property
     def design(self) -> Design:
@@ -76,7 +90,8 @@ class Model:
         return self.design.response.steps is not None and self.extent.can_undo
 
     def without_rows(self) -> Model:
-        return replace(self, origin=self.origin if isinstance(self.origin, Remembered) else Remembered(self.extent))
+        origin = self.origin if isinstance(self.origin, Remembered) else Remembered(self.extent)
+        return replace(self, origin=origin, stand_in=None)
 
 
 def _spread(rows: Rows) -> Spread:

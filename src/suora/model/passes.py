@@ -33,6 +33,9 @@ class Passes:
         estimate = self.estimate
         if np.ndim(estimate.n):
             return self.source.rows_for_groups(len(estimate.terms) + 2)
+        if estimate.absorption:
+            # Each block looks its levels up among all.
+            return max(4 * len(estimate.absorption.factors[0].labels), (1 << 19) // len(estimate.terms))
         width = len(estimate.terms) if dense or estimate.is_exact else len(estimate.design.plan.vectors) + 1
         return min(max((3 << 17) // width, 4096), 1 << (17 if estimate.design.factors else 16))
 
@@ -106,6 +109,10 @@ def _witness(rows: Rows) -> Vector:
 def _require_unchanged(estimate: Estimate, witness: Vector) -> None:
     """The rows must give the sums of squares that least squares found, to within its rounding."""
     assert estimate.sse is not None
+    if not estimate.design.formula.is_plain:
+        if witness[0] != estimate.n or not abs(witness[1] - estimate.sse) <= 1e-7 * (estimate.sse + 1e-9 * witness[3]):
+            raise DataError(CHANGED)
+        return
     decomposition, coef = estimate.decomposition, np.abs(estimate.solved.working)
     explained = (estimate.solved.in_basis**2).sum(axis=0)
     norms = np.linalg.norm(decomposition.triangle, axis=0)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from suora.core.columns import per_row
@@ -9,6 +11,7 @@ from suora.core.types import Index, Matrix, Numbers, Vector
 from suora.data.block import Block
 from suora.data.column import as_numbers
 from suora.lazy import lazy
+from suora.model.absorption import ABSORBED_LEVERAGE
 from suora.model.estimate import Estimate
 
 FULL_LEVERAGE = 1 - 1e-10
@@ -20,7 +23,8 @@ class Rows:
         """`trusting`, if the fit found no missing value."""
         self.estimate, self.design, self.block = estimate, estimate.design, block
         self.columns = estimate.design.columns(block, trusting)
-        self.matrix = estimate.decomposition.matrix(self.columns)
+        self.levels = estimate.absorbed_levels(block, self.columns.kept)
+        self.matrix = estimate.decomposition.matrix(self.columns, self.levels)
 
     @lazy
     def used(self) -> Block:
@@ -41,12 +45,12 @@ class Rows:
 
     @property
     def response(self) -> Vector:
-        return self.columns.vectors[self.matrix.coding.response - 1].astype(float, copy=False)
+        return self.columns.vectors[self.design.plan.response - 1].astype(float, copy=False)
 
     @property
     def settings(self) -> list[Numbers]:
         """Numbers that are all equal just where two rows have the same predictors."""
-        vectors = (vector for j, vector in enumerate(self.columns.vectors, 1) if j != self.matrix.coding.response)
+        vectors = (vector for j, vector in enumerate(self.columns.vectors, 1) if j != self.design.plan.response)
         return [*vectors, *(factor.codes for factor in self.columns.factors)]
 
     def terms(self) -> Matrix:
@@ -60,6 +64,8 @@ class Rows:
 
     @property
     def fitted(self) -> Vector:
+        if self.levels:
+            return self.response - self.residual
         shift = self.estimate.decomposition.shift[self.matrix.coding.response]
         return np.asarray(self.trend + per_row(shift, self.columns))
 
@@ -81,8 +87,19 @@ class Rows:
 
     @property
     def leverage(self) -> Vector:
-        leverage = self.distance if self.columns.weights is None else self.distance * self.columns.weights
+        """Only roughly so, unless the estimate `has_leverages`."""
+        if self.estimate.stages:
+            return np.full(self.columns.size, 1 - self.estimate.df_resid / self.estimate.n)
+        distance, absorption = self.distance, self.estimate.absorption
+        if absorption and self.levels:
+            distance = distance + absorption.distance(self.levels)
+        leverage = (distance if self.columns.weights is None else distance * self.columns.weights) + self.of_effects
         return np.where(leverage > FULL_LEVERAGE, 1.0, leverage)
+
+    @property
+    def of_effects(self) -> Any:
+        """What absorbed effects add to the leverage of a stand-in's rows."""
+        return self.block.columns.get(ABSORBED_LEVERAGE, 0.0)
 
     def basis(self) -> Matrix:
         """The rows' part of the orthonormal basis."""

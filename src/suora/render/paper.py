@@ -46,12 +46,27 @@ def paper_table(
             rows.append(
                 [labels.get(name, name), *("yes" if name in _names(estimate) else "no" for estimate in estimates)]
             )
+    absorbed = [[own.name for own in estimate.absorbed_factors] for estimate in estimates]
+    for name in dict.fromkeys(name for own in absorbed for name in own):
+        rows.append([f"{labels.get(name, name)} effects", *("yes" if name in own else "no" for own in absorbed)])
     rows.append(["Observations", *(f"{estimate.n:,}" for estimate in estimates)])
-    for label, statistic in (("R²", statistics.r2), ("Adjusted R²", statistics.adj_r2)):
-        rows.append(
-            [label, *("" if estimate.method else f"{statistic(estimate):.{digits}f}" for estimate in estimates)]
-        )
+    figures = [_figures(estimate, digits) for estimate in estimates]
+    for label in ("Clusters", "R²", "Adjusted R²", "Within R²", "First-stage F"):
+        if any(label in own for own in figures):
+            rows.append([label, *(own.get(label, "") for own in figures)])
     return [Grid(["", *names], rows, rules=(1, footer)), Text(_legend(estimates, names, stars), "note")]
+
+
+def _figures(estimate: Estimate, digits: int) -> dict[str, str]:
+    shares = {} if estimate.method else {"R²": statistics.r2, "Adjusted R²": statistics.adj_r2}
+    if shares and estimate.absorption:
+        shares["Within R²"] = statistics.r2_within
+    found = {label: f"{statistic(estimate):.{digits}f}" for label, statistic in shares.items()}
+    if counts := estimate.covariance.clusters:
+        found["Clusters"] = " and ".join(f"{count:,}" for count in counts)
+    if estimate.stages:
+        found["First-stage F"] = figure(estimate.stages.weakest[1].statistic, 3)
+    return found
 
 
 def _names(estimate: Estimate) -> set[str]:
@@ -85,7 +100,7 @@ def _entries(estimate: Estimate, hide: Sequence[str], stars: Sequence[float]) ->
 def _legend(estimates: Sequence[Estimate], names: Sequence[str], stars: Sequence[float]) -> str:
     remarks: dict[str, list[str]] = {}
     for estimate, name in zip(estimates, names, strict=True):
-        for note in method_notes(estimate) + ([] if estimate.intercept else ["R² is uncentred."]):
+        for note in method_notes(estimate) + ([] if estimate.is_centred else ["R² is uncentred."]):
             remarks.setdefault(note, []).append(name)
     said = [note if len(owners) == len(estimates) else f"{listing(owners)}: {note}" for note, owners in remarks.items()]
     marks = ", ".join(f"{'*' * k} p < {cut:g}" for k, cut in enumerate(sorted(stars, reverse=True), 1))

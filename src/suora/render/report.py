@@ -90,7 +90,7 @@ def _panels(diagnosis: Diagnosis) -> list[str]:
     if not diagnosis.survey.scale.sigma > 0:
         return []
     pictures = []
-    for kind in ("residuals", "qq", "order", "influence"):
+    for kind in ("residuals", "qq", "order", "histogram" if diagnosis.model.estimate.stages else "influence"):
         figure = canvas.new_figure(4.2, 3.1)
         figures.drawings(diagnosis, kind)[0](figure.subplots())
         pictures.append(image(figure))

@@ -32,7 +32,7 @@ def equation(estimate: Estimate, most: int = EQUATION_TERMS) -> str:
             )
             pieces.append(f"{'-' if value < 0 else '+'} {figure(abs(value), 4, error)}{name}")
     shown = pieces if len(pieces) <= most else [*pieces[: most - 1], f"+ … ({len(pieces) - most + 1} more terms)"]
-    right = " ".join(shown)
+    right = " ".join(shown + [f"+ effect of {own.name}" for own in estimate.absorbed_factors])
     return f"{estimate.design.response.node.label} = {'-' * right.startswith('-')}{right[2:]}"
 
 
@@ -41,7 +41,7 @@ def findings(model: Model, level: float) -> list[str]:
     found, wording = relations(model, level), _Wording(model.design, level)
     clearest = sorted(found, key=lambda own: own.p_value if own.p_value >= 0 else 1)[:MOST_SENTENCES]
     sentences = [wording.sentence(relation) for relation in found if relation in clearest]
-    if sentences and len(model.design.predictors) > 1:
+    if sentences and len(model.design.inputs) > 1:
         first = sentences[0] if sentences[0].startswith(wording.y) else sentences[0][0].lower() + sentences[0][1:]
         sentences[0] = f"With the other variables held fixed, {first}"
     return sentences + ["The tables have the rest."] * (len(found) > MOST_SENTENCES)

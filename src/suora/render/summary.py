@@ -10,26 +10,33 @@ from suora.model.covariance import Classical
 from suora.model.estimate import Estimate
 from suora.model.model import Model
 from suora.render.elements import Element, Text, notes
-from suora.render.sentences import equation, findings
+from suora.render.sentences import equation, f_phrase, findings
 from suora.render.tables import anova_grid, coefficient_grid, table_notes, term_tests
-from suora.wording import brief, figure
+from suora.wording import brief, figure, listing
 
 
 def summary(model: Model, level: float, alternative: str, null: Mapping[str, float] | None) -> list[Element]:
     estimate = model.estimate
     parts: list[Element] = [Text(equation(estimate), "strong"), coefficient_grid(estimate, level, alternative, null)]
-    if not estimate.method:
+    if has_anova := not (estimate.method or estimate.absorption):
         parts.append(anova_grid(estimate))
     parts += [*term_tests(estimate), Text(overview(estimate))]
     parts += [Text(sentence, "point") for sentence in findings(model, level)]
-    is_wald = not (isinstance(estimate.covariance, Classical) or estimate.method) and estimate.overall_df > 0
+    is_wald = has_anova and not isinstance(estimate.covariance, Classical) and estimate.overall_df > 0
     wald = (
         [f"F is a Wald test under those errors, with {round(estimate.overall_df, 1):,} denominator df."]
         if is_wald
         else []
     )
     return parts + notes(
-        [*table_notes(estimate), *_tests_note(alternative, null), *method_notes(estimate), *wald, *model.notes]
+        [
+            *table_notes(estimate),
+            *_tests_note(alternative, null),
+            *design_notes(estimate),
+            *method_notes(estimate),
+            *wald,
+            *model.notes,
+        ]
     )
 
 
@@ -54,10 +61,14 @@ def overview(estimate: Estimate) -> str:
         r = statistics.r(estimate)
         figures.append(f"r = {'-' * (r < 0)}{r2_text(abs(r))}")
     if not estimate.method:
-        figures.append(f"R² = {r2_text(statistics.r2(estimate))}{'' if estimate.intercept else ' (uncentred)'}")
+        figures.append(f"R² = {r2_text(statistics.r2(estimate))}{'' if estimate.is_centred else ' (uncentred)'}")
         figures.append(f"adjusted R² = {r2_text(statistics.adj_r2(estimate))}")
+    if not estimate.method and estimate.absorption:
+        figures.append(f"within R² = {r2_text(statistics.r2_within(estimate))}")
     if not math.isnan(estimate.sigma):
-        figures.append(f"{'robust scale' if estimate.method else 'residual SD'} = {figure(estimate.sigma)}")
+        figures.append(
+            f"{'robust scale' if estimate.method and not estimate.stages else 'residual SD'} = {figure(estimate.sigma)}"
+        )
     return ", ".join(figures)
 
 
@@ -70,3 +81,13 @@ def method_notes(estimate: Estimate) -> list[str]:
         )
     covariance = estimate.covariance
     return found if isinstance(covariance, Classical) else [*found, f"Standard errors: {covariance.label}."]
+
+
+def design_notes(estimate: Estimate) -> list[str]:
+    factors = [f"{own.name} ({len(own.labels):,} levels)" for own in estimate.absorbed_factors]
+    found = [f"Absorbed: {listing(factors)}."] * bool(factors)
+    names = listing([":".join(node.label for node in term) for term in estimate.design.formula.instruments])
+    for column, test in estimate.stages.first.items() if estimate.stages else ():
+        strength = f_phrase(test.statistic, test.df, test.df_resid)
+        found.append(f"{column} is instrumented by {names}: first-stage {strength}.")
+    return found

@@ -51,7 +51,7 @@ def _folded(estimate: Estimate) -> dict[int, int]:
 
 def table_notes(estimate: Estimate) -> list[str]:
     names = [estimate.design.schema.term_names[k] for k in _folded(estimate)]
-    folded = f"The rows of {listing(names)} are folded; coefficients() and CSV output have all."
+    folded = f"The rows of {listing(names)} are folded; coefficients() and CSV output have all.{_absorbing(estimate)}"
     arbitrary = "An estimate that is not identified depends on which aliased term was dropped, and means nothing alone."
     return [folded] * bool(names) + [arbitrary] * bool(estimate.is_arbitrary.any())
 
@@ -81,3 +81,14 @@ def anova_grid(estimate: Estimate, kind: str = "overall") -> Grid:
         "p_value": "p",
     }
     return grid_of(sums_of_squares(estimate, kind), headings)
+
+
+def _absorbing(estimate: Estimate) -> str:
+    """The same model with its crowding categories absorbed."""
+    formula, terms = estimate.design.formula, estimate.design.schema.terms
+    crowding = [terms[k] for k in _folded(estimate) if len(terms[k]) == 1]
+    if not crowding or len(crowding) == len(terms) or estimate.method:
+        return ""
+    bare = tuple((node.args[0] if node.calls("C") else node,) for (node,) in crowding)
+    shorter = formula._replace(absorbed=formula.absorbed + bare).with_only(own for own in terms if own not in crowding)
+    return f" If they are only to be allowed for, absorb them: {shorter}"

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from suora.diagnostics.check import CHECK_NAMES, Check
+from suora.diagnostics.check import CHECK_NAMES, OF_INSTRUMENTS, Check
 from suora.messages import Message, Option
 from suora.render.elements import Element, Finding, Text
 from suora.wording import counted, listing
 
-TITLES = {name: name.capitalize() for name in CHECK_NAMES} | {"constant_variance": "Equal spread"}
+TITLES = {name: name.capitalize() for name in (*CHECK_NAMES, OF_INSTRUMENTS)} | {"constant_variance": "Equal spread"}
 UNSEEN = Message(
     "Residuals cannot show whether the predictors are measured without error, which flattens a slope if not (see ",
     Option("method", "deming"),

@@ -7,8 +7,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from suora.data.tables import Cells, Table, one_row
-from suora.errors import warn
+from suora.data.tables import Cells, Table, from_rows, one_row
+from suora.errors import ModelError, warn
+from suora.model.absorption import Absorption
+from suora.model.combinations import FTest
+from suora.model.stages import WEAK
 from suora.results.fitted import Fitted
 
 
@@ -98,7 +101,43 @@ class Answering(Fitted):
         misses = by_folds(model, self._request, folds, seed, level) if new is None else on_new_rows(model, new, level)
         return self._table(one_row(misses.row()))
 
+    def absorbed(self) -> Table:
+        """The effect of each absorbed level. The factor with the most levels has the constant; others start at zero.
+
+        Examples:
+            >>> suora.fit("price ~ area | district", "examples/houses.csv").absorbed()["level"].to_list()
+            ['centre', 'east', 'north']
+        """
+        import polars as pl
+
+        absorption = self._absorption("absorbed()")
+        each = zip(absorption.factors, absorption.levels(self._estimate.coef), strict=True)
+        tables = [pl.DataFrame({"factor": factor.name, "level": factor.names, "estimate": own}) for factor, own in each]
+        return self._table(dict(pl.concat(tables).to_dict()))
+
+    def first_stage(self) -> Table:
+        """For each instrumented column, the F test of its excluded instruments under the fit's errors.
+
+        Examples:
+            >>> suora.fit("log(wage) ~ 1 | school ~ distance", "examples/wages.csv").first_stage()["df"].item()
+            1
+        """
+        if not (stages := self._estimate.stages):
+            raise ModelError('first_stage() is for a model with instruments, such as "y ~ x | educ ~ near".')
+        tests = from_rows([test._asdict() for test in stages.first.values()])
+        return self._table({"variable": list(stages.first), **{name: tests[name] for name in FTest._fields[1:]}})
+
+    def _absorption(self, what: str) -> Absorption:
+        if self._estimate.absorption is None:
+            raise ModelError(f'{what} is for a model with absorbed effects, such as "y ~ x | firm".')
+        return self._estimate.absorption
+
     def _answer(self, cells: Cells) -> Table:
+        self._warn_if_weak()
         if np.isnan(cells["estimate"]).any():
             warn("Some of these cannot be estimated: they need a combination or a slope that the rows do not give.")
         return self._table(cells)
+
+    def _warn_if_weak(self) -> None:
+        if self._estimate.stages and self._estimate.stages.is_weak:
+            warn(WEAK)

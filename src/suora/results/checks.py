@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from suora.data.tables import Table, to_table
-from suora.diagnostics.check import CHECK_NAMES, Check
+from suora.diagnostics.check import CHECK_NAMES, OF_INSTRUMENTS, Check
 from suora.diagnostics.signs import Repair
 from suora.render.document import Document
 from suora.render.verdicts import full_verdicts
@@ -15,7 +15,7 @@ from suora.wording import quoted, suggestion
 
 
 class Checks(Document):
-    """Seven verdicts, looked up by name. It prints them in full.
+    """Seven verdicts, and an eighth with instruments, looked up by name. It prints them in full.
 
     Examples:
         >>> checks = suora.fit("mpg ~ mph", "examples/cars.csv").check()
@@ -66,7 +66,7 @@ class Checks(Document):
         return self._checks[name]
 
     def __iter__(self) -> Iterator[Check]:
-        return (self._checks[name] for name in CHECK_NAMES)
+        return (self._checks[name] for name in (*CHECK_NAMES, OF_INSTRUMENTS) if name in self._checks)
 
     def __len__(self) -> int:
         return len(self._checks)

@@ -27,6 +27,7 @@ def explain(
 ) -> Document:
     model = diagnosis.model
     model.estimate.require_least_squares("The worked solution")
+    model.estimate.require_plain("The worked solution")
     if (
         not isinstance(model.estimate.covariance, Classical)
         or model.estimate.df_resid < 1

@@ -133,6 +133,13 @@ class Fit(Answering):
         return self._statistic("adj_r2")
 
     @property
+    def r2_within(self) -> float:
+        """The share explained of what the absorbed effects leave."""
+        self._estimate.require_least_squares("r2_within")
+        self._absorption("r2_within")
+        return float(statistics.r2_within(self._estimate))
+
+    @property
     def sst(self) -> float:
         """The total sum of squares."""
         return self._statistic("sst")
@@ -233,6 +240,7 @@ class Fit(Answering):
         """
         from suora.inference.hypothesis import hypothesis
 
+        self._warn_if_weak()
         return self._table(one_row(hypothesis(self._estimate, constraints, level)))
 
     def influence(self, dfbetas: bool = False) -> Table:

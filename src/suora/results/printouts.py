@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from suora.data.source import Data
 from suora.data.tables import Cells, Table
-from suora.inference.new_rows import NewRows
+from suora.inference.new_rows import NewRows, with_own_shifts
 from suora.inference.variables import Names
 from suora.messages import Message, Option
 from suora.render.elements import Element, Heading, Text, notes
@@ -59,6 +59,7 @@ def of_predictions(
     simultaneous: bool = False,
     unseen: str = "error",
 ) -> Printout:
+    data = with_own_shifts(result._model.design, data)
     rows = NewRows(result._model, data, level, scale, weights, simultaneous=simultaneous, unseen=unseen)
     centre = "median" if rows.predictor.undoes else "mean"
     legend = f"conf is the {percent(level)} interval for the {centre}, and pred the one for a new observation."

@@ -24,9 +24,9 @@ from suora.messages import Message, Option
 from suora.model.model import Model
 from suora.wording import counted, quoted
 
-OPTIONS = ("weights", "where", "exclude", "exclude_lines", "by", "label", "time", *CHOICES)
+OPTIONS = ("weights", "where", "exclude", "exclude_lines", "by", "label", "time", "panel", *CHOICES)
 _PER_ROW = tuple(name for name, setting in SETTINGS.items() if setting.is_per_row)
-_MAY_BE_ARRAYS = {"cluster": "cluster", "by": "group", "label": "label", "time": "time"} | {
+_MAY_BE_ARRAYS = {"cluster": "cluster", "by": "group", "label": "label", "time": "time", "panel": "panel"} | {
     name: name for name in _PER_ROW
 }
 """With the name of the column that such an array becomes."""
@@ -101,6 +101,10 @@ class Request:
         wanted = spec.wanted
         if selection.exclude_lines is not None:
             wanted = wanted._replace(ignored_lines=tuple(selection.exclude_lines.tolist()))
+        if spec.has_shifts:
+            from suora.formula.shifts import with_shifts
+
+            data = with_shifts(data, wanted.used, *spec.shifting)
         self.source = source = data.select(wanted)
         if data.labels:
             spec = spec.with_labels(data.labels, dict(zip(wanted.used, source.kinds, strict=True)))
@@ -177,6 +181,7 @@ def _specified(formula: str, data: Data, options: dict[str, Any], choice: Choice
         choice.extras,
         options.get("label"),
         options.get("time"),
+        options.get("panel"),
     )
 
 

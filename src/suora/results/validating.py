@@ -17,7 +17,7 @@ from suora.errors import ModelError
 from suora.estimators.fitting import fit_model
 from suora.formula import evaluate
 from suora.formula.spec import find_column
-from suora.inference.new_rows import NewRows
+from suora.inference.new_rows import NewRows, with_own_shifts
 from suora.inference.prediction import Predictor
 from suora.inference.validation import Folds, Misses, cross_validate
 from suora.model.model import Model
@@ -27,7 +27,7 @@ MOST_REFITS = 200
 
 
 def on_new_rows(model: Model, new: Any, level: float) -> Misses:
-    data, response = open_data(new), model.design.response
+    data, response = with_own_shifts(model.design, open_data(new)), model.design.response
     given = {name: find_column(name, data.names) for name in response.node.variables}
     rows = NewRows(model, data, level, "original", None, carry=False)
     source = data.select(rows.wanted._replace(used=tuple(dict.fromkeys([*rows.wanted.used, *given.values()]))))
@@ -51,6 +51,7 @@ def _misses(predictor: Predictor, block: Block, cells: Cells) -> Misses:
 
 def by_folds(model: Model, request: Request | None, folds: int | str, seed: int, level: float) -> Misses:
     model.passes("validate() by folds")
+    model.estimate.require_plain("validate() by folds")
     assert request
     if isinstance(folds, str):
         model = fit_model(*request.changed({"formula": model.design.formula.code, "label": folds}).prepare())

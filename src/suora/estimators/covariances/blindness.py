@@ -9,9 +9,8 @@ import numpy as np
 
 from suora.core.products import cross, keyed_products
 from suora.core.types import Index, Matrix
-from suora.estimators.covariances.shares import shares_of
+from suora.estimators.covariances.shares import may_be_whole, shares_of
 from suora.messages import warning
-from suora.model.few_clusters import WHOLE_SHARE
 from suora.model.model import Model
 from suora.model.passes import Passes
 from suora.model.rows import FULL_LEVERAGE, Rows
@@ -64,4 +63,6 @@ def hidden_in_rows(passes: Passes) -> Matrix | None:
 
 def hidden_in_clusters(passes: Passes, cluster_of: Callable[[Rows], Index], count: int) -> Matrix | None:
     leverages = passes.scan(lambda rows: np.bincount(cluster_of(rows), rows.leverage, count), verify=False)
-    return shares_of(passes, cluster_of, count).whole if leverages.max() >= WHOLE_SHARE else None
+    if not may_be_whole(passes, leverages.max()):
+        return None
+    return shares_of(passes, cluster_of, count).whole(len(passes.estimate.terms))

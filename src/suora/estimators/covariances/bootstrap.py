@@ -127,7 +127,9 @@ def bootstrapped(model: Model, resampling: Resampling) -> Model:
     draws = [_solved(moments(batch.counts), held) for batch in resampling.batches(count, 32)]
     spread = resampling.spread(np.vstack(draws), count)
     meat = np.zeros((len(live), len(live)))
-    meat[np.ix_(live, live)] = spread.meat
+    # Absorbed effects have shrunk the residuals, and the draws do not fit them again.
+    lost = estimate.absorbed.beyond_clusters if resampling.cluster else estimate.absorbed.rank
+    meat[np.ix_(live, live)] = spread.meat * (estimate.n / (estimate.n - lost))
     about = partial(
         Covariance,
         df=spread.df or estimate.df_resid,

@@ -11,15 +11,15 @@ import numpy as np
 from suora.core.arithmetic import ratio
 from suora.core.labels import same, union
 from suora.core.products import cross
-from suora.core.types import Matrix
+from suora.core.types import Index, Matrix
 from suora.data.column import encode_keys
 from suora.errors import ModelError
 from suora.estimators.covariances.blindness import spanned, withheld
 from suora.estimators.covariances.sandwich import is_sparse, with_meat
-from suora.estimators.covariances.shares import cluster_numbers, shares_of
+from suora.estimators.covariances.shares import cluster_numbers, may_be_whole, shares_of, whole_basis
 from suora.messages import Message, Option, warning
 from suora.model.covariance import Covariance, Fault
-from suora.model.few_clusters import WHOLE_SHARE, FewClusters
+from suora.model.few_clusters import FewClusters
 from suora.model.model import Model
 from suora.model.rows import Rows
 from suora.wording import listing, quoted
@@ -65,9 +65,11 @@ def _one_of(columns: tuple[str, ...]) -> str:
 
 
 def _hidden(model: Model, column: str, sums: _ClusterSums) -> Matrix | None:
-    if sums.most_leverage < WHOLE_SHARE or _is_too_slow(model, sums):
+    if not may_be_whole(model.passes(), sums.most_leverage) or _is_too_slow(model, sums):
         return None
-    return shares_of(model.passes(), partial(cluster_numbers, column, sums.labels), sums.count).whole
+    return shares_of(model.passes(), partial(cluster_numbers, column, sums.labels), sums.count).whole(
+        len(model.estimate.terms)
+    )
 
 
 def _summed(model: Model, columns: tuple[str, ...]) -> _ClusterSums:
@@ -78,33 +80,43 @@ def _summed(model: Model, columns: tuple[str, ...]) -> _ClusterSums:
     return sums
 
 
-def _with_factor(model: Model, meat: Matrix, count: int, described: str, *notes: Message) -> Model:
+def _with_factor(model: Model, meat: Matrix, counts: tuple[int, ...], *notes: Message) -> Model:
+    count, described = min(counts), listing([f"{count:,}" for count in counts])
     estimate, columns = model.estimate, listing(model.design.clusters)
-    correction = count / (count - 1) * ratio(estimate.n - 1, estimate.df_resid)
+    lost = estimate.rank + estimate.absorbed.beyond_clusters
+    correction = count / (count - 1) * ratio(estimate.n - 1, max(estimate.n - lost, 1))
     label = f"clustered by {columns} (CR1, {described} clusters)"
-    about = partial(Covariance, df=count - 1, kind="cluster", label=label, withstands=_WITHSTANDS)
+    about = partial(Covariance, df=count - 1, kind="cluster", label=label, withstands=_WITHSTANDS, clusters=counts)
     rough = [Message(f"With only {count} clusters, the errors are rough and tend to be low.")] * (count < MANY_DF)
     return with_meat(model, meat * correction, about, *rough, *notes)
 
 
 def _cr1(model: Model, sums: _ClusterSums, *notes: Message) -> Model:
-    return _with_factor(model, cross(sums.sums[:-1]), sums.count, f"{sums.count:,}", *notes)
+    return _with_factor(model, cross(sums.sums[:-1]), (sums.count,), *notes)
 
 
 def _two_way(model: Model, columns: tuple[str, ...]) -> Model:
     """Of Cameron, Gelbach and Miller (2011). A negative eigenvalue becomes zero."""
     first, second, both = (_summed(model, own) for own in (columns[:1], columns[1:], columns))
     meat = cross(first.sums[:-1]) + cross(second.sums[:-1]) - cross(both.sums[:-1])
-    both_ways = _with_factor(model, meat, min(first.count, second.count), f"{first.count:,} and {second.count:,}")
+    both_ways = _with_factor(model, meat, (first.count, second.count))
     each = (_hidden(model, column, sums) for column, sums in zip(columns, (first, second), strict=True))
     return withheld(both_ways, spanned(sum(own @ own.T for own in each if own is not None)), _one_of(columns))
 
 
 def _cr2(model: Model, sums: _ClusterSums) -> Model:
     column, passes = model.design.clusters[0], model.passes(Message(Option("vcov", "CR2")))
-    shares = shares_of(passes, partial(cluster_numbers, column, sums.labels), sums.count)
-    along = np.einsum("rj,jr->r", shares.vectors, sums.sums[:-1, shares.cluster]) * shares.stretch
-    adjusted = shares.summed(along[:, None] * shares.vectors)
+    cluster_of, width = partial(cluster_numbers, column, sums.labels), len(model.estimate.terms)
+    basis_of = whole_basis(passes, cluster_of)
+    shares = shares_of(passes, cluster_of, sums.count, basis_of)
+    is_wider = shares.vectors.shape[1] > width
+    scores = (
+        passes.scan(lambda rows: _scores(rows, basis_of(rows), cluster_of(rows), sums.count))
+        if is_wider
+        else sums.sums[:-1]
+    )
+    along = np.einsum("rj,jr->r", shares.vectors, scores[:, shares.cluster]) * shares.stretch
+    adjusted = shares.summed(along[:, None] * shares.vectors[:, :width])
     about = partial(
         FewClusters,
         df=np.nan,
@@ -112,10 +124,11 @@ def _cr2(model: Model, sums: _ClusterSums) -> Model:
         label=f"clustered by {column} (CR2 with Satterthwaite's degrees of freedom, {sums.count:,} clusters)",
         withstands=_WITHSTANDS,
         is_wishart=True,
+        clusters=(sums.count,),
         shares=shares.heaviest(KEPT_CLUSTERS),
         others=max(sums.count - KEPT_CLUSTERS, 0),
     )
-    few = withheld(with_meat(model, adjusted.T @ adjusted, about), shares.whole, _one_of((column,)))
+    few = withheld(with_meat(model, adjusted.T @ adjusted, about), shares.whole(width), _one_of((column,)))
     few.estimate.covariance.df = float(np.fmin.reduce(few.estimate.coefficients.df))
     return few
 
@@ -159,7 +172,12 @@ def _cluster_sums(rows: Rows, columns: tuple[str, ...]) -> _ClusterSums:
     else:
         basis = rows.basis()
         leverage = np.einsum("jm,jm->m", basis, basis)
-        basis *= rows.weighted(rows.residual)
-        sums = np.array([np.bincount(codes, score, len(labels))[used] for score in basis], float)
+        sums = _scores(rows, basis, codes, len(labels))[:, used]
     leverages = np.bincount(codes, leverage, len(labels))[used]
     return _ClusterSums(labels.gather(used), np.vstack([sums, leverages]))
+
+
+def _scores(rows: Rows, basis: Matrix, clusters: Index, count: int) -> Matrix:
+    """Summed by cluster. It takes over the basis."""
+    basis *= rows.weighted(rows.residual)
+    return np.array([np.bincount(clusters, score, count) for score in basis], float)

@@ -53,7 +53,7 @@ def _squares(rows: Rows, power: float) -> _Squares:
     basis = None if is_sparse(rows) else rows.basis()
     e = rows.weighted(rows.residual)
     if power:
-        rest = 1 - (rows.leverage if basis is None else np.einsum("jm,jm->m", basis, basis))
+        rest = 1 - (rows.leverage if basis is None else np.einsum("jm,jm->m", basis, basis) + rows.of_effects)
         e = np.where(rest < 1 - FULL_LEVERAGE, 0, e / rest**power)
     if basis is None:
         columns, parts = replace(rows.columns, weights=e), rows.matrix.coding.parts

@@ -71,7 +71,8 @@ def by_cosines(model: Model) -> Model:
     seen, vectors = np.linalg.eigh(_seen(passes, clock, times, count) + np.diag(~live))
     waves = vectors * np.maximum(seen, LEAST_SEEN) ** -0.5 @ vectors.T @ waves
     about = _about(model, count, f"HAC, from {count:,} cosines after prewhitening", periods < n <= MOST_PERIODS)
-    fitted = with_meat(model, waves @ waves.T * periods / count, partial(about, is_wishart=True))
+    lost = model.estimate.absorbed.rank if periods == n else 0
+    fitted = with_meat(model, waves @ waves.T * periods / count * n / (n - lost), partial(about, is_wishart=True))
     return withheld(fitted, vectors[:, seen < LEAST_SEEN], "a short stretch of time")
 
 

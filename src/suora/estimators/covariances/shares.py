@@ -12,8 +12,9 @@ import numpy as np
 from suora.core.labels import positions
 from suora.core.types import Index, Matrix
 from suora.data.column import encode_keys
+from suora.estimators.stand_in import WithinSource
 from suora.limits import VALUES_IN_MEMORY
-from suora.model.few_clusters import Shares
+from suora.model.few_clusters import WHOLE_SHARE, Shares
 from suora.model.passes import Passes
 from suora.model.rows import Rows
 
@@ -28,11 +29,31 @@ def cluster_numbers(column: str, labels: pl.Series, rows: Rows) -> Index:
     return positions(own, labels)[codes]
 
 
-def shares_of(passes: Passes, cluster_of: Callable[[Rows], Index], count: int) -> Shares:
+def whole_basis(passes: Passes, cluster_of: Callable[[Rows], Index]) -> Callable[[Rows], Matrix]:
+    """That of the design, and then that of any absorbed effects that reach across the clusters."""
+    source = passes.source
+    if not isinstance(source, WithinSource) or source.beside is None or source.whole is None:
+        return Rows.basis
+    beside, every = source.beside(np.concatenate(list(passes.each(cluster_of)))), source.whole.positions
+    return (
+        Rows.basis
+        if beside is None
+        else lambda rows: np.vstack([rows.basis(), beside[:, every.searchsorted(rows.positions)]])
+    )
+
+
+def may_be_whole(passes: Passes, leverage: float) -> bool:
+    """Whether a cluster of so much leverage could have a direction to itself. Absorbed effects add to it unseen."""
+    return leverage >= (0.3 if passes.estimate.absorbed.rank else WHOLE_SHARE)
+
+
+def shares_of(
+    passes: Passes, cluster_of: Callable[[Rows], Index], count: int, basis_of: Callable[[Rows], Matrix] | None = None
+) -> Shares:
     width = len(passes.estimate.terms)
     if count * width * width > VALUES_IN_MEMORY:
         passes.require_room(width)
-    work = partial(_Roots.of, cluster_of=cluster_of)
+    work = partial(_Roots.of, cluster_of=cluster_of, basis_of=basis_of or whole_basis(passes, cluster_of))
     roots = passes.scan(work, passes.block_rows(dense=True), verify=False).condensed()
     values = (roots.rows**2).sum(axis=1)
     return Shares(roots.rows / np.sqrt(values)[:, None], np.minimum(values, 1), roots.cluster)
@@ -46,8 +67,8 @@ class _Roots:
     cluster: Index
 
     @classmethod
-    def of(cls, rows: Rows, cluster_of: Callable[[Rows], Index]) -> _Roots:
-        return cls(rows.basis().T, cluster_of(rows)).condensed()
+    def of(cls, rows: Rows, cluster_of: Callable[[Rows], Index], basis_of: Callable[[Rows], Matrix]) -> _Roots:
+        return cls(basis_of(rows).T, cluster_of(rows)).condensed()
 
     def __add__(self, other: _Roots) -> _Roots:
         both = _Roots(np.vstack([self.rows, other.rows]), np.append(self.cluster, other.cluster))

@@ -40,5 +40,10 @@ def draw_effect(ax: Axes, profile: Profile, model: Model, scale: str, level: flo
             ax.plot(place(x), trace["estimate"], linestyle=DASHES[k], linewidth=1.8, **style)
     is_undone = scale == "original" and model.can_undo
     response = design.response.column if is_undone else design.response.node.label
-    dress(ax, x, f"Fitted {response}", f"With {percent(level)} confidence {'intervals' if profile.levels else 'bands'}")
+    dress(
+        ax,
+        x,
+        f"{response}, from its mean" if model.estimate.absorption else f"Fitted {response}",
+        f"With {percent(level)} confidence {'intervals' if profile.levels else 'bands'}",
+    )
     legend(ax, profile.by)

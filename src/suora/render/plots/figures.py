@@ -81,6 +81,8 @@ def drawings(diagnosis: Diagnosis, kind: str, options: PlotOptions = NO_OPTIONS)
     if kind == "coefficients":
         return [_coefficients(model.estimate, options)]
     model.passes("This plot")
+    if model.estimate.stages and kind in ("partial", "influence"):
+        model.estimate.require_plain("This plot")
     if kind == "effect":
         return _effects(model, options)
     if kind == "fit":
@@ -130,7 +132,10 @@ def _coefficients(estimate: Estimate, options: PlotOptions) -> Drawing:
 
 def _effects(model: Model, options: PlotOptions) -> list[Drawing]:
     """Unless one is named, a panel for each variable, by any that it interacts with."""
-    variables, scale = Variables(model.design, options.at), options.scale or "original"
+    variables, scale = (
+        Variables(model.design, options.at),
+        "model" if model.estimate.absorption else options.scale or "original",
+    )
     held = {*variables.held_levels, *variables.held_numbers, *variables.find_all(options.by)}
     names = [options.of] if options.of else [name for name in variables.names if name not in held][:MOST_PANELS]
     if not names:

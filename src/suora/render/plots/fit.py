@@ -37,7 +37,7 @@ def draw_fit(ax: Axes, points: Points, level: float = 0.95, residuals: bool = Fa
         x = place(points.abscissa)
         (_lines_by_level if groups else _line)(ax, points, level)
         dress(ax, points.abscissa, y.name)
-    elif len(groups) == 1 and not numbers:
+    elif len(groups) == 1 and not numbers and not points.model.estimate.absorption:
         x = place(groups[0])
         _means(ax, points, level)
         dress(ax, groups[0], y.name)
@@ -61,6 +61,8 @@ def draw_fit(ax: Axes, points: Points, level: float = 0.95, residuals: bool = Fa
 def has_curve(points: Points) -> bool:
     """Whether the model can be drawn whole along one variable."""
     groups = points.groups
+    if points.model.estimate.absorption:
+        return False
     return len(points.numbers) == 1 and len(groups) <= 1 and all(len(group.levels) <= len(PALETTE) for group in groups)
 
 
@@ -69,7 +71,7 @@ def _caption(points: Points) -> str:
     quality = (
         model.estimate.method.label
         if model.estimate.method
-        else f"R² = {r2_text(statistics.r2(model.estimate))}{'' if model.estimate.intercept else ' (uncentred)'}"
+        else f"R² = {r2_text(statistics.r2(model.estimate))}{'' if model.estimate.is_centred else ' (uncentred)'}"
     )
     drawn = "" if points.survey.is_complete else " (a sample and any outliers are drawn)"
     return f"{quality}, n = {model.estimate.n:,}{drawn}"
@@ -91,14 +93,14 @@ def _line(ax: Axes, points: Points, level: float) -> None:
     _band(ax, grid, curve, "conf", BLUE, f"{percent(level)} confidence")
     _band(ax, grid, curve, "pred", BLUE, f"{percent(level)} prediction")
     method = points.model.estimate.method
-    if method and ESTIMATORS[method.name].compares:
+    if method and method.name in ESTIMATORS and ESTIMATORS[method.name].compares:
         ax.plot(grid, grid, color=GREY, linewidth=1.3, linestyle=":", label="Identity")
     elif points.model.estimate.baseline:
         plain = points.model.baseline
         ax.plot(
             grid, points.curve(level, 0, plain)["fit"], color=GREY, linewidth=1.3, linestyle="-.", label="Least squares"
         )
-    else:
+    elif not method:
         along, smoothed = points.smoothed()
         draw_smoother(ax, place(variable, along), smoothed)
     _keep_in_view(ax, y)
