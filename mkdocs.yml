@@ -11,6 +11,7 @@ nav:
   - files.md
   - checks.md
   - remedies.md
+  - panels.md
   - calibration.md
   - large-data.md
   - coming-from.md

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+import within
 from harness import FOLDER, Race, command, has_r, in_r, script, send_to_r
 from peers import framed, in_hand, interfaces, least_squares, polars_ds, power, simulated, statsmodels
 from scipy import stats
@@ -15,7 +16,7 @@ from sklearn.model_selection import cross_val_predict
 
 import suora
 
-NEEDS_R = "fit and influence table; Huber, quantile and MM; the bootstrap; effects; subsets"
+NEEDS_R = "fit and influence table; Huber, quantile and MM; the bootstrap; effects; subsets; instruments"
 
 
 def fits():
@@ -167,4 +168,81 @@ def searched(fit):
         return fit.subsets()["r2"][4]
 
 
-RACES = (fits, predictions, processes, influence, robust_errors, bootstrap, estimators, groups, answers)
+def jobs(n, workers, firms, reach=None, seed=0):
+    """Each row's firm is drawn from all, or from those within `reach` of the worker's own."""
+    random = np.random.default_rng(seed)
+    worker, year = random.integers(workers, size=n), random.integers(10, size=n)
+    near = worker * firms // workers + random.integers(-(reach or 0), (reach or 0) + 1, n)
+    firm = random.integers(firms, size=n) if reach is None else np.clip(near, 0, firms - 1)
+    x, y = simulated(n, 3)
+    own = random.normal(size=workers)[worker] + random.normal(size=firms)[firm] + year / 5
+    return framed(x + own[:, None], y + 4 * own).with_columns(worker=worker, firm=firm, year=year)
+
+
+def by_within(frame, factors):
+    codes = np.asfortranarray(frame[factors].to_numpy(), np.uint32)
+    columns, clusters = np.asfortranarray(frame["x1", "x2", "x3", "y"].to_numpy()), frame["worker"].to_numpy()
+
+    def work():
+        z = within.solve_batch(codes, columns).demeaned
+        bread = np.linalg.inv(z[:, :3].T @ z[:, :3])
+        coef = bread @ (z[:, :3].T @ z[:, 3])
+        e = z[:, 3] - z[:, :3] @ coef
+        sums = np.array([np.bincount(clusters, z[:, j] * e) for j in range(3)])
+        return coef[0], np.linalg.norm(bread[0] @ sums)
+
+    return work
+
+
+def panels():
+    every, large = ["worker", "firm", "year"], (10**7, 10**6, 40_000)
+    usual = (10**6, 10**5, 4000)
+    for count, shape, reach, target in (
+        (1, usual, None, 2.5),
+        (2, usual, None, 2),
+        (3, usual, None, 1.5),
+        (2, usual, 2, 6),
+        (2, large, None, 0),
+    ):
+        frame, absorbed = jobs(*shape, reach), " + ".join(every[:count])
+
+        def ours(frame=frame, absorbed=absorbed):
+            fit = suora.fit(f"y ~ x1 + x2 + x3 | {absorbed}", frame, cluster="worker")
+            return fit.coef[0], fit.se[0]
+
+        peers = {"within": by_within(frame, every[:count])}
+        if has_r() and shape == usual:
+            send_to_r(frame)
+            peers["fixest"] = in_r(
+                f"fixest::feols(y ~ x1 + x2 + x3 | {absorbed}, d, ~worker, notes = F, nthreads = 2)$coeftable[1, 1:2]"
+            )
+        work = f"`| {absorbed}`, clustered".replace("|", "\\|") + ", moves to nearby firms" * bool(reach)
+        yield Race(
+            work, f"{power(shape[0])} × 3, {power(shape[1])} workers", {"": ours}, peers, target, 0.01, memory=True
+        )
+
+
+def instruments():
+    if has_r():
+        x, y = simulated(10**6, 5)
+        frame = framed(x, y).with_columns(pl.col("x4") + pl.col("x5"))
+        send_to_r(frame)
+        formula = "y ~ x1 + x2 + x3 | x4 ~ x5"
+        ours = {"": lambda: suora.fit(formula, frame, vcov="HC1").se[-1]}
+        peer = in_r(f"fixest::feols({formula}, d, 'hetero', nthreads = 2)$se['fit_x4']")
+        yield Race("two-stage least squares, HC1", "10⁶ × 4", ours, {"fixest": peer}, 8, memory=True)
+
+
+RACES = (
+    fits,
+    predictions,
+    processes,
+    influence,
+    robust_errors,
+    bootstrap,
+    estimators,
+    groups,
+    answers,
+    panels,
+    instruments,
+)

@@ -34,7 +34,7 @@ def test_only_results_reaches_into_a_fit():
 
 def test_format_1_stands_on_nothing():
     (tree,) = (tree for path, tree in TREES.items() if path.name == "format1.py")
-    assert {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)} == {"__future__", "typing"}
+    assert {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)} == {"typing"}
 
 
 def defined(tree):

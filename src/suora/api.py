@@ -1,13 +1,13 @@
 """The functions that users call."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
+from typing import Any, Literal, Unpack, overload
 
 import numpy as np
+lazy import polars as pl
+lazy from matplotlib.figure import Figure
 
 from suora.arguments import require_known
 from suora.data.inputs import array_columns, is_path, is_table, open_data, shared_index
@@ -20,12 +20,16 @@ from suora.formula.syntax import quote
 from suora.messages import Option
 from suora.results.fit import Fit, fit_request
 from suora.results.request import OPTIONS, Request
-
-if TYPE_CHECKING:
-    import polars as pl
-    from matplotlib.figure import Figure
-
-    from suora.results.groups import Fits
+lazy from suora.data.block import concatenate
+lazy from suora.data.files.formats import open_files
+lazy from suora.estimators.from_summary import correlation_from, line_from
+lazy from suora.inference import correlation
+lazy from suora.inference.correlation import square
+lazy from suora.inference.description import describe_data
+lazy from suora.model import storage
+lazy from suora.render.plots.correlations import correlation_matrix
+lazy from suora.results.groups import Fits
+lazy from suora.results.shelf import shelf_life_of
 
 
 class FitOptions(ReadOptions, total=False):
@@ -140,7 +144,6 @@ def fit(
         request = _from_arrays(*_x_and_y(formula, data, x, y), intercept, given, reading)
     if by is None:
         return fit_request(request)
-    from suora.results.groups import Fits
 
     given["by"] = by
     return Fits(request)
@@ -183,7 +186,6 @@ def load(path: str | os.PathLike[str]) -> Fit:
         >>> suora.load(folder / "model.json").slope == health.slope
         True
     """
-    from suora.model import storage
 
     return Fit(storage.load(path))
 
@@ -206,8 +208,6 @@ def read(path: Any, *, exclude_lines: Sequence[int] = (), **options: Unpack[Read
         >>> suora.read("examples/health.csv").columns
         ['steps', 'bmi']
     """
-    from suora.data.block import concatenate
-    from suora.data.files.formats import open_files
 
     stream = open_files(path, options).stream(
         Wanted((), carry=True, interpret=True, ignored_lines=tuple(exclude_lines))
@@ -234,7 +234,6 @@ def describe(data: Any, **options: Unpack[ReadOptions]) -> Table:
         >>> suora.describe("examples/health.csv")["n"].to_list()
         [100, 100]
     """
-    from suora.inference.description import describe_data
 
     opened = open_data(data, options)
     cells, source = describe_data(opened)
@@ -269,7 +268,6 @@ def from_summary(
         >>> suora.from_summary(n=30, mean_x=5, mean_y=20, sd_x=2, sd_y=4, cov=4, x="dose", y="gain").formula
         'gain ~ dose'
     """
-    from suora.estimators.from_summary import correlation_from, line_from
 
     return Fit(line_from(n, mean_x, mean_y, sd_x, sd_y, correlation_from(r, cov, sd_x * sd_y), (x, y)))
 
@@ -291,7 +289,6 @@ def shelf_life(
         >>> round(suora.shelf_life("assay ~ month", "examples/stability.csv", low=95)["shelf_life"].item())
         22
     """
-    from suora.results.shelf import shelf_life_of
 
     if options.get("by") is not None:
         raise ModelError("A shelf life is of one product. Name its batches with ", Option("batch"), ".")
@@ -314,7 +311,6 @@ def correlate(
         >>> suora.correlate("examples/health.csv")["n"].to_list()
         [100]
     """
-    from suora.inference import correlation
 
     opened = open_data(data, options)
     cells, source = correlation.correlate(opened, columns, method, given, level)
@@ -328,8 +324,6 @@ def plot_correlations(pairs: Table) -> Figure:
     Examples:
         >>> suora.plot_correlations(suora.correlate("examples/houses.csv")).savefig(folder / "r.png")
     """
-    from suora.inference.correlation import square
-    from suora.render.plots.correlations import correlation_matrix
 
     if not {"x", "y", "r"} <= set(getattr(pairs, "columns", ())):
         raise DataError("Pass the table of pairs that suora.correlate gives.")

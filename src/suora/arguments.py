@@ -1,10 +1,8 @@
 """Checks of the arguments that many calls share."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from numbers import Real
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from suora.errors import SuoraError
 from suora.wording import listing, quoted, suggestion
@@ -27,7 +25,7 @@ def require_known(options: Iterable[str], known: Iterable[str]) -> None:
             raise SuoraError(f"There is no option {quoted(name)}. {suggestion(name, known, 'options')}")
 
 
-PlotKind: TypeAlias = Literal[
+type PlotKind = Literal[
     "fit", "effect", "coefficients", "partial", "residuals", "order", "qq", "histogram", "scale", "influence",
     "diagnostics", "bland-altman",
 ]  # fmt: skip

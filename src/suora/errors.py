@@ -1,7 +1,5 @@
 """The errors and the warning that suora raises."""
 
-from __future__ import annotations
-
 import sys
 import warnings
 from collections.abc import Iterable

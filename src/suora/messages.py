@@ -1,11 +1,9 @@
 """What suora says to a user. The options that a sentence mentions stay data, for each interface to spell."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, Self
 
-Gravity: TypeAlias = Literal["note", "warning", "error"]
+type Gravity = Literal["note", "warning", "error"]
 
 
 class Option(NamedTuple):

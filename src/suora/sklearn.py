@@ -1,7 +1,5 @@
 """suora as a scikit-learn estimator."""
 
-from __future__ import annotations
-
 import warnings
 from typing import Any, Self
 

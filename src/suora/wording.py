@@ -1,9 +1,10 @@
 """Numbers, lists and users' values as a sentence or a table shows them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
+lazy from difflib import get_close_matches
+
+lazy import numpy as np
 
 
 def figure(value: float, digits: int = 4, error: float = math.nan) -> str:
@@ -45,7 +46,6 @@ def percent(level: float) -> str:
 
 
 def date_text(days: float) -> str:
-    import numpy as np
 
     if not abs(days) < 2e6:
         return figure(days)
@@ -72,7 +72,6 @@ def quoted(text: object) -> str:
 
 def suggestion(name: str, known: Iterable[str], plural: str) -> str:
     """The sentence that follows an unknown name: the nearest one, or else all of them."""
-    from difflib import get_close_matches
 
     names = {str(other).casefold(): other for other in known}
     if nearest := get_close_matches(name.casefold(), names, n=1):

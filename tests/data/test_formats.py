@@ -34,7 +34,7 @@ def test_a_workbook_keeps_all_digits_and_its_row_numbers(tmp_path):
             )
             sheet.write_datetime(3 + k, 3, date(2024, 1, 1 + k), dated)
     assert suora.fit("y ~ x", tmp_path / "book.xlsx").slope == pytest.approx(SLOPE / 1.234567e-12, rel=1e-12)
-    assert "per day" in str(suora.fit("y ~ day", tmp_path / "book.xlsx", sheet=2))
+    assert "each day" in str(suora.fit("y ~ day", tmp_path / "book.xlsx", sheet=2))
     with pytest.raises(suora.DataError, match="row 6 of book"):
         suora.fit("y ~ bad", tmp_path / "book.xlsx")
 

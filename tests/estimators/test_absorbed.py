@@ -179,3 +179,8 @@ def test_a_table_for_a_paper_and_the_hint_to_absorb():
     assert "absorb them: y ~ x | unit" in " ".join(str(written.summary(check=False)).split())
     rows = [" ".join(line.split()) for line in str(suora.table(absorbed, suora.fit("y ~ x", PANEL))).splitlines()]
     assert {"unit effects yes no", "Clusters 40", f"Within R² {absorbed.r2_within:.3f}"} <= set(rows)
+
+
+def test_a_lagged_response_in_a_short_panel_is_warned_of():
+    with pytest.warns(suora.SuoraWarning, match="too small a coefficient"):
+        suora.fit("y ~ lag(y) | unit", PANEL, time="year", panel="unit")

@@ -42,7 +42,7 @@ def test_the_textbook_formulas(weights, vcov, tmp_path):
         assert_allclose(own.predict(TABLE["x", "c"])["fit"], x @ coef / root[:, 0], atol=1e-7)
 
 
-@pytest.mark.parametrize("options", [{}, {"vcov": "HC3"}, {"cluster": "g"}], ids=str)
+@pytest.mark.parametrize("options", [{}, {"vcov": "HC3"}, {"cluster": "g", "vcov": "CR1"}], ids=str)
 def test_the_first_stage_and_the_weak_interval_are_plain_f_tests(options, tmp_path):
     table = simulated(0.22)
     with pytest.warns(suora.SuoraWarning, match="weak"):

@@ -16,7 +16,7 @@ def test_dates_are_days_years_and_seasons():
     data = {"day": days, "y": np.random.default_rng(0).normal(size=200)}
     per_day = suora.fit("y ~ day", data)
     assert suora.fit("y ~ years(day)", data).slope == pytest.approx(365.25 * per_day.slope)
-    assert "per day" in str(per_day) and "per year" in str(per_day)
+    assert "each year later" in " ".join(str(per_day).split())
     assert suora.fit("y ~ month(day)", data).terms[1:3] == ("month(day)[Feb]", "month(day)[Mar]")
     assert suora.fit("y ~ day", data, where="day >= '2022-01-01'").n == sum(day.year > 2021 for day in days)
     assert per_day.predict("2022-03-01")["fit"][0] == per_day.predict(date(2022, 3, 1))["fit"][0]

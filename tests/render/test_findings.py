@@ -1,5 +1,7 @@
 """The sentences of a summary say what the tables say, and nothing that the rows do not identify."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -44,7 +46,7 @@ def test_a_difference_in_differences():
 def test_a_category_is_judged_by_its_own_f():
     fit, text = said("y ~ g + x", (g == "q") * 0.5 - (g == "r") * 0.5 + e)
     assert f"y differs with g (F(2, 396) = {fit.anova('marginal')['statistic'][0]:.1f}, p < 0.001)" in text
-    assert "highest where g is q and lowest where it is r" in text
+    assert re.search(r"highest where g is q: \S+ higher than at the lowest, r", text)
     assert "do not show that y differs with g" in said("y ~ g", e)[1]
 
 
@@ -76,3 +78,36 @@ def test_long_names_stay_in_their_column():
     )
     assert max(map(len, lines)) <= 80
     assert len({len(line) for line in lines if len(line) > 30}) == 1
+
+
+def test_an_interaction_with_a_curve_is_one_test():
+    fit, text = said("y ~ a * (x + x^2)", a * x + e)
+    assert f"depends on x (F(2, 394) = {fit.hypothesis('a:x', '`a:x^2`')['statistic'][0]:.0f}," in text
+
+
+def test_a_curve_is_told_from_end_to_end():
+    fit, text = said("y ~ I(1/x)", 20 / x + e)
+    low, high = TABLE["x"].min(), TABLE["x"].max()
+    assert f"y is {fit.slope * (1 / low - 1 / high):.2f} lower where x is {high:.6g} than where it is {low:.6g}" in text
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + x:g", "y ~ 0 + C(a):g"])
+def test_a_category_without_a_term_of_its_own_is_not_lost(formula):
+    assert "y differs with g (F(2," in said(formula, (g == "q") * x + e)[1]
+
+
+def test_a_column_that_enters_two_ways_is_never_changed_in_one():
+    fit, text = said("y ~ C(b) + b:x", b + e)
+    assert "where b is" not in text and "increase of 1 in b" not in text
+    with pytest.raises(suora.ModelError, match="both as a number and as a category"):
+        fit.means("C(b)")
+
+
+def test_a_threshold_follows_its_number_in_a_plot():
+    fit = said("y ~ x + I(x > 5)", x + 4 * (x > 5) + e)[0]
+    across, up = fit.plot("effect", of="x").axes[0].lines[0].get_data()
+    assert up == pytest.approx(fit.predict(across)["fit"].to_numpy())
+
+
+def test_a_quantile_is_named():
+    assert "the 0.1 quantile of e is" in str(suora.fit("e ~ x", TABLE, method="quantile", q=0.1).summary(check=False))

@@ -24,7 +24,7 @@ DATA = mixed_table(120) | {"day": pd.date_range("2020-01-01", periods=120, freq=
 def test_every_plot_draws_and_touches_no_global_state(formula):
     before = dict(matplotlib.rcParams)
     fit = suora.fit(formula, DATA | {"$x_{": DATA["x"], "g": np.char.add("_$\\", DATA["g"])})
-    for kind in set(get_args(PlotKind)) - {"bland-altman", "effect" * (formula == "y ~ 1")}:
+    for kind in set(get_args(PlotKind.__value__)) - {"bland-altman", "effect" * (formula == "y ~ 1")}:
         figure = fit.plot(kind)
         figure.draw_without_rendering()
         assert figure.axes[0].has_data()

@@ -1,7 +1,5 @@
 """Standard addition: the amount in a sample, from its signals after known amounts were added."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from suora.calibration.curve import Curve

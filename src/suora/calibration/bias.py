@@ -1,7 +1,5 @@
 """By how much one method of measurement reads higher than another."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -17,7 +15,7 @@ def bias(curve: Curve, at: Any, level: float) -> Inversion:
     curve.require_straight("bias()")
     try:
         x = np.atleast_1d(np.asarray(at, float)).ravel()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise SuoraError(Option("at"), f" takes values of {curve.name}, such as its decision levels.") from None
     mean = curve.model.estimate.at(Block({curve.name: x}, len(x)), checked=False)
     low, high = mean.interval(level)

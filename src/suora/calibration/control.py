@@ -1,9 +1,8 @@
 """The x that keeps y within limits."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -34,10 +33,12 @@ def control(curve: Curve, low: float | None, high: float | None, level: float, o
     def excess(x: Vector, _: Index | None = None) -> Vector:
         """By how much the interval at x passes a limit."""
         mean, se = curve.at(x)
-        reach = t * np.sqrt(se**2 + (curve.scatter(x, response.undo(mean)) if of == "observation" else 0))
+        scatter: Any = curve.scatter(x, response.undo(mean)) if of == "observation" else 0
+        reach: Vector = t * np.sqrt(se**2 + scatter)
         ends = response.undo(mean - reach), response.undo(mean + reach)
-        below = -np.inf if low is None else low - np.minimum(*ends)
-        return np.asarray(np.maximum(below, -np.inf if high is None else np.maximum(*ends) - high))
+        below: Any = -np.inf if low is None else low - np.minimum(*ends)
+        above: Any = -np.inf if high is None else np.maximum(*ends) - high
+        return np.asarray(np.maximum(below, above))
 
     x_low, x_high = _stretches(curve, excess)
     ends = np.array([x_low, x_high])

@@ -1,7 +1,6 @@
 """A model of one numeric variable as a curve with a band, to be solved for x."""
 
-from __future__ import annotations
-
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from suora.formula import evaluate
 from suora.formula.expressions import parse_expression
 from suora.formula.syntax import Node
 from suora.inference.prediction import why_no_scatter
-from suora.lazy import lazy
 from suora.model.model import Model
 from suora.wording import listing, quoted
 
@@ -98,7 +96,7 @@ class Curve:
         hair = 1e-12 * self.span
         return (x < self.low - hair) | (x > self.high + hair)
 
-    @lazy
+    @cached_property
     def grid(self) -> Vector:
         """Dense over the data, then ever sparser out to either side, as far as the model is defined."""
         inside = self.centre + self.span * np.linspace(-0.5, 0.5, 513)

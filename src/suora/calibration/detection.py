@@ -1,7 +1,5 @@
 """The limits of detection and quantification of a calibration line."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from suora.calibration.curve import Curve

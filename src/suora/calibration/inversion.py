@@ -1,7 +1,5 @@
 """The x behind a reading of y."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import pairwise
 

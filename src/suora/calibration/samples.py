@@ -1,7 +1,5 @@
 """A table of samples read against a calibration, and the standards calculated back."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

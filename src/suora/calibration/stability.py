@@ -1,7 +1,5 @@
 """The time at which a batch's confidence bound first passes a limit."""
 
-from __future__ import annotations
-
 from suora.calibration.control import control
 from suora.calibration.curve import Curve
 

@@ -1,7 +1,5 @@
 """The command line. It imports the library only once a command runs, so that --help is instant."""
 
-from __future__ import annotations
-
 import os
 import signal
 import sys
@@ -11,6 +9,7 @@ from typing import Any
 from suora.cli import startup
 from suora.cli.telling import say
 from suora.errors import SuoraError, SuoraWarning
+lazy from suora.cli.app import program
 
 
 def main() -> None:
@@ -18,7 +17,6 @@ def main() -> None:
     if sys.stdout is None:
         _fail("Standard output is closed.")
     from suora.cli import answer, calibrate, choose, diagnose, fit  # noqa: F401 - they register their commands
-    from suora.cli.app import program
 
     warnings.simplefilter("always", SuoraWarning)
     warnings.showwarning = _show_warning

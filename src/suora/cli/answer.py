@@ -1,7 +1,5 @@
 """The commands that ask what a model says."""
 
-from __future__ import annotations
-
 from enum import StrEnum
 from typing import Annotated, Any, cast
 
@@ -18,8 +16,11 @@ from suora.cli.options import (
     ReaderFlags,
     Scale,
     Within,
-    assignments,
+    held_values,
 )
+lazy from suora.cli.loading import fit_one
+lazy from suora.cli.writing import Writer
+lazy from suora.results.printouts import of_contrasts, of_effects, of_means, of_table
 
 Sums = StrEnum("Sums", ["overall", "sequential", "marginal", "type3", "lack-of-fit"])
 Adjustment = StrEnum("Adjustment", ["family", "bonferroni", "none"])
@@ -38,12 +39,9 @@ def effects(
     level: Level = 0.95,
 ) -> None:
     """Give the change in y per unit of each variable, through all its terms."""
-    from suora.cli.loading import fit_one
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_effects
 
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
-    writer.table(of_effects(fit, of, within, dict(assignments(at, "--at")), level))
+    writer.table(of_effects(fit, of, within, held_values(at), level))
 
 
 @command("houses.csv 'log(price) ~ area * district' --of district --at area=100")
@@ -61,12 +59,9 @@ def means(
     level: Level = 0.95,
 ) -> None:
     """Give the adjusted mean of each level of a category."""
-    from suora.cli.loading import fit_one
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_means
 
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
-    writer.table(of_means(fit, of, within, dict(assignments(at, "--at")), scale.value, level))
+    writer.table(of_means(fit, of, within, held_values(at), scale.value, level))
 
 
 @command(
@@ -90,12 +85,9 @@ def contrasts(
     level: Level = 0.95,
 ) -> None:
     """Compare the levels of a category, pair by pair."""
-    from suora.cli.loading import fit_one
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_contrasts
 
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
-    writer.table(of_contrasts(fit, of, within, dict(assignments(at, "--at")), against, adjust.value, level))
+    writer.table(of_contrasts(fit, of, within, held_values(at), against, adjust.value, level))
 
 
 @command("houses.csv 'log(price) ~ area * district'", "standards.csv --kind lack-of-fit")
@@ -108,9 +100,6 @@ def anova(
     kind: Annotated[Sums, Option(help="marginal is type II, and sequential type I.")] = Sums.marginal,
 ) -> None:
     """Test each term by the analysis of variance."""
-    from suora.cli.loading import fit_one
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_table
 
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
     writer.table(of_table(fit, fit.anova(cast("Any", kind.value))))
@@ -128,9 +117,6 @@ def hypothesis(
     level: Level = 0.95,
 ) -> None:
     """Test constraints on the coefficients, or estimate a function of them."""
-    from suora.cli.loading import fit_one
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_table
 
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
     writer.table(of_table(fit, fit.hypothesis(*test, level=level)))
@@ -145,9 +131,6 @@ def first_stage(
     formula: FormulaArgument = None,
 ) -> None:
     """Test how strong the instruments are."""
-    from suora.cli.loading import fit_one
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_table
 
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
     writer.table(of_table(fit, fit.first_stage()))
@@ -162,9 +145,6 @@ def absorbed(
     formula: FormulaArgument = None,
 ) -> None:
     """List the effect of each absorbed level."""
-    from suora.cli.loading import fit_one
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_table
 
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
     writer.table(of_table(fit, fit.absorbed()))

@@ -1,12 +1,10 @@
 """The program, and how its commands share groups of options."""
 
-from __future__ import annotations
-
 import inspect
 import os
 from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import Annotated, Any, TypeAlias, get_args
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -15,8 +13,9 @@ from suora.cli import startup
 from suora.cli.help import Grouped, Sectioned
 from suora.cli.options import FlagGroup
 from suora.cli.telling import settling_up
+lazy from suora.cli.progress import watching
 
-Command: TypeAlias = Callable[..., None]
+type Command = Callable[..., None]
 _COMMANDS: dict[Command, tuple[str, ...]] = {}
 """Each with its examples."""
 _JOBS = {
@@ -85,7 +84,6 @@ def _flattened(function: Command) -> Command:
     flags = {name: [_under(group.heading, flag) for flag in group.flags()] for name, group in groups.items()}
 
     def run(**given: Any) -> None:
-        from suora.cli.progress import watching
 
         grouped = {
             name: group.of({flag.name: given.pop(flag.name) for flag in flags[name]}) for name, group in groups.items()

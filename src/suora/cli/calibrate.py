@@ -7,6 +7,11 @@ from typer import Argument, BadParameter, Option
 
 from suora.cli.app import command
 from suora.cli.options import FormulaArgument, Level, ModelFlags, NewSheet, OutputFlags, ReaderFlags
+lazy from suora.cli.loading import fit_any, fit_one, open_new
+lazy from suora.cli.writing import Writer
+lazy from suora.formula.tokens import match_column
+lazy from suora.results.printouts import of_inversion, of_table
+lazy from suora.results.shelf import shelf_life_of
 
 Standards = Annotated[str, Argument(metavar="FILE", help="A data file, or a saved model.")]
 BlankSd = Annotated[
@@ -41,10 +46,6 @@ def invert(
     """Find the x behind readings of y, as in a calibration."""
     if bool(reading) == bool(new):
         raise BadParameter("Give either --reading VALUE or --new FILE.")
-    from suora.cli.loading import fit_any, open_new
-    from suora.cli.writing import Writer
-    from suora.formula.tokens import match_column
-    from suora.results.printouts import of_inversion
 
     writer = Writer(writing, file, new)
     fit = fit_any(file, formula, modelling, reader)
@@ -78,9 +79,6 @@ def control(
     level: Level = 0.95,
 ) -> None:
     """Find the x that keeps y within limits. For a shelf life, use shelf-life."""
-    from suora.cli.loading import fit_one
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_table
 
     writer = Writer(writing, file)
     fit = fit_one(file, formula, modelling, reader)
@@ -100,9 +98,6 @@ def limits(
     blank_sd: BlankSd = None,
 ) -> None:
     """Give the limits of detection and quantification."""
-    from suora.cli.loading import fit_any
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_table
 
     writer = Writer(writing, file)
     fit = fit_any(file, formula, modelling, reader)
@@ -122,10 +117,6 @@ def shelf_life(
     level: Level = 0.95,
 ) -> None:
     """Give the shelf life by ICH Q1E."""
-    from suora.cli.loading import fit_one
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_table
-    from suora.results.shelf import shelf_life_of
 
     writer = Writer(writing, file)
     fit = fit_one(file, formula, modelling, reader)
@@ -143,9 +134,6 @@ def standard_addition(
     level: Level = 0.95,
 ) -> None:
     """Find the amount in a sample by standard addition."""
-    from suora.cli.loading import fit_one
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_table
 
     writer = Writer(writing, file)
     fit = fit_one(file, formula, modelling, reader)
@@ -163,9 +151,6 @@ def bias(
     level: Level = 0.95,
 ) -> None:
     """Give the bias of one method of measurement against another."""
-    from suora.cli.loading import fit_one
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_table
 
     if not at:
         raise BadParameter("Give the decision levels, as in --at 5.")

@@ -1,7 +1,5 @@
 """The commands that choose between models."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 from typer import Argument, BadParameter, Option
@@ -16,6 +14,10 @@ from suora.cli.options import (
     OutputFlags,
     ReaderFlags,
 )
+lazy from suora.cli.loading import fit_one, open_file, open_new
+lazy from suora.cli.writing import Writer
+lazy from suora.results import comparing
+lazy from suora.results.printouts import Printout, of_table
 
 
 @command(
@@ -32,10 +34,6 @@ def compare(
     table: Annotated[bool, Option("--table", help="Show a paper's table of coefficients instead.")] = False,
 ) -> None:
     """Set models side by side, with the F test of nested ones."""
-    from suora.cli.loading import fit_one, open_file
-    from suora.cli.writing import Writer
-    from suora.results import comparing
-    from suora.results.printouts import Printout
 
     writer = Writer(writing, file)
     if table and writer.is_for_programs:
@@ -61,9 +59,6 @@ def subsets(
     best: Annotated[int, Option(help="How many models of each size to show.")] = 1,
 ) -> None:
     """Find the best model for each number of terms."""
-    from suora.cli.loading import fit_one
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_table
 
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
     writer.table(of_table(fit, fit.subsets(keep or (), best))._replace(before=(), hidden=("r2",)))
@@ -83,9 +78,6 @@ def validate(
     level: Level = 0.95,
 ) -> None:
     """Measure the errors of prediction on rows that were not fitted."""
-    from suora.cli.loading import fit_one, open_new
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_table
 
     writer, fit = Writer(writing, file, new), fit_one(file, formula, modelling, reader)
     rows = open_new(new, new_sheet, file, reader) if new else None
@@ -103,9 +95,6 @@ def boxcox(
     level: Level = 0.95,
 ) -> None:
     """Find the power of y that fits best."""
-    from suora.cli.loading import fit_one
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_table
 
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
     writer.table(of_table(fit, fit.boxcox(level), legend="power is the nearest simple one; 0 is the logarithm."))

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, cast, get_args
 
 from typer import BadParameter, Exit, Option
+lazy from typer import echo
 
 from suora.arguments import PlotKind
 from suora.cli.app import command
@@ -21,12 +22,20 @@ from suora.cli.options import (
     Scale,
     Side,
     Sides,
-    assignments,
+    held_values,
     null_values,
 )
 from suora.cli.telling import shown
+lazy from suora.cli.loading import fit_any, fit_one, rows_at
+lazy from suora.cli.writing import Writer, guard
+lazy from suora.data.tables import from_rows
+lazy from suora.render.grids import grid_of
+lazy from suora.render.plots import canvas
+lazy from suora.render.text import harmless
+lazy from suora.results.fit import Fit
+lazy from suora.results.printouts import Printout, check_rows, heading, of_influence
 
-Picture = StrEnum("Picture", list(get_args(PlotKind)))  # type: ignore[misc]
+Picture = StrEnum("Picture", list(get_args(PlotKind.__value__)))  # type: ignore[misc]
 _FIT = Picture("fit")
 
 
@@ -43,12 +52,6 @@ def check(
     ] = False,
 ) -> None:
     """Judge the assumptions, and say what to do about any that fails."""
-    from suora.cli.loading import fit_any, fit_one
-    from suora.cli.writing import Writer
-    from suora.data.tables import from_rows
-    from suora.render.grids import grid_of
-    from suora.results.fit import Fit
-    from suora.results.printouts import Printout, check_rows, heading
 
     writer = Writer(writing, file)
     fit = (fit_one if tests else fit_any)(file, formula, modelling, reader)
@@ -76,9 +79,6 @@ def influence(
     dfbetas: Annotated[bool, Option("--dfbetas", help="Add each row's effect on each coefficient.")] = False,
 ) -> None:
     """List each row's residual, leverage and Cook's distance."""
-    from suora.cli.loading import fit_one
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_influence
 
     writer = Writer(writing, file)
     writer.table(of_influence(fit_one(file, formula, modelling, reader), dfbetas))
@@ -103,10 +103,6 @@ def plot(
     terms: Annotated[list[str] | None, Option(help="A term to show among coefficients. May be repeated.")] = None,
 ) -> None:
     """Save a plot of the fit or of its residuals."""
-    from suora.cli.loading import fit_any
-    from suora.cli.writing import guard
-    from suora.render.plots import canvas
-    from suora.results.fit import Fit
 
     path = output or _unused_name(file, f"-{kind.value}", ".png")
     guard([path], [file])
@@ -114,7 +110,7 @@ def plot(
     if not isinstance(result, Fit) and kind != _FIT:
         raise BadParameter("Groups have only the plot of the fit. Choose one with --where.", param_hint="--kind")
     look: Any = {"residuals": residuals, "scale": scale and scale.value, "of": of, "by": within, "terms": terms or None}
-    look["at"] = dict(assignments(at, "--at")) or None
+    look["at"] = held_values(at) or None
     figure = (
         result.plot(cast("Any", kind.value), level=level, **look) if isinstance(result, Fit) else result.plot(level)
     )
@@ -135,8 +131,6 @@ def report(
     title: Annotated[str | None, Option(help="The report's heading.")] = None,
 ) -> None:
     """Write one HTML file with the finding, plots and verdicts."""
-    from suora.cli.loading import fit_any
-    from suora.cli.writing import guard
 
     path = output or _unused_name(file, "-report", ".html")
     guard([path], [file])
@@ -161,8 +155,6 @@ def explain(
     table: Annotated[bool, Option("--table", help="Also use the t* of a printed table.")] = False,
 ) -> None:
     """Show the worked solution, step by step."""
-    from suora.cli.loading import fit_one, rows_at
-    from suora.cli.writing import Writer
 
     writer = Writer(writing, file)
     if writer.is_for_programs:
@@ -183,8 +175,5 @@ def _unused_name(file: str, suffix: str, extension: str) -> str:
 
 
 def _announce(path: str) -> None:
-    from typer import echo
-
-    from suora.render.text import harmless
 
     echo(f"Wrote {harmless(path)}", err=True)

@@ -1,7 +1,7 @@
 """The commands that describe, fit and predict."""
 
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
@@ -22,11 +22,18 @@ from suora.cli.options import (
     null_values,
 )
 from suora.cli.telling import owe, shown
-
-if TYPE_CHECKING:
-    from suora.cli.writing import Writer
-    from suora.results.fit import Fit
-    from suora.results.groups import Fits
+lazy import suora
+lazy from suora.cli.loading import fit_any, open_file, open_new, rows_at
+lazy from suora.cli.writing import Writer, guard
+lazy from suora.diagnostics.points import sampled_columns
+lazy from suora.inference import correlation
+lazy from suora.inference.description import describe_data
+lazy from suora.render.description import description
+lazy from suora.render.export import to_json
+lazy from suora.render.plots import canvas, correlations, figures
+lazy from suora.results.fit import Fit
+lazy from suora.results.groups import Fits
+lazy from suora.results.printouts import Printout, as_record, of_predictions
 
 Correlation = StrEnum("Correlation", ["pearson", "spearman"])
 Unseen = StrEnum("Unseen", ["error", "nan"])
@@ -51,9 +58,6 @@ def fit(
     plot: Annotated[str | None, Option(metavar="FILE", help="Save the plot as PNG, SVG or PDF.")] = None,
 ) -> None:
     """Fit a model: estimates, tests, intervals, ANOVA and verdicts."""
-    from suora.cli.loading import fit_any
-    from suora.cli.writing import Writer, guard
-    from suora.results.fit import Fit
 
     writer = Writer(writing, file)
     guard([save, plot, writer.path], [file])
@@ -63,8 +67,6 @@ def fit(
             raise BadParameter("Fits by group cannot be saved. Choose a group with --where.", param_hint="--save")
         result.save(save)
     if plot:
-        from suora.render.plots import canvas
-
         canvas.save(result.plot(level=level), plot)
     _write_fit(writer, result, (level, alternative.value, null_values(null)), check)
 
@@ -90,9 +92,6 @@ def predict(
     """Predict, with intervals for the mean and for a new observation."""
     if bool(at) == bool(new):
         raise BadParameter("Give either --at NAME=VALUE or --new FILE.")
-    from suora.cli.loading import fit_any, open_new, rows_at
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_predictions
 
     writer = Writer(writing, file, new)
     result = fit_any(file, formula, modelling, reader)
@@ -108,11 +107,6 @@ def describe(
     plot: Annotated[str | None, Option(metavar="FILE", help="Save a scatter matrix as PNG, SVG or PDF.")] = None,
 ) -> None:
     """Show each column, and how it was read."""
-    from suora.cli.loading import open_file
-    from suora.cli.writing import Writer, guard
-    from suora.inference.description import describe_data
-    from suora.render.description import description
-    from suora.results.printouts import Printout
 
     writer = Writer(writing, file)
     guard([plot, writer.path], [file])
@@ -120,9 +114,6 @@ def describe(
     notes = [*source.notes, *(doubt.question for doubt in source.doubts)]
     owe(lambda: notes)
     if plot:
-        from suora.diagnostics.points import sampled_columns
-        from suora.render.plots import canvas, figures
-
         canvas.save(figures.scatter_matrix(sampled_columns(source)), plot)
     if writer.is_for_programs:
         writer.table(Printout([cells]))
@@ -150,10 +141,6 @@ def from_summary(
     table: Annotated[bool, Option("--table", help="In it, also use the t* of a printed table.")] = False,
 ) -> None:
     """Fit a line to the means, deviations and correlation of an exercise."""
-    import suora
-    from suora.cli.loading import rows_at
-    from suora.cli.writing import Writer
-    from suora.results.printouts import of_predictions
 
     writer = Writer(writing)
     line = suora.from_summary(n=n, mean_x=mean_x, mean_y=mean_y, sd_x=sd_x, sd_y=sd_y, r=r, cov=cov, x=x, y=y)
@@ -166,10 +153,8 @@ def from_summary(
         _write_fit(writer, line, testing, check=False)
 
 
-def _write_fit(writer: "Writer", result: "Fit | Fits", testing: Any, check: bool) -> None:
+def _write_fit(writer: Writer, result: Fit | Fits, testing: Any, check: bool) -> None:
     """`testing` is the level, the alternative and the null values."""
-    from suora.render.export import to_json
-    from suora.results.printouts import Printout, as_record
 
     if writer.format == "csv":
         writer.table(Printout([result.coefficients(*testing).to_dict()]))
@@ -193,18 +178,12 @@ def correlate(
     plot: Annotated[str | None, Option(metavar="FILE", help="Save the matrix as PNG, SVG or PDF.")] = None,
 ) -> None:
     """Test the correlation of each pair of columns."""
-    from suora.cli.loading import open_file
-    from suora.cli.writing import Writer, guard
-    from suora.inference import correlation
-    from suora.results.printouts import Printout
 
     writer = Writer(writing, file)
     guard([plot, writer.path], [file])
     pairs, source = correlation.correlate(open_file(file, reader), columns or None, method.value, given, level)
     owe(lambda: source.notes)
     if plot:
-        from suora.render.plots import canvas, correlations
-
         canvas.save(correlations.correlation_matrix(*correlation.square(pairs)), plot)
     if matrix and not writer.is_for_programs:
         pairs = pairs | {"r": pairs["r"].round(3)}

@@ -1,7 +1,5 @@
 """Help in sections by job. Typer has those only through Rich, which takes long to import."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

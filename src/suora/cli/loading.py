@@ -1,7 +1,5 @@
 """From a command's arguments to a fit."""
 
-from __future__ import annotations
-
 import atexit
 import os
 import re
@@ -33,6 +31,7 @@ from suora.results.fit import Fit, fit_request
 from suora.results.groups import Fits
 from suora.results.request import OPTIONS, Request
 from suora.wording import listing, quoted
+lazy from suora.data.partitions import RemoteFiles
 
 _TYPED = re.compile(r"[^=;/\\]+=[^=;]+(?:;[^=;]+=[^=;]+)+;?\s*")
 """Such as x=1,2,3; y=2,4,5."""
@@ -48,7 +47,6 @@ def open_file(file: str, reader: ReaderFlags, scheduler: str | None = None, hint
         from distributed import Client
     except ImportError:
         raise SuoraError('--scheduler needs Dask. Install it: pip install "dask[dataframe,distributed]"') from None
-    from suora.data.partitions import RemoteFiles
 
     atexit.register(Client(scheduler, timeout=10).close)  # type: ignore[no-untyped-call]
     return RemoteFiles(file, options)
@@ -104,7 +102,10 @@ def fit_one(
     file: str, formula: str | None, modelling: ModelFlags, reader: ReaderFlags, data: Data | None = None
 ) -> Fit:
     if modelling.by:
-        raise BadParameter("This command takes one model. Choose a group with --where.", param_hint="--by")
+        raise BadParameter(
+            "This command takes one model. Choose a group with --where, or ask --within a category of the model.",
+            param_hint="--by",
+        )
     return cast("Fit", fit_any(file, formula, replace(modelling, by=None), reader, data))
 
 
@@ -146,7 +147,7 @@ def _only_pair(data: Data, keys: list[str]) -> tuple[list[str], str]:
     if len(names) == 2:
         first = next(data.select(Wanted(names)).blocks())
         if [kind_of(first.columns[name]) for name in names] in (["number", "number"], ["date", "number"]):
-            return [names[0]], names[1]
+            return ([names[1]], names[0]) if [name.lower() for name in names] == ["y", "x"] else ([names[0]], names[1])
     columns = listing([quoted(name) for name in data.names], 40)
     raise FormulaError(f"Say what to fit, with a formula or with -y NAME -x NAME. The columns are {columns}.")
 
@@ -169,6 +170,7 @@ def rows_at(items: list[str] | None, fit: Fit | Fits, reader: ReaderFlags) -> Da
 def _typed_columns(text: str) -> dict[str, list[str]]:
     """Spaces part the values if there are any, so that a comma may be a decimal mark."""
     pairs = assignments([part for part in text.split(";") if part.strip()], "FILE")
+    pairs = [(name, re.sub(r"^(?:c?\(|\[)\s*(.*?)\s*[])]$", r"\1", values)) for name, values in pairs]
     columns = {name: re.split(r",?\s+" if re.search(r"\s", values) else ",", values) for name, values in pairs}
     if len(columns) < len(pairs) or len({len(values) for values in columns.values()}) > 1:
         counts = listing([f"{quoted(name)} has {len(values)}" for name, values in columns.items()])

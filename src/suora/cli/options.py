@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, Self
 from typer import Argument, BadParameter, Option
 
 from suora.wording import listing
+lazy from suora.estimators.registry import ESTIMATORS, SETTINGS, takers
 
 Format = StrEnum("Format", ["text", "json", "csv", "markdown", "latex", "html"])
 Scale = StrEnum("Scale", ["original", "model"])
@@ -88,7 +89,6 @@ class ModelFlags(FlagGroup):
 
     @classmethod
     def flags(cls) -> list[inspect.Parameter]:
-        from suora.estimators.registry import ESTIMATORS, SETTINGS, takers
 
         flags = [*super().flags()[:-1], _flag("method", str, f"The estimator: {listing(list(ESTIMATORS), 20, 'or')}.")]
         for name, setting in SETTINGS.items():
@@ -131,3 +131,9 @@ def null_values(items: list[str] | None) -> dict[str, float]:
         return {name: float(value) for name, value in assignments(items, "--null")}
     except ValueError:
         raise BadParameter("Write TERM=NUMBER, as in x=1.", param_hint="--null") from None
+
+
+def held_values(items: list[str] | None) -> dict[str, str]:
+    if len(held := dict(assignments(items, "--at"))) < len(items or ()):
+        raise BadParameter("Hold each variable at one value, and run the command again for another.", param_hint="--at")
+    return held

@@ -1,12 +1,13 @@
 """A progress bar on standard error, if that is a terminal and the work takes a while."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
+
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
 from suora.data import progress
 
@@ -23,9 +24,6 @@ def watching() -> Iterator[None]:
         for piece in pieces:
             done += piece.size
             if bar is None and time.monotonic() - started > PATIENCE:
-                from rich.console import Console
-                from rich.progress import BarColumn, Progress, TimeElapsedColumn
-
                 columns = (verb, BarColumn(), "{task.completed:,.0f} " + noun, TimeElapsedColumn())
                 bar = cleanup.enter_context(
                     Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)

@@ -1,7 +1,5 @@
 """Options as the flags that stand for them."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

@@ -1,7 +1,5 @@
 """On a small file, nearly all of a command's time goes to importing. This spares what it can of that."""
 
-from __future__ import annotations
-
 import atexit
 import gc
 import importlib.util

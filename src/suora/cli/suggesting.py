@@ -1,7 +1,5 @@
 """A request as the command that makes it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Whatever was skipped, dropped or interpreted reaches the user: in the result, or else on standard error."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -11,13 +9,13 @@ from typer import Exit
 
 from suora.cli.spelling import with_flags
 from suora.messages import Message
+lazy from suora.render.text import harmless
 
 _owed: list[Callable[[], Iterable[Message]]] = []
 _told: set[str] = set()
 
 
 def say(label: str, message: str) -> None:
-    from suora.render.text import harmless
 
     _told.add(message)
     if sys.stderr:

@@ -1,7 +1,5 @@
 """Results to standard output or a file, in the format asked for."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence

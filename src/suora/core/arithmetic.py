@@ -1,7 +1,5 @@
 """Arithmetic that serves one fit and many groups alike."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -21,7 +19,7 @@ _quiet_divide = np.errstate(all="ignore")(np.divide)
 
 def multiplied(left: Matrix, right: Matrix) -> Matrix:
     """The product of two matrices, or that of each group's."""
-    return left @ right if left.ndim == right.ndim == 2 else np.einsum("ij...,jk...->ik...", left, right)
+    return np.asarray(left @ right if left.ndim == right.ndim == 2 else np.einsum("ij...,jk...->ik...", left, right))
 
 
 def lengths(rows: Matrix) -> Vector:

@@ -4,8 +4,6 @@ Every term is one vector of numbers, confined to one cell of some factors. So a 
 spread into dummy columns: it is the vector of ones, with a factor.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Means, ranges and sums of squares that merge (Chan, Golub and LeVeque 1979)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,8 +1,6 @@
 """Tail probabilities and quantiles. A tail comes from its own function, never from 1 - cdf."""
 
-from __future__ import annotations
-
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from scipy import special
@@ -10,7 +8,7 @@ from scipy import special
 from suora.arguments import require_choice, require_level
 from suora.core.parallel import ordered_map, spans
 
-Alternative: TypeAlias = Literal["two-sided", "less", "greater"]
+type Alternative = Literal["two-sided", "less", "greater"]
 
 
 def t_quantile(upper_tail: float, df: Any) -> Any:

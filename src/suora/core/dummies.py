@@ -5,20 +5,19 @@ Laplacian, for two. Conjugate gradients solve it quickly if the graph is well co
 when a sparse factorisation is cheap.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import combinations
 from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
+lazy from scipy.sparse.linalg import splu
 
 from suora.core.arithmetic import ratio
 from suora.core.parallel import ordered_map, spans
 from suora.core.types import Index, Mask, Matrix, Vector
-from suora.lazy import lazy
 
 TOLERANCE_OF_EFFECTS = 1e-10
 """Of what is left of the normal equations, relative to the vector."""
@@ -79,18 +78,18 @@ class Dummies:
         weights = np.ones(len(rows)) if self.weights is None else self.weights
         return sparse.csr_array((weights, (rows.astype(np.int32), columns.astype(np.int32))), shape)
 
-    @lazy
+    @cached_property
     def _tables(self) -> dict[tuple[int, int], Any]:
         pairs = list(combinations(range(len(self.codes)), 2))
         return dict(zip(pairs, ordered_map(lambda pair: self._table(*pair), pairs), strict=True))
 
-    @lazy
+    @cached_property
     def _links(self) -> Any:
         """Between the levels of the first factor and those of all the others."""
         tables = [self._tables[0, k] for k in range(1, len(self.codes))]
         return tables[0] if len(tables) == 1 else sparse.hstack(tables, "csr")
 
-    @lazy
+    @cached_property
     def _shares(self) -> Any:
         """The same, as shares of the first factor's levels."""
         links = self._links
@@ -98,7 +97,7 @@ class Dummies:
             (links.data / np.repeat(self.totals[0], np.diff(links.indptr)), links.indices, links.indptr), links.shape
         )
 
-    @lazy
+    @cached_property
     def _among_others(self) -> Any:
         def block(i: int, j: int) -> Any:
             return (
@@ -108,7 +107,7 @@ class Dummies:
         others = range(1, len(self.codes))
         return sparse.block_array([[block(i, j) for j in others] for i in others], format="csr")
 
-    @lazy
+    @cached_property
     def _reduced(self) -> Any:
         """The normal equations of the others, with the first factor taken out."""
         return (self._among_others - self._links.T @ self._shares).tocsc()
@@ -155,14 +154,13 @@ class Dummies:
 
     def _factored(self, totals: Vector) -> Callable[[Matrix], Matrix]:
         """A little on the diagonal makes the system regular, and the steps that follow undo it."""
-        from scipy.sparse.linalg import splu
 
         regular = (self._reduced + sparse.diags_array(1e-11 * totals)).tocsc()
         return cast(
             "Callable[[Matrix], Matrix]", splu(regular, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}).solve
         )
 
-    @lazy
+    @cached_property
     def components(self) -> dict[tuple[int, int], tuple[Index, Index]]:
         """For each pair of factors, which connected set each of their levels is in."""
         return {pair: _components(table) for pair, table in self._tables.items()}

@@ -1,7 +1,5 @@
 """Sums of products without rounding error: the exact tier's arithmetic."""
 
-from __future__ import annotations
-
 from math import prod
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Polars waits for ever in a forked child, if the parent had used it. This turns that into an error."""
 
-from __future__ import annotations
-
 import os
 import sys
 from contextlib import suppress

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from math import prod
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+lazy import polars as pl
 
 from suora.core.forking import require_polars
 from suora.core.types import Index, Mask
-
-if TYPE_CHECKING:
-    import polars as pl
 
 GLANCE, FEW_LABELS = 256, 4
 
@@ -38,7 +36,6 @@ def same(first: pl.Series, second: pl.Series) -> bool:
 
 def encode(values: pl.Series) -> Codes:
     """Null is a value like any other."""
-    import polars as pl
 
     require_polars()
     if isinstance(values.dtype, pl.Enum) and not values.has_nulls():
@@ -69,7 +66,6 @@ def encode(values: pl.Series) -> Codes:
 
 def _encode_keys(values: pl.Series) -> Codes | None:
     """Several keys as one number, which sorts as they do."""
-    import polars as pl
 
     keys = list(map(encode, values.struct.unnest()))
     if prod(len(key.labels) for key in keys) >= 2**62:
@@ -82,7 +78,6 @@ def _encode_keys(values: pl.Series) -> Codes | None:
 
 def _encode_few(values: pl.Series) -> Codes | None:
     """Few rows are quicker in a dict, and few labels are quicker to compare with than to hash."""
-    import polars as pl
 
     head = values.head(GLANCE).to_list()
     names = sorted(set(head))
@@ -100,7 +95,6 @@ def _encode_few(values: pl.Series) -> Codes | None:
 
 def positions(values: pl.Series, labels: pl.Series) -> Index:
     """Where each value stands among the labels; -1 if nowhere."""
-    import polars as pl
 
     if values.dtype == labels.dtype == pl.String and not labels.has_nulls() and len(labels) <= 10_000:
         found = values.cast(pl.Enum(labels), strict=False).to_physical()
@@ -115,7 +109,6 @@ def positions(values: pl.Series, labels: pl.Series) -> Index:
 
 def union(first: pl.Series, second: pl.Series) -> tuple[pl.Series, Index, Index]:
     """The labels of both, and where those of each stand among them."""
-    import polars as pl
 
     codes, labels = encode(pl.concat([first.to_frame("key"), second.to_frame("key")], how="vertical_relaxed")["key"])
     return labels.alias(first.name), codes[: len(first)], codes[len(first) :]

@@ -1,18 +1,17 @@
 """The design matrix of one block, without its dummy columns ever being written out."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csc_array
 
 from suora.core.columns import Coding, Columns
 from suora.core.labels import cells
 from suora.core.products import applied
 from suora.core.types import Index, Matrix, Vector
-from suora.lazy import lazy
 
 WIDE = 48
 """With more columns than this, most of them dummies, sparse arithmetic is the faster."""
@@ -38,11 +37,11 @@ class DesignMatrix:
     def _plain(self) -> Matrix:
         return self.z[0 if self.coding.intercept else 1 : self.coding.response]
 
-    @lazy
+    @cached_property
     def _plain_columns(self) -> Index:
         return np.flatnonzero(self.coding.part[:-1] == 0)
 
-    @lazy
+    @cached_property
     def _coded(self) -> list[tuple[Index, Vector]]:
         """For each term with factors: the column that a row falls in (the width, if none) and its value there."""
         coding, terms = self.coding, []
@@ -73,7 +72,6 @@ class DesignMatrix:
 
     def sparse(self) -> Any:
         """Columns by rows."""
-        from scipy.sparse import csc_array
 
         size = self.columns.size
         plain = [(np.full(size, j), value) for j, value in zip(self._plain_columns, self._plain, strict=True)]

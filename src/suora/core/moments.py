@@ -6,17 +6,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import polars as pl
 
 from suora.core import exact, products
 from suora.core.columns import Coding, Columns, Part
 from suora.core.labels import cells, same, union
 from suora.core.types import Index, Matrix, PerGroup, Vector
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 @dataclass(slots=True)

@@ -1,7 +1,5 @@
 """Whether values that come in pieces are sorted."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

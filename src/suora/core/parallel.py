@@ -1,7 +1,5 @@
 """An ordered map over a shared thread pool, with BLAS held to one thread meanwhile."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections import deque
@@ -13,6 +11,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 import numpy as np
+lazy from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,7 +23,6 @@ THREADS = min(_CORES, 16)
 @cache
 def _blas() -> list[Any]:
     import scipy.linalg  # noqa: F401 - its own BLAS must be loaded to be found
-    from threadpoolctl import ThreadpoolController
 
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
@@ -96,7 +94,7 @@ def serial_blas() -> Iterator[None]:
         shared.release()
 
 
-def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def ordered_map[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Results in the order of the items, with only a few items in flight at a time."""
     rest = iter(items)
     first = list(islice(rest, 2))
@@ -109,7 +107,7 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
         yield from _drain(pending, (_shared.pool.submit(work, item) for item in rest))
 
 
-def _drain(pending: deque[Future[Result]], later: Iterator[Future[Result]]) -> Iterator[Result]:
+def _drain[Result](pending: deque[Future[Result]], later: Iterator[Future[Result]]) -> Iterator[Result]:
     try:
         for future in later:
             pending.append(future)

@@ -1,7 +1,5 @@
 """Sums of products in double precision: the fast tier's arithmetic."""
 
-from __future__ import annotations
-
 from math import prod
 
 import numpy as np
@@ -17,7 +15,7 @@ def cross(z: Matrix) -> Matrix:
     """z z'. With few vectors BLAS spends its time packing them, which it skips for small general products."""
     count, rows = z.shape
     if rows < 2 * PANEL or not 1 < count <= FEW_VECTORS:
-        return z @ z.T
+        return np.asarray(z @ z.T)
     whole = rows - rows % PANEL
     panels = _panels(z)
     product = np.empty((count, count))
@@ -33,7 +31,7 @@ def applied(matrix: Matrix, z: Matrix) -> Matrix:
     """matrix z, in small products for the same reason."""
     rows = z.shape[1]
     if rows < 2 * PANEL or len(z) > FEW_VECTORS:
-        return matrix @ z
+        return np.asarray(matrix @ z)
     product, whole = np.empty((len(matrix), rows)), rows - rows % PANEL
     np.matmul(matrix, _panels(z), out=_panels(product))
     product[:, whole:] = matrix @ z[:, whole:]

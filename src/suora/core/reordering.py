@@ -4,8 +4,6 @@ Taken first, the dummies of one category never meet, so their elimination is all
 nothing. In sixty digits that is the difference between a second and a minute.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from suora.core.columns import Coding

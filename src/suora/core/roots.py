@@ -1,15 +1,12 @@
 """Where many functions of one variable cross zero, found all at once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
 from suora.core.types import EPSILON, Index, Vector
 
-Functions: TypeAlias = Callable[[Vector, Index], Vector]
+type Functions = Callable[[Vector, Index], Vector]
 """Given points and the numbers of some of the functions, the value of each at its own point."""
 
 

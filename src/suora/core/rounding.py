@@ -1,7 +1,5 @@
 """The step to which measurements were rounded."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from suora.core.types import Numbers

@@ -4,8 +4,6 @@ Sorted by y - tx, two points swap places as t passes their slope. So the slopes 
 between two sortings, which can be counted and sampled in n log n steps (Matoušek 1991).
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -45,7 +43,7 @@ class Slopes:
 
     def select(self, ranks: Sequence[int]) -> Vector:
         """Ranks count from 0; those outside the slopes give an infinite end."""
-        found = {rank: np.copysign(np.inf, rank) for rank in ranks if not 0 <= rank < self.count}
+        found = {rank: float(np.copysign(np.inf, rank)) for rank in ranks if not 0 <= rank < self.count}
         if inside := sorted(set(ranks) - set(found)):
             found |= self._narrow(inside, (-np.inf, 0), (np.inf, self.count), np.random.default_rng(0))
         return np.array([found[rank] for rank in ranks])

@@ -5,8 +5,6 @@ response last, have the Cholesky root [[R, z], [0, √SSE]]. Inverting [[R, z], 
 [[R⁻¹, b], [0, -1]]: the root of the covariance and the coefficients at once.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, fields, replace
 from decimal import Decimal, localcontext
 from typing import Any

@@ -1,7 +1,5 @@
 """Natural cubic splines: cubic between their knots, and straight beyond them."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 import numpy as np

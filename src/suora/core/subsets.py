@@ -1,7 +1,5 @@
 """The subsets of terms with the least residual sum of squares, by branch and bound on many branches at once."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Numbers held as the sum of two doubles, good to about 32 digits (Dekker 1971)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any

@@ -1,7 +1,5 @@
 """Arrow's dictionaries as categories in their own order. Polars alone would sort text, and take numbers as numbers."""
 
-from __future__ import annotations
-
 from itertools import chain
 from typing import Any
 

@@ -1,19 +1,15 @@
 """Some rows of a table, and where they came from."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import polars as pl
 
 from suora.core.types import Index
 from suora.data.column import Column, as_series
 from suora.wording import listing
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 class Origin(NamedTuple):
@@ -81,7 +77,6 @@ class Block:
         ]
 
     def frame(self) -> pl.DataFrame:
-        import polars as pl
 
         return pl.DataFrame({name: as_series(column) for name, column in self.columns.items()})
 
@@ -99,7 +94,6 @@ def concatenate(blocks: Sequence[Block]) -> Block:
 def joined(parts: list[Any]) -> Column:
     if all(isinstance(part, np.ndarray) for part in parts):
         return np.concatenate(parts)
-    import polars as pl
 
     return pl.concat([as_series(part).to_frame("v") for part in parts], how="vertical_relaxed", rechunk=True)["v"]
 

@@ -1,23 +1,19 @@
 """One column: a NumPy array of numbers, or a Polars Series of anything."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from datetime import timezone
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
+lazy import polars as pl
 
 from suora.core.labels import Codes, encode
 from suora.core.types import Mask, Numbers
 from suora.errors import DataError
 from suora.wording import quoted
 
-if TYPE_CHECKING:
-    import polars as pl
-
-Column: TypeAlias = "Numbers | pl.Series"
-Kind: TypeAlias = Literal["number", "date", "text", "flag"]
+type Column = "Numbers | pl.Series"
+type Kind = Literal["number", "date", "text", "flag"]
 MICROSECONDS_PER_DAY = 86_400_000_000
 _TICKS_PER_DAY = {"ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
@@ -25,7 +21,6 @@ _TICKS_PER_DAY = {"ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 def kind_of(column: Column) -> Kind:
     if isinstance(column, np.ndarray):
         return "number"
-    import polars as pl
 
     dtype = column.dtype
     if dtype.is_numeric() or dtype in (pl.Duration, pl.Null):
@@ -41,7 +36,6 @@ def as_numbers(column: Column) -> Numbers:
     """Dates and times become days since 1970-01-01, and a missing value NaN."""
     if isinstance(column, np.ndarray):
         return column
-    import polars as pl
 
     dtype = column.dtype
     if dtype.is_temporal():
@@ -55,7 +49,6 @@ def as_numbers(column: Column) -> Numbers:
 
 def as_series(column: Column) -> pl.Series:
     """With null for every missing value."""
-    import polars as pl
 
     series = pl.Series(column) if isinstance(column, np.ndarray) else column
     if series.dtype.is_float():
@@ -66,7 +59,6 @@ def as_series(column: Column) -> pl.Series:
 
 def encode_keys(columns: Mapping[str, Column], names: Sequence[str]) -> Codes:
     """A code for each combination of values in some columns. The labels of several are structs."""
-    import polars as pl
 
     keys = [as_series(columns[name]) for name in names]
     return encode(
@@ -75,7 +67,6 @@ def encode_keys(columns: Mapping[str, Column], names: Sequence[str]) -> Codes:
 
 
 def as_dates(column: Column) -> pl.Series:
-    import polars as pl
 
     if kind_of(column) == "date":
         return as_series(column)
@@ -88,7 +79,6 @@ def zone_of(column: Column) -> str | None:
 
 
 def level_names(values: pl.Series) -> pl.Series:
-    import polars as pl
 
     if values.dtype == pl.Duration:
         return values.dt.to_string("polars")
@@ -117,8 +107,6 @@ def to_column(values: Any, name: str) -> Column:
     if library == "pandas":
         return _from_pandas(values, name)
     if library == "pyarrow":
-        import polars as pl
-
         return pl.Series(name, values)
     if isinstance(values, str | bytes | dict | set) or not hasattr(values, "__len__"):
         return _from_objects(list(values), name) if hasattr(values, "__next__") else _from_scalar(values, name)
@@ -140,7 +128,6 @@ def _from_scalar(value: Any, name: str) -> Column:
 
 
 def _from_array(values: Any, name: str) -> Column:
-    import polars as pl
 
     try:
         array = np.asanyarray(values)
@@ -169,7 +156,6 @@ def _from_array(values: Any, name: str) -> Column:
 
 def _from_objects(items: list[Any], name: str) -> Column:
     """Values of mixed types go on as text, for the reader's rules to settle."""
-    import polars as pl
 
     def is_absent(item: Any) -> bool:
         return item is None or type(item).__name__ in ("NAType", "NaTType") or item != item
@@ -188,7 +174,6 @@ def _from_pandas(values: Any, name: str) -> Column:
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         array = np.asarray(getattr(values, "values", values))
         return array if dtype.kind in "fiu" and array.ndim == 1 else to_column(array, name)
-    import polars as pl
 
     if dtype.name == "category":
         is_plain = dtype.categories.dtype.kind in "fb"
@@ -211,6 +196,6 @@ def _from_pandas(values: Any, name: str) -> Column:
         import pyarrow
 
         series = pl.Series(name, pyarrow.array(values, from_pandas=True))
-    except (ImportError, ValueError, TypeError, NotImplementedError, OverflowError):
+    except ImportError, ValueError, TypeError, NotImplementedError, OverflowError:
         return _from_objects(values.tolist(), name)
     return series

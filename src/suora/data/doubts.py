@@ -1,7 +1,5 @@
 """What the reader suspects but cannot prove. It is a question for the user if it touches a row that is used."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

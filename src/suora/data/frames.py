@@ -1,7 +1,5 @@
 """Feeds of typed columns: lazy frames, columnar files and Arrow streams."""
 
-from __future__ import annotations
-
 import shutil
 import tempfile
 import weakref

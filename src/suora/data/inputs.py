@@ -1,24 +1,26 @@
 """Recognises the many things that users pass as data."""
 
-from __future__ import annotations
-
 import io
 import os
 import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
+lazy import polars as pl
 
 from suora.core.forking import require_polars
 from suora.data.memory import MemoryData
 from suora.data.source import Data
 from suora.errors import DataError, SuoraError
 from suora.wording import listing
-
-if TYPE_CHECKING:
-    from suora.data.options import ReadOptions
+lazy from suora.data import arrow
+lazy from suora.data.files.formats import open_files
+lazy from suora.data.frames import LazyFeed, spool
+lazy from suora.data.options import ReadOptions
+lazy from suora.data.partitions import DaskData
+lazy from suora.data.stream import StreamData
 
 
 def library_of(value: Any) -> str:
@@ -55,8 +57,6 @@ def is_table(data: Any) -> bool:
 
 def open_data(data: Any, options: ReadOptions | None = None, hint: str = "") -> Data:
     if is_path(data):
-        from suora.data.files.formats import open_files
-
         return open_files(data, options or {}, hint)
     if options:
         raise SuoraError(f"{listing(list(options))} can only be given with a file's path as the data.")
@@ -81,14 +81,7 @@ def _open_lazy(data: Any, library: str) -> Data:
         )
     require_polars()
     if library.startswith("dask"):
-        from suora.data.partitions import DaskData
-
         return DaskData(data)
-    import polars as pl
-
-    from suora.data import arrow
-    from suora.data.frames import LazyFeed, spool
-    from suora.data.stream import StreamData
 
     if isinstance(data, pl.LazyFrame):
         return StreamData([LazyFeed(data)])

@@ -1,7 +1,5 @@
 """Tables that are already in memory: arrays, dicts, Polars and pandas."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,6 +15,7 @@ from suora.errors import DataError
 from suora.limits import VALUES_IN_MEMORY
 from suora.messages import Message
 from suora.wording import quoted
+lazy from suora.data.settling import settle_block
 
 _NUMBER: tuple[Kind, ...] = ("number",)
 COPY_BELOW = 20_000
@@ -74,8 +73,6 @@ class MemoryData(Data):
         block, notations = Block(columns, size), None
         kinds = _NUMBER * len(wanted.used)
         if any(type(column) is not np.ndarray for column in columns.values()):
-            from suora.data.settling import settle_block
-
             require_polars()
             notations = settle_block(block, wanted)
             kinds = tuple(kind_of(columns[name]) for name in wanted.used)

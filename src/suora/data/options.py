@@ -1,7 +1,5 @@
 """The overrides of the file reader."""
 
-from __future__ import annotations
-
 import codecs
 from collections.abc import Sequence
 from typing import Any, TypedDict
@@ -9,6 +7,7 @@ from typing import Any, TypedDict
 from suora.arguments import require_choice, require_known
 from suora.errors import SuoraError
 from suora.wording import quoted
+lazy from suora.data.values.notation import READ_AS
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
@@ -29,7 +28,6 @@ class ReadOptions(TypedDict, total=False):
 
 def checked(options: ReadOptions) -> ReadOptions:
     require_known(options, ReadOptions.__annotations__)
-    from suora.data.values.notation import READ_AS
 
     options = options.copy()
     if (decimal := options.get("decimal")) is not None:

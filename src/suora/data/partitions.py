@@ -1,7 +1,5 @@
 """Dask frames, and files on a Dask cluster: blocks are summarised on the workers, and only summaries travel."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+lazy from dask.delayed import delayed
 
 from suora.core.parallel import Result
 from suora.data.block import Block, Origin
@@ -67,7 +66,6 @@ class Partitioned(Source):
 
 
 def _delayed(value: Any) -> Any:
-    from dask.delayed import delayed
 
     return delayed(value, traverse=False)
 

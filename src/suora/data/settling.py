@@ -1,9 +1,6 @@
 """Turns the text columns of blocks into what they mean."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -19,9 +16,7 @@ from suora.data.values.notation import DATES, TEXT, Notation, is_missing, withou
 from suora.errors import DataError
 from suora.messages import Message, Option
 from suora.wording import listing, quoted
-
-if TYPE_CHECKING:
-    from suora.data.column import Column
+lazy from suora.data.column import Column
 
 
 class Unsettled(Exception):  # noqa: N818

@@ -1,14 +1,12 @@
 """What the engine asks of any data: its names, and then blocks of some of its columns."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from operator import add
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -26,7 +24,7 @@ JOINED = (1 << 20) + 1
 CHANGED = "The data have changed since they were first read. Fit the model again."
 
 
-Keeping: TypeAlias = Literal["observations", "new rows", "as is"]
+type Keeping = Literal["observations", "new rows", "as is"]
 """Which lines of a file are rows. New rows are never taken for summaries or footers."""
 
 

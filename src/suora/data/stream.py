@@ -1,7 +1,5 @@
 """Data that arrives a block at a time, and can be read again from its start."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress

@@ -1,37 +1,32 @@
 """Result tables, in the library that the data came from."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
+lazy import polars as pl
 
 from suora.core.forking import require_polars
 from suora.core.parallel import ordered_map
 from suora.data.block import joined
 from suora.data.column import zone_of
 
-if TYPE_CHECKING:
-    import polars as pl
-
-Table: TypeAlias = Any
+type Table = Any
 """A Polars DataFrame, or a pandas one where the data were pandas."""
-Cells: TypeAlias = dict[str, Any]
+type Cells = dict[str, Any]
 """The columns of a table, by name."""
 
 
 def to_table(columns: Mapping[str, Any], pandas: bool = False, index: Any = None) -> Table:
     if not pandas:
         return to_polars(columns)
-    import pandas as pd
 
     return pd.DataFrame({name: _for_pandas(values) for name, values in columns.items()}, index, copy=False)
 
 
 def to_polars(columns: Mapping[str, Any]) -> pl.DataFrame:
-    import polars as pl
 
     require_polars()
     return pl.DataFrame(dict(columns), strict=False)
@@ -57,8 +52,6 @@ def stack(parts: list[Cells], chunked: bool = False) -> Cells:
     if len(parts) == 1:
         return parts[0]
     if chunked:
-        import polars as pl
-
         return pl.concat(map(to_polars, parts), how="vertical_relaxed", rechunk=False).to_dict()
     columns = ordered_map(lambda name: joined([part[name] for part in parts]), parts[0])
     return dict(zip(parts[0], columns, strict=True))

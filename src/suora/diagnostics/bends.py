@@ -1,7 +1,5 @@
 """The sign of a bend: curves that explain some of the residuals."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,8 +1,7 @@
 """All that the verdicts on one model rest on."""
 
-from __future__ import annotations
-
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -18,7 +17,6 @@ from suora.diagnostics.signs import CHARGE
 from suora.diagnostics.study import Study
 from suora.estimators.registry import ESTIMATORS
 from suora.formula.selection import GIVEN
-from suora.lazy import lazy
 from suora.model.naming import rows_named
 from suora.model.rows import Rows
 
@@ -64,7 +62,7 @@ class Case:
             study.own = survey.rows.weighted(survey.rows.residual)[self.studied]
         return study
 
-    @lazy
+    @cached_property
     def reasoning(self) -> Reasoning:
         """The later causes are those that the user will meet after taking the first advice."""
         found = reason(self.study)
@@ -98,7 +96,7 @@ class Case:
             return True
         return trial.estimate.is_line and trial.weights is None
 
-    @lazy
+    @cached_property
     def unsampled_outliers(self) -> Index:
         """Of very many rows, all were searched. The bound has room for tails a little longer than normal ones."""
         if self.survey.is_complete or self.method:
@@ -109,7 +107,7 @@ class Case:
             bound = max(bound, 3.5 * sizes[self.survey.sampled].max())
         return np.flatnonzero(sizes > bound)
 
-    @lazy
+    @cached_property
     def remote(self) -> Index:
         """Rows that hold up the fit nearly alone, other than by a weight or by being few in their level."""
         design, rows, leverage = self.model.design, self.survey.rows, self.survey.measures["leverage"]

@@ -1,7 +1,5 @@
 """One verdict."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """Variance inflation inflations, generalised to terms of several columns (Fox and Monette 1992)."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

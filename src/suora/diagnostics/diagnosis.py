@@ -1,44 +1,37 @@
 """What has been seen of the rows of a model, kept so that verdicts, plots and the report share their passes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from functools import cached_property
 
 import numpy as np
 
 from suora.core.types import Vector
 from suora.data.tables import among_all
-from suora.lazy import lazy
 from suora.model.model import Model
 from suora.model.rows import Rows
-
-if TYPE_CHECKING:
-    from suora.diagnostics.points import Points
-    from suora.diagnostics.survey import Survey
+lazy from suora.diagnostics.points import Points
+lazy from suora.diagnostics.survey import Survey, survey_of
 
 
 class Diagnosis:
     def __init__(self, model: Model) -> None:
         self.model = model
 
-    @lazy
+    @cached_property
     def survey(self) -> Survey:
-        from suora.diagnostics.survey import survey_of
 
         return survey_of(self.model)
 
-    @lazy
+    @cached_property
     def points(self) -> Points:
-        from suora.diagnostics.points import Points
 
         return Points(self.model, self.survey)
 
-    @lazy
+    @cached_property
     def fitted(self) -> Vector:
         return self._for_each_row(lambda rows: rows.fitted)
 
-    @lazy
+    @cached_property
     def residuals(self) -> Vector:
         return self._for_each_row(lambda rows: rows.residual)
 

@@ -1,7 +1,5 @@
 """How much each row matters to the fit, in closed form (Belsley, Kuh and Welsch 1980)."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Rows that do not belong with the others, also where they hide one another."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -84,7 +82,7 @@ def _is_planned(values: Vector) -> bool:
     steps = np.diff(settings)
     ratios = steps[1:][-2:] / steps[:-1][-2:]
     is_geometric = len(steps) > 3 and ratios[0] > 1.3 and bool(np.isclose(ratios[0], ratios[1], 0.02))
-    return is_geometric or counts.min() > max(1, counts.max() / 3)
+    return bool(is_geometric or counts.min() > max(1, counts.max() / 3))
 
 
 class _Search:

@@ -1,7 +1,5 @@
 """The sign of dependence: residuals of neighbouring rows that correlate."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """The verdicts on a response of two values, whose errors can be neither normal nor of even spread."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The verdicts on many groups, summed up."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 

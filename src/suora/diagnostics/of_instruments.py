@@ -1,7 +1,5 @@
 """The verdict on instruments: whether they are strong, and whether they agree."""
 
-from __future__ import annotations
-
 from suora.core.distributions import chi_square_p_value
 from suora.diagnostics.check import OF_INSTRUMENTS, Check
 from suora.model.covariance import Classical

@@ -1,7 +1,5 @@
 """The verdicts on patterns in the residuals: a bend, unequal spread, dependence and shape."""
 
-from __future__ import annotations
-
 import math
 
 from suora.diagnostics import remedies

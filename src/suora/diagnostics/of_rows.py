@@ -1,6 +1,6 @@
 """The verdicts on single rows: outliers and influence."""
 
-from __future__ import annotations
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from suora.diagnostics.masking import far_clusters
 from suora.diagnostics.reasoning import why_doubtful
 from suora.diagnostics.remedies import Cure
 from suora.diagnostics.survey import UNUSUAL
-from suora.lazy import lazy
 from suora.model.covariance import Classical
 from suora.model.naming import leaving_out
 from suora.wording import figure
@@ -98,7 +97,7 @@ class RowVerdicts:
             "outliers", "problem", f"{seen}.{self._effect(self.shift, self.rows)}", f"{MISTAKE} {words}", rows, remedy
         )
 
-    @lazy
+    @cached_property
     def _cure(self) -> Cure:
         case = self.case
         may_change = case.method.name == "huber" if case.method else isinstance(case.covariance, Classical)
@@ -183,7 +182,8 @@ class RowVerdicts:
         if estimate.method:
             return ""
         without, first = shift[0], min(int(estimate.intercept), len(estimate.terms) - 1)
-        j = first + int(np.argmax(np.nan_to_num(np.abs(without - estimate.coef) / estimate.se)[first:]))
+        moves: Vector = np.abs(without - estimate.coef) / estimate.se
+        j = first + int(np.nan_to_num(moves[first:]).argmax())
         error = np.fmax(estimate.se[j], abs(without[j] - estimate.coef[j]))
         term = "The slope" if estimate.is_line else f"The coefficient of {estimate.terms[j]}"
         return (

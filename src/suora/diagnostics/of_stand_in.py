@@ -4,7 +4,7 @@ Its residuals are tied together within each level, so their patterns would misle
 fault would do: whether other errors are larger, or whether a square or a row changes the answer.
 """
 
-from __future__ import annotations
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -16,7 +16,6 @@ from suora.diagnostics.check import Check
 from suora.diagnostics.study import Remedy, operand_degrees
 from suora.formula import evaluate
 from suora.formula.syntax import Node, power
-from suora.lazy import lazy
 from suora.model.model import Model
 from suora.model.naming import rows_named
 from suora.model.rows import Rows
@@ -43,12 +42,12 @@ class StandInVerdicts:
         shape = Check("normality", "not applicable", "These residuals do not show the shape of the errors reliably.")
         return [self.linearity(), self.independence(), self.spread(), self.outliers(), self.influence(), shape]
 
-    @lazy
+    @cached_property
     def pulls(self) -> Matrix:
         """What a residual of 1 in each row would do to each coefficient."""
         return np.asarray(self.estimate.coefficients.directions[self.live] @ self.basis)
 
-    @lazy
+    @cached_property
     def scores(self) -> Matrix:
         """Allowing for what the fit took out of the residuals."""
         return np.asarray(self.pulls * (self.e * np.sqrt(self.estimate.n / self.estimate.df_resid)))

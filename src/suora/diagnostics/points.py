@@ -1,8 +1,7 @@
 """What the plots of a model show, computed apart from drawing it."""
 
-from __future__ import annotations
-
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,6 @@ from suora.formula import evaluate
 from suora.formula.functions import function_of
 from suora.formula.syntax import Node
 from suora.inference.prediction import Predictor
-from suora.lazy import lazy
 from suora.model.model import Model
 from suora.model.naming import row_names
 from suora.model.rows import Rows
@@ -60,19 +58,19 @@ class Points:
     def measures(self) -> dict[str, Vector]:
         return self.survey.measures
 
-    @lazy
+    @cached_property
     def numbers(self) -> list[Variable]:
         kinds = self.model.design.kinds
         return [Variable(name, self.rows.variable(name), kinds[name] == "date") for name in self.model.design.ranged]
 
-    @lazy
+    @cached_property
     def operand(self) -> Node | None:
         """The one form in which the numbers enter the model, if there is only one."""
         design = self.model.design
         nodes = {node for term in design.formula.terms for node in term if node not in design.factors}
         return nodes.pop() if len(nodes) == 1 else None
 
-    @lazy
+    @cached_property
     def abscissa(self) -> Variable:
         """The first numeric variable, on the scale that is plotted."""
         x = self.numbers[0]
@@ -94,7 +92,7 @@ class Points:
             node and function_of(node).log_base and node.args[0].op == "name" and self.model.design.response.log_base
         )
 
-    @lazy
+    @cached_property
     def categories(self) -> list[Variable]:
         design = self.model.design
         each = zip(design.factors, self.rows.columns.factors, design.levels or (), strict=True)
@@ -103,7 +101,7 @@ class Points:
             for node, codes, levels in each
         ]
 
-    @lazy
+    @cached_property
     def groups(self) -> list[Variable]:
         """The categories that are not merely the seasons or ranges of a numeric variable."""
         own = {variable.name for variable in self.numbers}
@@ -113,7 +111,7 @@ class Points:
             if not set(node.variables) <= own
         ]
 
-    @lazy
+    @cached_property
     def response(self) -> Variable:
         """On its own scale where the transform can be undone."""
         response = self.model.design.response
@@ -156,7 +154,9 @@ class Points:
         )
         extent = self.model.extent
         ends = (x.values[alike].min(), x.values[alike].max()) if self.groups else (extent.low[0], extent.high[0])
-        grid = np.union1d(np.linspace(*ends, CURVE_POINTS), np.quantile(x.values[alike], np.linspace(0, 1, 50)))
+        grid = np.union1d(
+            np.linspace(ends[0], ends[1], CURVE_POINTS), np.quantile(x.values[alike], np.linspace(0, 1, 50))
+        )
         block = self.rows.used.take(np.full(len(grid), like))
         return {"x": self.across(grid)} | self._predictor(level, model)(
             Block(block.columns | {x.name: grid}, len(grid)), checked=False

@@ -3,12 +3,10 @@
 The repair with the best score names the first cause. It is then made, and what is left is looked at again.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +20,6 @@ from suora.diagnostics.signs import BORDERLINE, CHARGE, LEAST_GAIN, CheckName, R
 from suora.diagnostics.spreads import Spreads
 from suora.diagnostics.study import Study
 from suora.errors import SuoraError
-from suora.lazy import lazy
 from suora.wording import counted
 
 MOST_CAUSES = 3
@@ -50,7 +47,7 @@ class Look:
     def shows(self, *faults: CheckName) -> bool:
         return any(self.signs[fault].shows for fault in faults)
 
-    @lazy
+    @cached_property
     def repairs(self) -> list[Repair]:
         """The best first."""
         study, found = self.study, self._of_rows()
@@ -73,11 +70,11 @@ class Look:
         worthwhile = (repair for repair in found if repair.fault == "outliers" or repair.gain >= LEAST_GAIN * study.n)
         return sorted(worthwhile, key=lambda repair: -repair.score)
 
-    @lazy
+    @cached_property
     def product(self) -> Repair | None:
         return best_product(self.study)
 
-    @lazy
+    @cached_property
     def _without_strays(self) -> Callable[[], Study]:
         """Several questions need this fit, which is made once."""
         assert self.strays
@@ -93,7 +90,7 @@ class Look:
             gain += max(chi_square_for(bend(rest).p_value) - charge_for(1, tries=10), 0)
         return [Repair("outliers", f"set {counted(len(rows), 'row')} aside", gain, charge, after=after)]
 
-    @lazy
+    @cached_property
     def _only_far_rows_bend(self) -> bool:
         strays = self.strays
         if not (strays and strays.is_far_out and strays.score > 0):

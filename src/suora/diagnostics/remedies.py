@@ -1,7 +1,5 @@
 """Chooses what to advise for a cause. A remedy is offered only after it has been tried and has mended it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,8 +1,7 @@
 """Residuals in memory beside an orthonormal basis of their design, for tests to work on."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -11,7 +10,6 @@ from suora.core.distributions import f_p_value
 from suora.core.products import cross
 from suora.core.types import Matrix, Vector
 from suora.diagnostics.influence import standardised, studentised
-from suora.lazy import lazy
 from suora.model.rows import FULL_LEVERAGE
 
 
@@ -41,12 +39,12 @@ class Residuals:
     def df(self) -> int:
         return self.n - len(self.basis)
 
-    @lazy
+    @cached_property
     def leverage(self) -> Vector:
         leverage = np.einsum("jm,jm->m", self.basis, self.basis)
-        return np.where(leverage > FULL_LEVERAGE, 1.0, leverage)
+        return np.asarray(np.where(leverage > FULL_LEVERAGE, 1.0, leverage))
 
-    @lazy
+    @cached_property
     def std(self) -> Vector:
         return standardised(self.e, self.leverage, float(self.e @ self.e / max(self.df, 1)) ** 0.5)
 
@@ -57,7 +55,7 @@ class Residuals:
     def left_of(self, vectors: Matrix) -> Matrix:
         """What the design does not span of each vector, taken at unit length."""
         vectors = unit(vectors)
-        return vectors - (vectors @ self.basis.T) @ self.basis
+        return np.asarray(vectors - (vectors @ self.basis.T) @ self.basis)
 
     def adding(self, directions: Matrix) -> Addition:
         """The effect of further terms, given what the design leaves of them."""

@@ -1,7 +1,5 @@
 """Repairs that change the formula: other scales for x and y, powers, splines, products and seasons."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from itertools import chain, combinations
 from typing import NamedTuple

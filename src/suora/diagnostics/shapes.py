@@ -1,7 +1,6 @@
 """What kind of response it is, and the sign that its errors are not normal."""
 
-from __future__ import annotations
-
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,6 @@ from suora.diagnostics.residuals import normal_scores, standard_scores
 from suora.diagnostics.signs import Repair, Sign, charge_for, chi_square_for
 from suora.diagnostics.study import Study
 from suora.diagnostics.tests import anderson_darling
-from suora.lazy import lazy
 
 LEAST_MISFIT = 0.02
 """In 1 - r² of the normal quantile plot."""
@@ -43,7 +41,7 @@ class Shape:
         dither = step * (np.random.default_rng(0).random(study.n) - 0.5) if step.any() else 0
         self.z = standard_scores(np.sort((study.std + dither)[is_judged]))
 
-    @lazy
+    @cached_property
     def sign(self) -> Sign:
         z = self.z
         misfit = 1 - float(z @ standard_scores(normal_scores(len(z))) / len(z)) ** 2

@@ -1,11 +1,9 @@
 """What a look at the residuals finds, and what a repair gains."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -14,7 +12,7 @@ from suora.core.types import Vector
 from suora.diagnostics.residuals import standard_scores
 from suora.diagnostics.study import Remedy, Study
 
-CheckName: TypeAlias = Literal["linearity", "constant_variance", "normality", "independence", "outliers"]
+type CheckName = Literal["linearity", "constant_variance", "normality", "independence", "outliers"]
 
 BORDERLINE = 0.025
 """Below this p-value, a sign is looked into."""

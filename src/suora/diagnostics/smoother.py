@@ -1,7 +1,5 @@
 """LOWESS: a line fitted afresh around each point, with outliers played down (Cleveland 1979)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from suora.core.types import Vector

@@ -1,9 +1,7 @@
 """The sign of unequal spread, and the variance functions that could describe it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +13,6 @@ from suora.diagnostics.signs import LEAST_GAIN, Repair, Sign, charge_for, ranks_
 from suora.diagnostics.study import Axis, Study
 from suora.diagnostics.weighting import offset_for, weightings
 from suora.formula import evaluate
-from suora.lazy import lazy
 
 LEAST_RATIO = 1.5
 UNWIELDY = 6
@@ -63,7 +60,7 @@ class Spreads:
             counts = np.bincount(codes)
             yield name, (np.bincount(codes, size) / np.maximum(counts, 1))[codes], int(np.count_nonzero(counts)) - 1
 
-    @lazy
+    @cached_property
     def _ranks(self) -> dict[str, Vector]:
         ranks = {axis.name: ranks_of(axis.values) for axis in self.study.axes}
         if ranks and self.study.n >= 50:
@@ -71,7 +68,7 @@ class Spreads:
             ranks[f"the distance of {name} from its middle"] = standard_scores(np.abs(ranks[name]))
         return ranks
 
-    @lazy
+    @cached_property
     def _levels(self) -> dict[str, Index]:
         pooled = {
             name: np.where(np.bincount(own)[own] < SMALL_LEVEL, 0, own + 1) for name, own in self.study.factors.items()
@@ -112,7 +109,7 @@ class Spreads:
         gain = -study.df * np.log(pivots[-1] ** 2 / study.sse) - 2 * np.log(pivots[:-1]).sum()
         return float(gain) if np.isfinite(gain) else 0.0
 
-    @lazy
+    @cached_property
     def sign(self) -> Sign:
         if not self._trials:
             return Sign()

@@ -1,9 +1,8 @@
 """A least-squares fit of rows in memory, to look at and to try repairs on."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,14 +15,13 @@ from suora.formula import evaluate
 from suora.formula.design import Design
 from suora.formula.selection import GIVEN
 from suora.formula.syntax import Formula, Node
-from suora.lazy import lazy
 from suora.model.estimate import Estimate
 from suora.model.rows import Rows
 
 NARROW = 64
 """With up to this many columns, the design is written out so that it can be refitted at will."""
 FITTED = "the fitted value"
-Remedy: TypeAlias = dict[str, Any]
+type Remedy = dict[str, Any]
 """The arguments of `fit` to change."""
 
 
@@ -64,49 +62,49 @@ class Study:
         block = replace(self.block, columns=self.block.columns | {GIVEN.value: multipliers * self.root_weights**2})
         return Study.of(self.design.rewritten(self.design.formula, GIVEN), block, self.changes, self.run)
 
-    @lazy
+    @cached_property
     def rows(self) -> Rows:
         return Rows(self.estimate, self.block)
 
-    @lazy
+    @cached_property
     def root_weights(self) -> Vector:
         return self.rows.weighted(np.ones(self.n))
 
-    @lazy
+    @cached_property
     def e(self) -> Vector:
         """On the weighted scale."""
         return self.rows.weighted(self.rows.residual)
 
-    @lazy
+    @cached_property
     def sse(self) -> float:
         return float(self.estimate.sse or 0)
 
-    @lazy
+    @cached_property
     def leverage(self) -> Vector:
         return self.rows.leverage
 
-    @lazy
+    @cached_property
     def std(self) -> Vector:
         """Zero for a row that has a column to itself."""
         e = self.e if self.own is None else self.own - np.median(self.own)
         return np.nan_to_num(standardised(e, self.leverage, float(np.sqrt(e @ e / self.df))))
 
-    @lazy
+    @cached_property
     def student(self) -> Vector:
         std = standardised(self.e, self.leverage, float(np.sqrt(self.sse / self.df)))
         return np.nan_to_num(studentised(std, self.df), posinf=1e150, neginf=-1e150)
 
-    @lazy
+    @cached_property
     def basis(self) -> Matrix | None:
         return self.rows.basis()[~self.estimate.aliased] if self.estimate.rank <= NARROW else None
 
     def left_of(self, vectors: Matrix) -> Matrix:
         """What the design does not span of each weighted vector."""
         if self.basis is not None:
-            return vectors - (vectors @ self.basis.T) @ self.basis
+            return np.asarray(vectors - (vectors @ self.basis.T) @ self.basis)
         return np.asarray(vectors - np.array([self.rows.along(own) for own in self.rows.projected(vectors).T]))
 
-    @lazy
+    @cached_property
     def deviance(self) -> float:
         """Minus twice the log-likelihood on the response's own scale, but for a constant."""
         response, weights = self.design.response, self.weights
@@ -114,7 +112,7 @@ class Study:
         stretching = response.log_jacobian(self.block)[0].sum() if response.is_transformed else 0
         return float(self.n * np.log(max(self.sse, 1e-300)) - log_weights - 2 * stretching)
 
-    @lazy
+    @cached_property
     def axes(self) -> list[Axis]:
         """Each numeric operand without its power, and then the fitted value, if that is something else."""
         degrees = operand_degrees(self.design)
@@ -124,7 +122,7 @@ class Study:
         ]
         return axes + [Axis(FITTED, self.rows.fitted)] * (len(self.design.predictors) > 1)
 
-    @lazy
+    @cached_property
     def factors(self) -> dict[str, Index]:
         return {node.label: own.codes for node, own in zip(self.design.factors, self.rows.columns.factors, strict=True)}
 

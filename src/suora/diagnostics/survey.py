@@ -1,16 +1,13 @@
 """What verdicts and plots look at, in bounded memory: all rows if they are few, else a sample and the most unusual."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from suora.core.types import Index, Mask, Matrix
 from suora.data.block import Block, concatenate
 from suora.diagnostics.influence import Yardstick
-from suora.lazy import lazy
 from suora.model.model import Model
 from suora.model.rows import Rows
 
@@ -35,11 +32,11 @@ class Survey:
     run: int
     """So many positions of the table hold about RUN of the rows used."""
 
-    @lazy
+    @cached_property
     def sampled(self) -> Mask:
         return is_sampled(self.rows.positions, self.n, self.run)
 
-    @lazy
+    @cached_property
     def measures(self) -> dict[str, Matrix]:
         return self.scale.measures(self.rows)
 

@@ -1,11 +1,8 @@
 """The classical tests on residuals."""
 
-from __future__ import annotations
-
-from typing import TypeAlias
-
 import numpy as np
 from scipy import special
+lazy from scipy.stats import shapiro
 
 from suora.core.distributions import chi_square_p_value, t_p_value
 from suora.core.parallel import serial_blas
@@ -16,7 +13,7 @@ from suora.inference.replicates import lack_of_fit_of
 from suora.model.model import Model
 from suora.model.rows import Rows
 
-Tested: TypeAlias = tuple[float, float]
+type Tested = tuple[float, float]
 """A statistic and its p-value."""
 UNDEFINED = (np.nan, np.nan)
 TEST_NAMES = (
@@ -82,7 +79,6 @@ def shapiro_wilk(e: Vector) -> Tested:
     """Its p-value is only known up to 5000 rows."""
     if not 3 <= len(e) <= 5000:
         return UNDEFINED
-    from scipy.stats import shapiro
 
     statistic, p_value = shapiro(standard_scores(e))
     return statistic, p_value

@@ -1,7 +1,5 @@
 """The seven verdicts, the likeliest cause first."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The weights that a chemist would choose among: none, 1/x, 1/x², and those by the fitted value."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import reduce
 

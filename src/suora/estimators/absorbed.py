@@ -1,7 +1,5 @@
 """Takes absorbed effects out of a design's columns."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass

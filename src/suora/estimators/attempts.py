@@ -1,7 +1,5 @@
 """A least-squares solution in double precision, with how many digits it lost and how to lose fewer."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

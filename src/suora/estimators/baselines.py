@@ -1,7 +1,5 @@
 """Where aliasing forces a level of an interaction out, it is the baseline, so that the others are measured from it."""
 
-from __future__ import annotations
-
 from suora.model.estimate import Estimate
 
 

@@ -1,7 +1,5 @@
 """How to estimate: the method with its settings, and the kind of errors."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Deming's line, for x and y both measured with error, with jackknife errors."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Models with absorbed effects or instruments. Their rows are held in memory, and fitted through a stand-in."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any

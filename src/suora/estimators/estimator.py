@@ -1,7 +1,5 @@
 """What an estimator says of itself. Validation, help and verdicts all derive from it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -52,6 +50,8 @@ class Answer(NamedTuple):
     """Whether its own errors are not to be trusted on these rows, so that the bootstrap should give them."""
     no_errors: str | None = None
     """Why no method could give any."""
+    target: str | None = None
+    """What of the response is fitted, if not its centre."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """From a design and a source to a model: least squares first, then whichever errors or estimator was asked for."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 
@@ -25,6 +23,7 @@ from suora.messages import Message, Option
 from suora.model.estimate import Estimate
 from suora.model.model import Model
 from suora.wording import counted, listing, quoted
+lazy from suora.estimators.derived import Derivation
 
 
 def fit_model(design: Design, source: Source, choice: Choice = PLAIN) -> Model:
@@ -46,7 +45,6 @@ def fit_model(design: Design, source: Source, choice: Choice = PLAIN) -> Model:
 def _solved(design: Design, source: Source, choice: Choice) -> Model:
     if design.formula.is_plain:
         return least_squares(design, source)
-    from suora.estimators.derived import Derivation
 
     return Derivation(design, source, choice).fitted(partial(refined, choice=choice))
 

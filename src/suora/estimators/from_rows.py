@@ -1,7 +1,5 @@
 """Runs an estimator that needs all rows: gathers them, and turns its answer into an estimate."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -161,7 +159,14 @@ def _estimate(answer: Answer, estimator: Estimator, decomposition: Decomposition
         working, root = decomposition.inverse @ (placed @ answer.coef), placed @ answer.root @ placed.T
     covariance = Covariance(root, answer.df or baseline.df_resid, estimator.name, answer.errors)
     method = Method(
-        estimator.name, answer.label, baseline.sst, answer.scale, answer.cutoff, answer.ranks, estimator.withstands
+        estimator.name,
+        answer.label,
+        baseline.sst,
+        answer.scale,
+        answer.cutoff,
+        answer.ranks,
+        estimator.withstands,
+        answer.target,
     )
     solved = decomposition.coefficients(working)
     return Estimate(baseline.design, decomposition, solved, covariance, baseline.n, method=method, baseline=baseline)

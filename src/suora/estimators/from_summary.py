@@ -1,7 +1,5 @@
 """A line from the six numbers of a textbook exercise."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from suora.core.descriptive import Spread

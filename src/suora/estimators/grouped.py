@@ -1,7 +1,5 @@
 """Fits by group. Least squares and HC errors take all groups at once; the other choices take them in turn."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Huber's M-estimator, with the scale taken afresh from the median absolute residual at each step."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np

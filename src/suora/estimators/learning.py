@@ -1,10 +1,9 @@
 """What a design learns from the rows used, once: centres, scales, levels and groups."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np
+lazy import polars as pl
 
 from suora.core.descriptive import Spread
 from suora.core.moments import Moments
@@ -67,7 +66,6 @@ def freeze(design: Design, moments: Moments, from_file: bool) -> Moments:
     """Fix the levels and groups that occur, and put the moments in their order."""
     if not np.any(moments.n):
         raise ModelError("No rows are left to fit.")
-    import polars as pl
 
     levels = []
     for k, factor in enumerate(design.plan.factors):

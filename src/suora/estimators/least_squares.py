@@ -1,7 +1,5 @@
 """Least squares, from the moments of the rows."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

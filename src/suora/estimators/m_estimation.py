@@ -1,7 +1,5 @@
 """What Huber's and the MM estimator share: reweighted least squares."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Yohai's MM-estimator: an S start that half the rows cannot sway, then an efficient M step."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from suora.core.types import Matrix, Vector

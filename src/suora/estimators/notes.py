@@ -1,14 +1,14 @@
 """What a user must be told of a least-squares fit."""
 
-from __future__ import annotations
-
 import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from suora.data.source import Source
 from suora.formula.design import Design
+from suora.formula.syntax import variables_in
 from suora.messages import Message, Option, warning
 from suora.model.estimate import Estimate
 from suora.model.model import Model
@@ -16,6 +16,7 @@ from suora.model.stages import Stages
 from suora.wording import counted, listing, quoted
 
 MOST_NAMED = 5
+LONG_PANEL = 50
 
 
 def notes_on(model: Model, source: Source) -> tuple[Message, ...]:
@@ -31,6 +32,8 @@ def notes_on(model: Model, source: Source) -> tuple[Message, ...]:
     # Only the exact tier can find no scatter at all.
     if is_one and estimate.is_exact and estimate.df_resid and estimate.is_perfect:
         notes.append(_perfection(estimate))
+    if estimate.absorption and design.plan.spec.has_shifts:
+        notes += _own_lags(estimate)
     if estimate.stages and estimate.stages.is_weak:
         notes.append(_weakness(estimate.stages))
     return tuple(notes)
@@ -92,3 +95,14 @@ def _weakness(stages: Stages) -> Message:
         stages.weak.bounds(0.95)[0]
     )
     return warning(f"{seen}, {rule}{empty}")
+
+
+def _own_lags(estimate: Estimate) -> Iterator[Message]:
+    """A unit's effect is estimated from the very errors that its lagged response holds (Nickell 1981)."""
+    formula, periods = estimate.design.formula, estimate.n / len(estimate.absorbed_factors[0].labels)
+    lagged = re.compile(rf"lag\({re.escape(formula.response.code)}(, \d+)?\)")
+    if periods < LONG_PANEL and any(map(lagged.fullmatch, variables_in(formula.exogenous))):
+        yield warning(
+            f"With absorbed effects and about {periods:.0f} rows in a level, the lag of the response gets too small a "
+            f"coefficient, by {1 / periods:.2f} or more, and the intervals do not allow for that."
+        )

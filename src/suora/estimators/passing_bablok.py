@@ -1,7 +1,5 @@
 """Passing and Bablok's (1983) line for comparing two methods of measurement."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import special
 

@@ -1,16 +1,14 @@
 """All rows in memory, as the estimators other than least squares take them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from suora.core.products import cross
 from suora.core.solve import coefficients
 from suora.core.types import EPSILON, Index, Matrix, Vector
-from suora.lazy import lazy
 
 MAX_ITERATIONS = 1000
 
@@ -36,7 +34,7 @@ class Problem:
         """Whether every term can be estimated."""
         return bool(np.linalg.eigvalsh(self.x @ self.x.T)[0] > 1e-14 * np.vdot(self.x, self.x))
 
-    @lazy
+    @cached_property
     def noise(self) -> float:
         """The scatter that the rounding of the arithmetic could give."""
         sizes = np.abs(self.y[:: len(self.y) // 1000 + 1])
@@ -48,7 +46,7 @@ class Problem:
         return max(self.step / 2, self.noise)
 
     def residual(self, coef: Vector) -> Vector:
-        return self.y - coef @ self.x
+        return np.asarray(self.y - coef @ self.x)
 
 
 @dataclass

@@ -1,7 +1,5 @@
 """Quantile regression: the exact minimiser, by walking downhill along the edges of its linear programme."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np
@@ -24,7 +22,8 @@ def solve(problem: Problem, q: float) -> Answer:
     coef = _coefficients(problem, q)
     residual, (rank, n) = problem.residual(coef), problem.x.shape
     root = root_of(_covariance(problem.x, residual, q))
-    answer = Answer(coef, root, f"Quantile regression, q = {q:g}", "Powell's kernel sandwich")
+    target = "median" if q == 0.5 else f"{q:g} quantile"
+    answer = Answer(coef, root, f"Quantile regression, q = {q:g}", "Powell's kernel sandwich", target=target)
     on_line = np.count_nonzero(np.abs(residual) <= 100 * problem.noise)
     if on_line == n:
         return answer
@@ -54,8 +53,8 @@ def _minimise(x: Matrix, y: Vector, q: float, coef: Vector) -> Vector:
     reach = np.sqrt(np.einsum("jm,jm->m", x, x)) + 1e-300
     while True:
         residual = shaken - coef @ x
-        near = np.argpartition(np.abs(residual) / reach, size)[:size] if n > 3 * size else np.arange(n)
-        pull = q - (residual < 0)
+        near: Index = np.argpartition(np.abs(residual) / reach, size)[:size] if n > 3 * size else np.arange(n)
+        pull: Vector = q - (residual < 0)
         pull[near] = 0
         basis = _walk(x[:, near], residual[near], q, x @ pull)
         if basis is not None:
@@ -99,7 +98,7 @@ def _walk(x: Matrix, residual: Vector, q: float, outside: Vector) -> Index | Non
     for _ in range(1000 + 200 * rank):
         edges = np.linalg.inv(x[:, basis].T)
         residual = residual - (edges @ residual[basis]) @ x
-        pull = q - (residual < 0)
+        pull: Vector = q - (residual < 0)
         pull[basis] = 0
         gain = (outside + x @ pull) @ edges
         descent = np.maximum(gain - (1 - q), -gain - q)

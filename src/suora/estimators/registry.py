@@ -1,7 +1,5 @@
 """Every estimator, by the name that `method=` takes. To add one, import its module here."""
 
-from __future__ import annotations
-
 from suora.estimators import (  # noqa: F401
     deming,
     huber,

@@ -1,7 +1,5 @@
 """Fits to columns that were derived from a design's own, so that the engine and every sandwich serve as they are."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 

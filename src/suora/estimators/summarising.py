@@ -1,7 +1,5 @@
 """The passes over a source that least squares is solved from."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import partial
 from math import isfinite

@@ -1,7 +1,5 @@
 """An estimator with its rows, to be solved once or for each draw of a bootstrap."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The Theil-Sen line: the median of the slopes between all pairs of points."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The three tiers of accuracy: one fast pass, and more only for those fits or groups that lost digits in it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -4,11 +4,9 @@ The stand-in has the first stage's fitted values as its columns, and as its resp
 the equation itself. Least squares then gives the same coefficients, with the residuals that the errors need.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +14,6 @@ from suora.core.distributions import chi_square_p_value
 from suora.core.types import Matrix, Vector
 from suora.errors import ModelError
 from suora.estimators.stand_in import ROW_WEIGHTS, Workbench
-from suora.lazy import lazy
 from suora.model.combinations import FTest
 from suora.model.covariance import Classical
 from suora.model.estimate import Estimate
@@ -24,7 +21,7 @@ from suora.model.model import Model
 from suora.model.stages import AndersonRubin, Stages
 from suora.wording import counted
 
-Named: TypeAlias = list[tuple[str, Vector]]
+type Named = list[tuple[str, Vector]]
 
 
 @dataclass
@@ -40,7 +37,7 @@ class TwoStage:
     def _on_instruments(self, values: Vector) -> Model:
         return self.bench.fit(values, self.exogenous + self.instruments)
 
-    @lazy
+    @cached_property
     def _first(self) -> list[Model]:
         first = [self._on_instruments(values) for _, values in self.endogenous]
         if (count := len(self._excluded(first[0].estimate))) < len(first):
@@ -55,12 +52,12 @@ class TwoStage:
         is_last = np.arange(len(estimate.terms))[::-1] < (count or len(self.instruments))
         return np.eye(len(is_last))[is_last & ~estimate.aliased]
 
-    @lazy
+    @cached_property
     def _left(self) -> list[Vector]:
         """What the first stages leave."""
         return list(map(_residuals, self._first))
 
-    @lazy
+    @cached_property
     def second(self) -> Model:
         each = zip(self.endogenous, self._left, strict=True)
         columns = self.exogenous + [(label, values - left) for (label, values), left in each]

@@ -1,7 +1,5 @@
 """Linnet's (1990) weighted Deming line, for errors that are proportional to the level, with jackknife errors."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from suora.core.types import Vector

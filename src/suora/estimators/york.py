@@ -1,7 +1,5 @@
 """York's line, for points that each have their own errors in x and y (York et al. 2004)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from suora.core.distributions import chi_square_p_value

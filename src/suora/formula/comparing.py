@@ -1,12 +1,12 @@
 """Comparisons of a column with a constant, made as the column itself would make them."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from zoneinfo import ZoneInfo
+
+lazy import polars as pl
 
 from suora.core.types import Vector
 from suora.data.block import Block
@@ -14,9 +14,6 @@ from suora.data.column import Kind, as_numbers, as_series
 from suora.errors import FormulaError
 from suora.formula.syntax import COMPARISONS, Node, any_of, number
 from suora.wording import quoted, suggestion
-
-if TYPE_CHECKING:
-    import polars as pl
 
 OPERATORS = dict(zip(COMPARISONS, (getattr(operator, op) for op in ("eq", "ne", "le", "ge", "lt", "gt")), strict=True))
 

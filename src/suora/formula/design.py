@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import mul
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import polars as pl
 
 from suora.core.columns import Columns
 from suora.core.labels import Codes, encode
@@ -28,9 +28,6 @@ from suora.formula.syntax import Formula, Node, Term
 from suora.limits import GROUP_CELLS
 from suora.messages import Option
 from suora.wording import listing, quoted
-
-if TYPE_CHECKING:
-    import polars as pl
 
 ALL_ROWS = Selection()
 

@@ -1,12 +1,11 @@
 """The value of an expression on a block of rows: numbers, categories or truth."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
+lazy import polars as pl
 
 from suora.core.twofold import Twofold
 from suora.core.types import Numbers, Vector
@@ -18,10 +17,6 @@ from suora.formula.functions import Learnt, constants_of, function_of
 from suora.formula.syntax import COMPARISONS, Node
 from suora.limits import DEGREE
 from suora.wording import quoted
-
-if TYPE_CHECKING:
-    import polars as pl
-
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": np.add,
@@ -114,7 +109,6 @@ def _unless_unknown(node: Node, a: Any, b: Any) -> Any:
 
 
 def _compare_levels(node: Node, block: Block, learnt: Learnt, lower: bool) -> Any:
-    import polars as pl
 
     left, right = (categories(arg, block, learnt) if arg.variables else _text(arg, lower) for arg in node.args)
     if node.op not in ("==", "!="):
@@ -132,7 +126,6 @@ def _text(constant: Node, lower: bool) -> str:
 
 
 def categories(node: Node, block: Block, learnt: Learnt) -> pl.Series:
-    import polars as pl
 
     if node.op == "name":
         return as_series(block.columns[node.value])

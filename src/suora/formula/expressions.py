@@ -1,7 +1,5 @@
 """Parses arithmetic and conditions: the inside of functions, the response, weights and `where`."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

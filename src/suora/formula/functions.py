@@ -1,14 +1,13 @@
 """The functions that a formula may call, a record for each."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import special
+lazy import polars as pl
 
 from suora.core.descriptive import Spread
 from suora.core.splines import cardinal
@@ -20,14 +19,11 @@ from suora.formula.inverses import Inverse
 from suora.formula.syntax import Node, power
 from suora.limits import DEGREE
 
-if TYPE_CHECKING:
-    import polars as pl
-
 DAYS_PER_YEAR = 365.25
 MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 DAY_NAMES = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
-Learnt: TypeAlias = Mapping[str, tuple[float, ...]]
+type Learnt = Mapping[str, tuple[float, ...]]
 """The constants that each call has learnt from the rows used, by its code."""
 
 
@@ -86,7 +82,6 @@ def _mean_and_sd(_: Node, operand: Operand) -> tuple[float, float]:
 
 def _calendar(part: str, names: tuple[str, ...]) -> Function:
     def evaluate(dates: pl.Series) -> pl.Series:
-        import polars as pl
 
         return pl.Series(names, dtype=pl.Enum(names)).gather(getattr(as_dates(dates).dt, part)() - 1)
 

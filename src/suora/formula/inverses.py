@@ -1,7 +1,5 @@
 """The inverses of operations, for undoing a transform of the response."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple

@@ -1,11 +1,9 @@
 """The levels of a category: their order, the baseline, and matching new values to them."""
 
-from __future__ import annotations
-
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import polars as pl
 
 from suora.core.labels import Codes
 from suora.data.block import Block
@@ -13,9 +11,6 @@ from suora.data.column import level_names
 from suora.errors import DataError, FormulaError
 from suora.formula.syntax import Node
 from suora.wording import quoted, suggestion
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 def compact(factor: Codes) -> Codes:
@@ -28,7 +23,6 @@ def compact(factor: Codes) -> Codes:
 
 def level_order(names: list[str], labels: pl.Series, factor: Node) -> list[int]:
     """The names as they are sorted, but numbers kept as text by value, and a chosen baseline first."""
-    import polars as pl
 
     order = list(range(len(names)))
     if factor.calls("C") and labels.dtype == pl.String and None not in (values := list(map(_number, names))):
@@ -44,7 +38,6 @@ def level_order(names: list[str], labels: pl.Series, factor: Node) -> list[int]:
 
 def key_columns(labels: pl.Series, by: tuple[str, ...], typed: bool = False) -> pl.DataFrame:
     """`typed` turns keys that a file had as text into numbers, where writing those back gives the same text."""
-    import polars as pl
 
     def as_numbers(key: pl.Series) -> pl.Series:
         casts = (key.cast(dtype, strict=False) for dtype in (pl.Int64, pl.Float64) if key.dtype == pl.String)
@@ -73,7 +66,6 @@ def recode(found: Codes, levels: tuple[str, ...], factor: Node, block: Block) ->
 
 @lru_cache(maxsize=64)
 def _lookup(levels: tuple[str, ...]) -> tuple[dict[str, int], pl.Series]:
-    import polars as pl
 
     return {name: k for k, name in enumerate(levels)}, pl.Series(levels, dtype=pl.String)
 
@@ -92,5 +84,5 @@ def find_level(name: str, levels: tuple[str, ...]) -> int:
 def _number(name: str) -> float | None:
     try:
         return float(name)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None

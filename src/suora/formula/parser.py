@@ -1,7 +1,5 @@
 """Parses a formula into its response and terms, by the rules of R."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 

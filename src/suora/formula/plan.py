@@ -1,10 +1,8 @@
 """Which vectors and factors a formula needs, and the columns they make once the levels are known."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -18,7 +16,6 @@ from suora.formula.evaluate import is_category, require_sense
 from suora.formula.functions import function_of
 from suora.formula.spec import Spec
 from suora.formula.syntax import ATOM, PRECEDENCE, Node, Term
-from suora.lazy import lazy
 from suora.limits import TERMS
 from suora.messages import Option
 from suora.wording import quoted
@@ -75,28 +72,28 @@ class Plan:
             entries.append(Entry(term, vector, tuple(map(self.factors.index, own)), tuple(contrasted)))
         return entries
 
-    @lazy
+    @cached_property
     def parts(self) -> tuple[Part, ...]:
         vectors: dict[tuple[int, ...], set[int]] = {(): {0, self.response}}
         for entry in self.entries:
             vectors.setdefault(tuple(sorted(entry.factors)), {0}).add(entry.vector)
         return tuple(Part(factors, tuple(sorted(members))) for factors, members in vectors.items())
 
-    @lazy
+    @cached_property
     def shiftable(self) -> tuple[bool, ...]:
         """Whether some column can absorb a shift of each vector."""
         anchors = {(entry.factors, entry.contrasted) for entry in self.entries if not entry.vector}
         mixed = [(e.factors, e.contrasted) in anchors for e in self.entries if e.vector > self.response]
         return (False, *[self.spec.formula.intercept] * self.response, *mixed)
 
-    @lazy
+    @cached_property
     def only_bare(self) -> bool:
         """Whether every missing or infinite value is sure to show in the cross-products."""
         spec = self.spec
         keywords = spec.weights or spec.where or spec.clusters or spec.time or spec.by or spec.extras
         return None not in self.bare and not self.factors and not keywords
 
-    @lazy
+    @cached_property
     def ranged(self) -> tuple[str, ...]:
         numeric = (node for term in self.spec.formula.terms for node in term if node not in self.factors)
         return tuple(dict.fromkeys(name for node in numeric for name in node.variables if self.kinds[name] != "text"))

@@ -1,8 +1,7 @@
 """Undoing a transform of the response."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,6 @@ from suora.formula import evaluate
 from suora.formula.functions import Learnt, constants_of, function_of
 from suora.formula.inverses import Inverse, of_operator
 from suora.formula.syntax import Node
-from suora.lazy import lazy
 
 _NO_ROWS = Block({}, 1)
 
@@ -30,7 +28,7 @@ class Response:
     node: Node
     learnt: Learnt
 
-    @lazy
+    @cached_property
     def steps(self) -> list[Operation] | None:
         """From the outside in; None if some operation cannot be undone."""
         steps, node = [], self.node

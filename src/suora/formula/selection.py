@@ -1,7 +1,5 @@
 """Which rows of a block are used, and with what weight."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from types import MappingProxyType

@@ -1,7 +1,5 @@
 """Lags and differences, as further columns of a table. They are made from all rows, before any is left out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -80,7 +78,9 @@ def _shifted(call: Node, block: Block, clock: Clock) -> Column:
     # An undefined value must not pass for a missing one: as infinity, it is an error in any row that uses it.
     before = np.append(values := np.where(is_given & np.isnan(values), np.inf, values), np.nan)[earlier]
     with np.errstate(invalid="ignore"):
-        return before if call.calls("lag") else np.where(np.isinf(before) & np.isinf(values), np.inf, values - before)
+        return np.asarray(
+            before if call.calls("lag") else np.where(np.isinf(before) & np.isinf(values), np.inf, values - before)
+        )
 
 
 class Clock:

@@ -1,11 +1,9 @@
 """A formula with the keywords that name columns, parsed against the names of a table."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from suora.data.column import Kind
 from suora.data.source import Wanted
@@ -15,7 +13,6 @@ from suora.formula.expressions import parse_expression
 from suora.formula.parser import parse_formula
 from suora.formula.syntax import SHIFTED, Formula, Node, call, variables_in
 from suora.formula.tokens import match_column
-from suora.lazy import lazy
 from suora.wording import quoted, suggestion
 
 
@@ -34,12 +31,12 @@ class Spec:
     panel: str | None = None
     """The column of the units within which lags are taken."""
 
-    @lazy
+    @cached_property
     def inputs(self) -> tuple[str, ...]:
         """The columns that a prediction needs."""
         return variables_in((*self.formula.terms, *self.formula.absorbed))
 
-    @lazy
+    @cached_property
     def has_shifts(self) -> bool:
         return any(map(SHIFTED.fullmatch, self.wanted.used))
 
@@ -48,11 +45,11 @@ class Spec:
         """The time and the units by which lags are taken."""
         return self.time, (*self.by, *filter(None, [self.panel]))
 
-    @lazy
+    @cached_property
     def predictors(self) -> tuple[str, ...]:
         return self.formula.predictors
 
-    @lazy
+    @cached_property
     def required(self) -> tuple[str, ...]:
         """The columns in which a missing value drops a row."""
         nodes = [self.formula.response, *([self.weights] if self.weights else []), *self.extras]
@@ -64,7 +61,7 @@ class Spec:
         """With the condition in terms of what each labelled column holds, be that its codes or its labels."""
         return replace(self, where=relabelled(self.where, labels, kinds)) if self.where else self
 
-    @lazy
+    @cached_property
     def wanted(self) -> Wanted:
         operands = [operand for term in (*self.formula.terms, *self.formula.instruments) for operand in term]
         operands += [call("C", node) if node.op == "name" else node for term in self.formula.absorbed for node in term]

@@ -1,10 +1,8 @@
 """The syntax tree of formulas and expressions, and how it is written back as text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 COMPARISONS = ("==", "!=", "<=", ">=", "<", ">")
 PRECEDENCE = {"or": 1, "and": 2, "not": 3, **dict.fromkeys(COMPARISONS, 4), "+": 5, "-": 5, "*": 6, "/": 6}
@@ -55,7 +53,7 @@ class Node(NamedTuple):
         return write(self, quote)
 
 
-Term: TypeAlias = tuple[Node, ...]
+type Term = tuple[Node, ...]
 """A product of operands."""
 
 

@@ -1,7 +1,5 @@
 """A formula cut into tokens, with errors that point into it."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence

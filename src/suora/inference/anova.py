@@ -1,7 +1,5 @@
 """The analysis of variance: of the whole model, or term by term."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -10,11 +8,12 @@ import numpy as np
 from suora.arguments import require_choice
 from suora.core.arithmetic import ratio
 from suora.data.tables import Cells, from_rows
-from suora.errors import ModelError
+from suora.errors import ModelError, warn
 from suora.inference import statistics
 from suora.inference.replicates import lack_of_fit_of
 from suora.messages import Option
 from suora.model.combinations import FTest
+from suora.model.covariance import Classical
 from suora.model.estimate import Estimate
 from suora.model.model import Model
 
@@ -42,6 +41,8 @@ def _lack_of_fit(model: Model) -> Cells:
     found = lack_of_fit_of(model, "The test of lack of fit")
     if found is None:
         raise ModelError("Lack of fit needs rows with the same predictors, at more settings than the model has terms.")
+    if not isinstance(model.estimate.covariance, Classical):
+        warn("The test of lack of fit takes the errors as independent and of equal spread, unlike the fit's own.")
     misfit = _row("Lack of fit", found.df, found.between, found.statistic, found.p_value)
     return from_rows([misfit, _row("Pure error", found.df_within, found.within)])
 

@@ -1,7 +1,5 @@
 """The power of the response that suits the model best, by profile likelihood (Box and Cox 1964)."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import special
 

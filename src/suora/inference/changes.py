@@ -1,10 +1,9 @@
 """The change in the response that goes with a step in a variable."""
 
-from __future__ import annotations
-
 import math
+import re
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from suora.formula.functions import DAYS_PER_YEAR, function_of
 from suora.formula.syntax import Node
 from suora.model.model import Model
 
-Stride: TypeAlias = Literal["level", "percent", "year", "deviation", "unit", "day", "hour"]
+type Stride = Literal["level", "percent", "year", "deviation", "unit", "day", "hour"]
 
 
 class Step(NamedTuple):
@@ -59,6 +58,8 @@ def step_of_operand(node: Node, model: Model) -> Step:
 
 
 def step_of_variable(name: str, model: Model) -> Step:
+    if lagged := re.fullmatch(r"lag\(log\(([^()]*)\)(, \d+)?\)", name):
+        return Step("percent", f"lag({lagged[1]}{lagged[2] or ''})", math.log(1.01))
     if model.design.kinds[name] == "date":
         low, high = model.range_of(name)
         stride: Stride = "year" if high - low > DAYS_PER_YEAR else "hour" if high - low < 3 else "day"

@@ -1,7 +1,5 @@
 """Tests and intervals for single coefficients."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from numbers import Real
 

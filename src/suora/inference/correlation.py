@@ -1,7 +1,5 @@
 """Correlations of each pair of columns, with their tests and intervals."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import combinations, combinations_with_replacement
 
@@ -59,7 +57,8 @@ def _numbers(source: Source, named: Sequence[str]) -> dict[str, Vector]:
     columns = {name: own for name, own in block.columns.items() if name in named or kind_of(own) == "number"}
     for name, own in columns.items():
         if kind_of(own) == "text" or np.isinf(as_numbers(own)).any():
-            raise DataError(f"A correlation needs finite numbers, unlike those of {quoted(name)}.")
+            odd = "text" if kind_of(own) == "text" else "infinity"
+            raise DataError(f"A correlation needs finite numbers, but {quoted(name)} has {odd}.")
     return {name: as_numbers(own).astype(float) for name, own in columns.items()}
 
 

@@ -1,7 +1,5 @@
 """A first look at each column of a table."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -38,7 +36,7 @@ class _Tally:
             self.kind = "other"
         if self.kind in ("number", "date"):
             values = as_numbers(column).astype(float, copy=False)
-            present = values if is_missing(values) is None else values[~np.isnan(values)]
+            present: Any = values if is_missing(values) is None else values[~np.isnan(values)]
             self.spread += Spread.of(present[None])
             self._keep(present)
         else:

@@ -1,7 +1,5 @@
 """The change in the response per unit of each variable, averaged over the fitted rows."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from math import prod
@@ -32,6 +30,7 @@ def effects(
 ) -> Cells:
     """The slopes of the `logged` variables are by their logarithms."""
     variables = Variables(model.design, at)
+    variables.require_separable()
     groups = variables.categories(by)
     names = variables.find_all(of) or [name for name in variables.names if name not in groups]
     labels = [(name, contrast) for name in names for contrast in _contrasts(variables, name)]

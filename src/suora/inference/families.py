@@ -1,8 +1,9 @@
 """p-values and intervals that hold for a whole family of comparisons at once."""
 
-from __future__ import annotations
-
 import numpy as np
+lazy from scipy.interpolate import PchipInterpolator
+lazy from scipy.optimize import brentq
+lazy from scipy.stats import multivariate_t, studentized_range
 
 from suora.core.distributions import t_critical, t_p_value
 from suora.core.types import Matrix, Vector
@@ -35,8 +36,6 @@ def adjusted(family: Combinations, method: str, levels: int, level: float) -> Ce
 
 
 def _tukey(t: Vector, levels: int, df: float, level: float) -> tuple[Vector, float]:
-    from scipy.interpolate import PchipInterpolator
-    from scipy.stats import studentized_range
 
     # Each value is a double integral, so very many are read off a curve.
     at = np.unique(t if len(t) <= GRID_POINTS else np.linspace(0, min(t.max(), 12) + 1e-9, GRID_POINTS))
@@ -46,8 +45,6 @@ def _tukey(t: Vector, levels: int, df: float, level: float) -> tuple[Vector, flo
 
 
 def _dunnett(t: Vector, correlation: Matrix, df: float, level: float) -> tuple[Vector, float]:
-    from scipy.optimize import brentq
-    from scipy.stats import multivariate_t
 
     joint, ones = multivariate_t(shape=correlation, df=min(df, 1e6), allow_singular=True), np.ones(len(t))
 

@@ -1,7 +1,5 @@
 """Tables of many groups' fits, computed for all groups at once."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

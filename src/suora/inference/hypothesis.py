@@ -1,7 +1,5 @@
 """Tests of constraints on the coefficients, written as text. One that is not linear goes by the delta method."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise, permutations
@@ -42,6 +40,11 @@ def hypothesis(estimate: Estimate, constraints: Sequence[str], level: float) -> 
 def _parse(text: str, estimate: Estimate) -> list[Vector]:
     """Each row has the multiples of the terms, a constant with which they sum to zero, and a tangent's intercept."""
     columns = _spellings(estimate)
+    for term in set(estimate.design.schema.term_names) - set(columns):
+        if re.fullmatch(rf"\s*{re.escape(term)}\s*(=+\s*0\s*)?", text):
+            raise FormulaError(
+                f'{quoted(term)} has several coefficients. Name one, or test all with anova("marginal").'
+            )
     names = "|".join(re.escape(term) for term in sorted(columns, key=len, reverse=True))
     pattern = rf"`(?:[^`]|``)*`|(?<![\w.])({names})(?![\w.\[])|(==?)"
     marked = re.sub(pattern, lambda m: "\0" if m[2] else f"`{m[1].replace('`', '``')}`" if m[1] else m[0], text)
@@ -65,9 +68,12 @@ def _spellings(estimate: Estimate) -> dict[str, int | None]:
     return columns | {name: j for j, name in enumerate(estimate.terms)}
 
 
+@np.errstate(all="ignore")
 def _side(node: Node, columns: Mapping[str, int | None], estimate: Estimate) -> Vector:
     if (row := _linear(node, columns, len(estimate.terms))) is not None:
         return np.append(row, 0)
+    if node.op == "*" and (product := ":".join(arg.label for arg in node.args)) in columns:
+        raise FormulaError(f"{node.label} would multiply two coefficients. For the interaction's, write {product}.")
     coef, used = np.nan_to_num(estimate.coef), [j for name in node.variables if (j := columns[name]) is not None]
     steps = np.zeros((len(coef), len(used)))
     steps[used, range(len(used))] = 1e-6 * np.where(coef[used] != 0, np.abs(coef[used]), 1)

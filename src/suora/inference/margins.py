@@ -1,7 +1,5 @@
 """Adjusted means of the levels of a category, and the differences between them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, product
@@ -33,6 +31,7 @@ class ReferenceGrid:
 
     def __init__(self, model: Model, at: Mapping[str, Any] | None, purpose: str) -> None:
         self.estimate, self.variables = model.estimate, Variables(model.design, at)
+        self.variables.require_separable()
         passes, ranged = model.passes(purpose), model.design.ranged
         sums = passes.scan(lambda rows: np.array([rows.variable(name).sum() for name in ranged]))
         self.numbers = dict(zip(ranged, sums / model.estimate.n, strict=True)) | self.variables.held_numbers
@@ -42,11 +41,18 @@ class ReferenceGrid:
         """For each combination of these categories' levels, the last varying fastest."""
         variables, design = self.variables, self.estimate.design
         codes, shares = self._settings(
-            [name for name in variables.factors if name not in (*names, *variables.held_levels)]
+            [name for name in variables.factors if name not in (*names, *variables.held_levels, *variables.thresholds)]
         )
         block = self._row.take(np.zeros(shares.size, np.intp))
         held = variables.with_numbers(block, self.numbers | dict(numbers or {}))
-        columns = replace(design.new_columns(block), vectors=design.new_vectors(held, checked=True))
+        columns = (
+            design.new_columns(replace(held, rows=0, lines=None, origin=None))
+            if variables.thresholds
+            else design.new_columns(block)
+        )
+        columns = replace(columns, vectors=design.new_vectors(held))
+        if not all(np.isfinite(vector).all() for vector in columns.vectors):
+            raise ModelError("The model is undefined at the values of ", Option("at"), ", or at the variables' means.")
         columns = variables.with_levels(columns, variables.held_levels | codes)
         shape = self._shape(names, shares.size)
         cells = (dict(zip(names, cell, strict=True)) for cell in product(*map(range, shape)))
@@ -127,16 +133,16 @@ def _pairs(name: str, count: int, control: int | None) -> Index:
 class Turn(NamedTuple):
     at: float
     is_peak: bool
-    is_date: bool
 
 
-def turning_point(model: Model, name: str) -> Turn | None:
+def turning_point(grid: ReferenceGrid, name: str, ends: tuple[float, float]) -> Turn | None:
     """Where the fitted curve is highest or lowest, if it turns just once."""
-    grid, x = ReferenceGrid(model, None, "This"), np.linspace(*model.range_of(name), TURN_POINTS)
-    curve = combined(model.estimate, grid.along(name, x)).value
-    turns = np.flatnonzero(np.diff(np.sign(np.diff(curve))) != 0) + 1
+    x = np.linspace(*ends, TURN_POINTS)
+    curve = combined(grid.estimate, grid.along(name, x)).value
+    is_rising = np.diff(curve) > 0
+    turns = np.flatnonzero(is_rising[1:] != is_rising[:-1]) + 1
     if len(turns) != 1 or not np.abs(curve[[0, -1]] - curve[turns[0]]).min() > LEAST_RETURN * np.ptp(curve):
         return None
     before, at, beyond = curve[turns[0] - 1 : turns[0] + 2]
     offset = (before - beyond) / (2 * (before - 2 * at + beyond))
-    return Turn(float(x[turns[0]] + offset * (x[1] - x[0])), bool(at > before), model.design.kinds[name] == "date")
+    return Turn(float(x[turns[0]] + offset * (x[1] - x[0])), bool(at > before))

@@ -1,7 +1,5 @@
 """The rows that a user wants predictions for, in any form, as blocks that a model can take."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from os.path import exists
@@ -25,6 +23,7 @@ from suora.formula.tokens import match_column
 from suora.inference.prediction import Predictor
 from suora.model.model import Model
 from suora.wording import counted, listing, quoted, suggestion
+lazy from suora.formula.shifts import can_shift, with_shifts
 
 
 def open_new(model: Model, new: Any) -> Data:
@@ -50,7 +49,6 @@ def with_own_shifts(design: Design, data: Data) -> Data:
     names = (*design.inputs, *design.response.node.variables)
     if not any(map(SHIFTED.fullmatch, names)):
         return data
-    from suora.formula.shifts import can_shift, with_shifts
 
     return with_shifts(data, [name for name in names if can_shift(name, data)], *design.shifting)
 

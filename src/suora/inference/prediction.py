@@ -1,7 +1,5 @@
 """Predictions, with the interval for the mean and the one for a new observation."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

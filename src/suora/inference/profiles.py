@@ -1,7 +1,5 @@
 """The fitted response along one variable, for some values of another: what an effect plot shows."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 

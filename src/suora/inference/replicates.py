@@ -1,7 +1,5 @@
 """Rows that have the same predictors show the pure error, which no model could explain."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The best models of each size among the subsets of a model's terms, from its moments alone."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any

@@ -1,7 +1,5 @@
 """The numbers that describe a whole model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The intermediate figures of a worked solution, taken from the fit itself."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

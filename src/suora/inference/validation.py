@@ -1,7 +1,5 @@
 """How well a model predicts rows that it was not fitted to."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
@@ -114,7 +112,7 @@ def cross_validate(model: Model, folds: Folds, level: float) -> Misses:
 def _table(rows: Rows, order: Index) -> Matrix:
     """The basis and the weighted residuals."""
     basis = rows.basis()[~rows.estimate.aliased] if rows.estimate.aliased.any() else rows.basis()
-    return np.vstack([basis, rows.weighted(rows.residual)]).take(order, axis=1)
+    return np.asarray(np.vstack([basis, rows.weighted(rows.residual)]).take(order, axis=1))
 
 
 def _moments(rows: Rows, folds: Folds) -> Matrix:
@@ -148,7 +146,7 @@ class _Others:
         along = np.einsum("kji,kj->ki", root, scores)
         df = estimate.n - moments[:, -1, -1] - is_known.sum(axis=1)
         variance = ratio(np.maximum(statistics.sse(estimate) - moments[:, -2, -2] - (along**2).sum(axis=1), 0), df)
-        reach = t_critical(level, df) * np.sqrt(variance)
+        reach = t_critical(level, df) * np.sqrt(variance) * (1 if estimate.covariance.has_one_sigma else np.nan)
         return cls(folds, np.einsum("kji,ki->kj", root, along), root, vectors * ~is_known[:, None], reach, undoes)
 
     def __call__(self, rows: Rows) -> Misses:

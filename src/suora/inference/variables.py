@@ -1,13 +1,11 @@
 """A model's variables by the names that a user gives them, and the values at which some are held."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import product
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,12 +18,12 @@ from suora.data.tables import Cells
 from suora.errors import ModelError, SuoraError
 from suora.formula.design import Design
 from suora.formula.levels import find_level
-from suora.formula.syntax import Node, Term
+from suora.formula.syntax import Node, Term, quote
 from suora.formula.tokens import match_column
 from suora.messages import Option
 from suora.wording import quoted, suggestion
 
-Names: TypeAlias = str | Sequence[str] | None
+type Names = str | Sequence[str] | None
 
 
 class Variables:
@@ -55,6 +53,23 @@ class Variables:
         each = ([names[factors.index(node)]] if node in factors else node.variables for node in term)
         return tuple(dict.fromkeys(name for own in each for name in own))
 
+    @property
+    def twofold(self) -> list[str]:
+        """The columns that enter both as numbers and as categories of those very numbers."""
+        inner = (node.args[0] for node in self.design.factors if node.calls("C"))
+        return [node.value for node in inner if node.op == "name" and node.value in self.design.ranged]
+
+    def require_separable(self) -> None:
+        if self.twofold:
+            both = f"{quoted(self.twofold[0])} enters both as a number and as a category"
+            raise ModelError(f"{both}, so neither can be changed alone. Use predict() at the values that you want.")
+
+    @property
+    def thresholds(self) -> list[str]:
+        """The categories, such as x > 5, that numbers decide."""
+        nodes = ((name, self.design.factors[k]) for name, k in self.factors.items())
+        return [name for name, node in nodes if node.is_logical and set(node.variables) <= set(self.design.ranged)]
+
     def find(self, name: str) -> str:
         spelt = {self.design.factors[k].label: own for own, k in self.factors.items()}
         if (found := match_column(str(name), self.names) or spelt.get(name)) is None:
@@ -71,7 +86,10 @@ class Variables:
         for name in found:
             if name not in self.factors:
                 raise ModelError(
-                    f"{quoted(name)} is a number, not a category. Give it a value with ", Option("at"), "."
+                    f"{quoted(name)} is a number. Write C({quote(name)}) in the formula to make it a category, "
+                    "or give it a value with ",
+                    Option("at"),
+                    ".",
                 )
         return found
 
@@ -89,7 +107,7 @@ class Variables:
             is_date = self.design.kinds[name] == "date" and not isinstance(value, Real)
             dated = [datetime.fromisoformat(value) if is_date and isinstance(value, str) else value]
             return float(as_numbers(to_column(dated, name))[0] if is_date else value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise SuoraError(Option("at"), f" needs one value for {quoted(name)}, not {quoted(value)}.") from None
 
     def with_numbers(self, block: Block, numbers: Mapping[str, float]) -> Block:

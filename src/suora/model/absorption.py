@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+lazy import polars as pl
 
 from suora.core.labels import positions
 from suora.core.types import Index, Mask, Matrix, Vector
@@ -15,12 +17,8 @@ from suora.errors import DataError
 from suora.formula import evaluate
 from suora.formula.functions import Learnt
 from suora.formula.syntax import Term
-from suora.lazy import lazy
 from suora.messages import Option
 from suora.wording import quoted
-
-if TYPE_CHECKING:
-    import polars as pl
 
 ABSORBED_LEVERAGE = "(leverage)"
 """The column of a stand-in that has what the effects add to each row's leverage."""
@@ -38,14 +36,12 @@ NONE_ABSORBED = AbsorbedCount()
 
 
 def keys_of(term: Term, block: Block, learnt: Learnt) -> pl.Series:
-    import polars as pl
 
     keys = [evaluate.categories(node, block, learnt).alias(str(k)) for k, node in enumerate(term)]
     return keys[0] if len(keys) == 1 else pl.DataFrame(keys).to_struct()
 
 
 def _as_names(keys: pl.Series) -> pl.Series:
-    import polars as pl
 
     if keys.dtype != pl.Struct:
         return level_names(keys)
@@ -69,7 +65,7 @@ class AbsorbedFactor:
     def name(self) -> str:
         return ":".join((node.args[0] if node.calls("C") else node).label for node in self.term)
 
-    @lazy
+    @cached_property
     def names(self) -> pl.Series:
         return _as_names(self.labels)
 
@@ -80,7 +76,7 @@ class AbsorbedFactor:
             return positions(_as_names(keys), self.names)
         numbers, known = keys.to_numpy(), self.labels.to_numpy()
         found = np.minimum(known.searchsorted(numbers), len(known) - 1)
-        return np.where(known[found] == numbers, found, -1)
+        return np.asarray(np.where(known[found] == numbers, found, -1))
 
 
 @dataclass

@@ -1,7 +1,5 @@
 """The relations by which earlier columns determine an aliased one."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from suora.core.columns import per_row

@@ -1,7 +1,5 @@
 """Averages over rows of the fitted mean and of its slopes, as combinations of the coefficients."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
@@ -28,7 +26,7 @@ def summed_slopes(
     """The same of the derivatives by a variable, by central differences. Every factor stays as it is."""
     x, design = as_numbers(block.columns[name]).astype(float), estimate.design
     up, down = (design.new_vectors(replace(block, columns=block.columns | {name: own})) for own in (x + step, x - step))
-    slopes = np.array([np.zeros(len(x)), *map(np.subtract, up, down)], float) / ((x + step) - (x - step))
+    slopes = np.array([np.zeros(len(x)), *map(np.subtract, up, down, strict=True)], float) / ((x + step) - (x - step))
     sums = DesignMatrix(columns, design.schema.coding, slopes).sums(shares)
     return np.column_stack([sums.T, np.zeros(len(shares))])
 

@@ -1,7 +1,5 @@
 """An estimate as bare numbers, for a page that predicts without Python."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,8 +1,7 @@
 """Linear combinations of the coefficients, with their errors, tests and intervals."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,6 @@ from scipy.linalg import solve_triangular
 from suora.core.arithmetic import lengths, ratio
 from suora.core.distributions import f_p_value, t_critical, t_p_value
 from suora.core.types import Matrix, PerGroup, Vector
-from suora.lazy import lazy
 from suora.model.covariance import Covariance
 
 
@@ -35,11 +33,11 @@ class Combinations:
         """Of their covariance."""
         return self.covariance.root_along(self.directions)
 
-    @lazy
+    @cached_property
     def se(self) -> Vector:
         return lengths(self.root)
 
-    @lazy
+    @cached_property
     def df(self) -> PerGroup:
         return self.covariance.df_along(self.directions)
 

@@ -1,9 +1,7 @@
 """The covariance of an estimate, as a root in the basis of its design."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf
@@ -11,7 +9,7 @@ from scipy.linalg.lapack import dpotrf
 from suora.core.arithmetic import lengths, multiplied, ratio
 from suora.core.types import Mask, Matrix, PerGroup, Vector
 
-Fault: TypeAlias = Literal["constant_variance", "normality", "independence", "outliers", "influence"]
+type Fault = Literal["constant_variance", "normality", "independence", "outliers", "influence"]
 """What can be wrong with the rows, and yet do no harm to some estimators and covariances."""
 
 RANK_GAP = 1e-7

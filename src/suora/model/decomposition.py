@@ -3,9 +3,8 @@
 The working columns are the design's own less their shifts. A direction is a vector in the basis.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,6 @@ from suora.core.columns import Coding, Columns
 from suora.core.matrix import DesignMatrix
 from suora.core.solve import Solution, shift_columns, unshift
 from suora.core.types import Index, Mask, Matrix, PerGroup, Vector
-from suora.lazy import lazy
 from suora.model.absorption import Absorption
 
 
@@ -80,7 +78,7 @@ class Decomposition:
             self.absorption.take_out(z[1:], levels, self.aliased)
         return DesignMatrix(columns, self.coding, z)
 
-    @lazy
+    @cached_property
     def square(self) -> Matrix | None:
         """(X'WX)⁻¹, unless it would lose digits or there is one for each group."""
         return None if np.ndim(self.rank) or self.exact else self.inverse @ self.inverse.T
@@ -89,7 +87,7 @@ class Decomposition:
         """x'(X'WX)⁻¹x: the leverage that each row would have with weight 1."""
         return matrix.squared_length(self.inverse, self.square if matrix.is_wide else None)
 
-    @lazy
+    @cached_property
     def relations(self) -> Matrix:
         """A column for each aliased one: the combination of working columns that is zero in every fitted row."""
         which = np.flatnonzero(self.aliased.reshape(len(self.aliased), -1).any(axis=1))

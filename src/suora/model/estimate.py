@@ -1,9 +1,8 @@
 """What was estimated, and the few questions that all inference is written on. It serves one fit or many groups."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,6 @@ from suora.core.types import Index, Mask, Matrix, PerGroup, Vector
 from suora.data.block import Block
 from suora.errors import ModelError
 from suora.formula.design import Design
-from suora.lazy import lazy
 from suora.messages import Message, Option
 from suora.model import aliasing
 from suora.model.absorption import NONE_ABSORBED, AbsorbedCount, AbsorbedFactor, Absorption
@@ -42,6 +40,8 @@ class Method(NamedTuple):
     """Residuals beyond this count for less than half."""
     ranks: Ranks | None = None
     withstands: frozenset[Fault] = frozenset()
+    target: str | None = None
+    """What of the response is fitted, such as its median."""
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ class Estimate:
         """Whether it took the exact tier."""
         return self.decomposition.exact
 
-    @lazy
+    @cached_property
     def is_unfitted(self) -> PerGroup:
         """Whether nothing beyond the intercept could be estimated."""
         unfitted = self.rank <= (self.intercept and bool(self.design.formula.terms))
@@ -157,7 +157,7 @@ class Estimate:
     def has_scale(self) -> bool:
         return self.method is None or self.method.scale is not None
 
-    @lazy
+    @cached_property
     def sigma(self) -> PerGroup:
         if self.method:
             return self.method.scale if self.has_scale else np.nan
@@ -180,7 +180,7 @@ class Estimate:
         offset = decomposition.shift[decomposition.coding.response] * decomposition.triangle[0, 0]
         return self.sse is not None and bool(self.sse <= 1e-29 * (explained @ explained + offset**2))
 
-    @lazy
+    @cached_property
     def condensed(self) -> Matrix:
         """A row for each column, with the cross-products of all the rows: the design, and last the fitted values.
 
@@ -190,7 +190,7 @@ class Estimate:
 
     # Linear combinations
 
-    @lazy
+    @cached_property
     def coefficients(self) -> Combinations:
         """NaN for an aliased one."""
         value, directions = self.solved.own, self.decomposition.own_inverse
@@ -237,7 +237,7 @@ class Estimate:
         """For each aliased column, those that determine it."""
         return aliasing.causes(self.decomposition)
 
-    @lazy
+    @cached_property
     def is_arbitrary(self) -> Mask:
         """The coefficients that would be different if another of the aliased columns had been dropped."""
         return np.asarray(aliasing.involved(self.decomposition).any(axis=1))
@@ -276,7 +276,7 @@ class Estimate:
             )
         return self._term_tests[term]
 
-    @lazy
+    @cached_property
     def _term_tests(self) -> dict[int, FTest]:
         return {}
 

@@ -1,7 +1,5 @@
 """What predictions and the likelihood need of the fitted rows beyond their moments. Found when first asked for."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

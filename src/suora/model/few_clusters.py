@@ -1,7 +1,5 @@
 """CR2's covariance, in which each combination has its own degrees of freedom (Bell and McCaffrey 2002)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -3,8 +3,6 @@
 This goes from JSON to JSON and imports nothing of suora, so no change to the code can disturb it.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 _Json = dict[str, Any]
@@ -75,4 +73,8 @@ def _covariance(errors: _Json) -> _Json:
 
 def _method(method: _Json) -> _Json:
     scale, cutoff = method["scale"], method["cutoff"]
-    return method | {"scale": None if scale == "nan" else scale, "cutoff": None if cutoff == "inf" else cutoff}
+    return method | {
+        "target": None,
+        "scale": None if scale == "nan" else scale,
+        "cutoff": None if cutoff == "inf" else cutoff,
+    }

@@ -1,11 +1,10 @@
 """Format 2 of saved models. Each key is spelt out both ways, so that renaming a field cannot change the file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+lazy import polars as pl
 
 from suora.core.arithmetic import ratio
 from suora.core.columns import Coding
@@ -175,7 +174,6 @@ def _write_absorption(absorption: Absorption) -> _Json:
 
 
 def _read_absorption(saved: _Json) -> Absorption:
-    import polars as pl
 
     factors = [
         AbsorbedFactor(
@@ -267,6 +265,7 @@ def _write_method(method: Method) -> _Json:
         "variation": method.variation,
         "scale": method.scale,
         "cutoff": method.cutoff,
+        "target": method.target,
         "ranks": ranks
         and {"bounds": [(level, ranks.bounds(level)) for level in USUAL_LEVELS], "z": [(0.0, ranks.z(0.0))]},
     }
@@ -280,6 +279,7 @@ def _read_method(saved: _Json) -> Method:
         variation=float(saved["variation"]),
         scale=_optional(saved["scale"]),
         cutoff=_optional(saved["cutoff"]),
+        target=saved["target"],
         ranks=ranks and Ranks(None, None, dict(ranks["bounds"]), dict(ranks["z"])),
     )
 

@@ -1,7 +1,5 @@
 """The fitted mean at some rows, on the scale of the model."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,9 +1,8 @@
 """An estimate together with the rows that it came from."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,6 @@ from suora.core.types import Index, Matrix, PerGroup
 from suora.data.source import Source
 from suora.errors import ModelError
 from suora.formula.design import Design
-from suora.lazy import lazy
 from suora.messages import Message
 from suora.model.estimate import Estimate
 from suora.model.extent import Extent, measure
@@ -62,12 +60,12 @@ class Model:
             raise ModelError(purpose, " needs the rows of data, which this model does not hold. Fit it from the data.")
         return Passes(self.estimate, self.origin, not np.any(self.missing), purpose)
 
-    @lazy
+    @cached_property
     def baseline(self) -> Model:
         """Least squares on the same rows."""
         return replace(self, estimate=self.estimate.baseline) if self.estimate.baseline else self
 
-    @lazy
+    @cached_property
     def extent(self) -> Extent:
         return self.origin.extent if isinstance(self.origin, Remembered) else self.passes().scan(measure)
 
@@ -76,7 +74,7 @@ class Model:
         k = self.design.ranged.index(name)
         return float(self.extent.low[k]), float(self.extent.high[k])
 
-    @lazy
+    @cached_property
     def spread(self) -> Spread:
         """Of the response, then of each column but the intercept."""
         if isinstance(self.origin, Remembered) and self.origin.spread:

@@ -1,7 +1,5 @@
 """Rows by the one name that the user knows them by: a label, a line of the file, or a position."""
 
-from __future__ import annotations
-
 from suora.core.types import Index
 from suora.data.block import Block, places
 from suora.data.column import as_series, level_names

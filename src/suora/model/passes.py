@@ -1,7 +1,5 @@
 """Further passes over the fitted rows, which make sure that they are still the same."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, cast
@@ -103,7 +101,7 @@ class _Job:
 
 def _witness(rows: Rows) -> Vector:
     e, trend = rows.weighted(rows.residual), rows.weighted(rows.trend)
-    return np.array([len(e), e @ e, e @ trend, trend @ trend])
+    return np.array([len(e), e @ e, e @ trend, trend @ trend], float)
 
 
 def _require_unchanged(estimate: Estimate, witness: Vector) -> None:

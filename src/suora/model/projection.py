@@ -1,9 +1,9 @@
 """Regresses further vectors on a model's design, in one pass and without refitting."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
+
+import numpy as np
 
 from suora.core.products import cross
 from suora.core.types import Matrix
@@ -29,7 +29,7 @@ class Projection:
     @property
     def residual(self) -> Matrix:
         """The cross-products of what the design leaves of them."""
-        return self.total - self.coordinates.T @ self.coordinates
+        return np.asarray(self.total - self.coordinates.T @ self.coordinates)
 
 
 def unexplained(model: Model, vectors: Callable[[Rows], Matrix]) -> Projection:

@@ -1,7 +1,5 @@
 """Intervals and tests that come from ranks, and so from the rows themselves rather than a covariance."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,7 +1,6 @@
 """The fitted rows of one block, with what an estimate says of each."""
 
-from __future__ import annotations
-
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from suora.core.columns import per_row
 from suora.core.types import Index, Matrix, Numbers, Vector
 from suora.data.block import Block
 from suora.data.column import as_numbers
-from suora.lazy import lazy
 from suora.model.absorption import ABSORBED_LEVERAGE
 from suora.model.estimate import Estimate
 
@@ -26,7 +24,7 @@ class Rows:
         self.levels = estimate.absorbed_levels(block, self.columns.kept)
         self.matrix = estimate.decomposition.matrix(self.columns, self.levels)
 
-    @lazy
+    @cached_property
     def used(self) -> Block:
         return self.block if self.columns.kept is None else self.block.take(self.columns.kept)
 
@@ -57,7 +55,7 @@ class Rows:
         """The design's own columns."""
         return self.design.written_out(self.columns)
 
-    @lazy
+    @cached_property
     def trend(self) -> Vector:
         """The fitted values less a constant, which spares their digits."""
         return self.matrix.times(self.estimate.solved.working)
@@ -69,18 +67,18 @@ class Rows:
         shift = self.estimate.decomposition.shift[self.matrix.coding.response]
         return np.asarray(self.trend + per_row(shift, self.columns))
 
-    @lazy
+    @cached_property
     def residual(self) -> Vector:
         return self.matrix.response - self.trend
 
-    @lazy
+    @cached_property
     def _root_weights(self) -> Vector | None:
         return None if self.columns.weights is None else np.sqrt(self.columns.weights)
 
     def weighted(self, values: Matrix) -> Matrix:
         return values if self._root_weights is None else values * self._root_weights
 
-    @lazy
+    @cached_property
     def distance(self) -> Vector:
         """The leverage that the row would have with weight 1."""
         return self.estimate.decomposition.distance(self.matrix)
@@ -94,7 +92,7 @@ class Rows:
         if absorption and self.levels:
             distance = distance + absorption.distance(self.levels)
         leverage = (distance if self.columns.weights is None else distance * self.columns.weights) + self.of_effects
-        return np.where(leverage > FULL_LEVERAGE, 1.0, leverage)
+        return np.asarray(np.where(leverage > FULL_LEVERAGE, 1.0, leverage))
 
     @property
     def of_effects(self) -> Any:
@@ -115,4 +113,4 @@ class Rows:
 
     def projected(self, vectors: Matrix) -> Matrix:
         """What these rows add to the coordinates of some weighted vectors in the basis."""
-        return self.estimate.decomposition.inverse.T @ self.matrix.sums(self.weighted(vectors))
+        return np.asarray(self.estimate.decomposition.inverse.T @ self.matrix.sums(self.weighted(vectors)))

@@ -1,7 +1,5 @@
 """The covariances of groups that were fitted in turn, where each has degrees of freedom of its own."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any

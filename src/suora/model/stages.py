@@ -1,7 +1,5 @@
 """What two-stage least squares knows of its instruments, and the interval that holds when they are weak."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """A model as versioned JSON that holds no rows of data."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import math
@@ -44,7 +42,7 @@ def load(path: str | os.PathLike[str]) -> Model:
         is_whole = version in (*UPGRADES, VERSION) and document["checksum"] == _checksum(content)
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError, KeyError, TypeError, RecursionError:
         raise ModelError(f"{path} is not a model that suora saved, or it is damaged.") from None
     if version > VERSION:
         raise ModelError(
@@ -67,7 +65,7 @@ def portable(model: Model) -> Model:
 def _plain(value: Any) -> Any:
     """JSON has no NaN or infinity, so those go as text."""
     if isinstance(value, np.ndarray | np.generic):
-        return value.tolist() if np.isfinite(value).all() else _plain(value.tolist())
+        return value.tolist() if np.isfinite(np.asarray(value)).all() else _plain(value.tolist())
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

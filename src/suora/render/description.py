@@ -1,7 +1,5 @@
 """The columns of a table as a person reads them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from suora.data.tables import Cells

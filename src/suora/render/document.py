@@ -1,7 +1,5 @@
 """Output that can be written in any of the formats."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from suora.render.elements import Element

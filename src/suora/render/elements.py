@@ -1,9 +1,7 @@
 """A few kinds of paragraph, from which every output is put together once for all formats."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 
 class Heading(NamedTuple):
@@ -39,7 +37,7 @@ class Finding(NamedTuple):
     command: str = ""
 
 
-Element: TypeAlias = Heading | Text | Math | Grid | Finding
+type Element = Heading | Text | Math | Grid | Finding
 MARKS = {"ok": "✓", "doubtful": "?", "problem": "✗", "not applicable": "–"}
 
 

@@ -1,7 +1,5 @@
 """Tables for other programs: CSV and JSON at full precision, written a block at a time."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Result tables with the digits that a person wants."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any

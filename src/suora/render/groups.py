@@ -1,10 +1,9 @@
 """Fits by group as a person reads them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+
+lazy import polars as pl
 
 from suora.data.tables import Cells
 from suora.errors import ModelError
@@ -17,9 +16,6 @@ from suora.render.sentences import f_phrase
 from suora.render.summary import method_notes
 from suora.render.tables import coefficient_headings
 from suora.wording import counted, listing, p_phrase
-
-if TYPE_CHECKING:
-    import polars as pl
 
 PRINTED_ROWS = 24
 

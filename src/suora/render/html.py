@@ -1,7 +1,5 @@
 """Documents as HTML."""
 
-from __future__ import annotations
-
 import html
 import re
 from collections.abc import Sequence

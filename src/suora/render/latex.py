@@ -1,7 +1,5 @@
 """Documents as LaTeX."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -123,7 +121,7 @@ def _tabular(grid: Grid) -> str:
     # A row with no label, such as one of standard errors, stays with the row above.
     starts = [k + (k > 0 and not grid.rows[k][0]) for k in range(0, max(len(grid.rows) - 1, 1), PAGE_ROWS)]
     pages = [range(*ends) for ends in pairwise([*starts, len(grid.rows)])]
-    panels = columns_that_fit(widths, PAGE_LETTERS)
+    panels = columns_that_fit(grid, widths, PAGE_LETTERS)
     return "\n\n".join(f"{_piece(grid, rows, columns)}\\medskip" for columns in panels for rows in pages)
 
 

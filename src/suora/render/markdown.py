@@ -1,7 +1,5 @@
 """Documents as Markdown."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

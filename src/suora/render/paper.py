@@ -1,7 +1,5 @@
 """The regression table of a paper: a column for each model."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """One HTML file that tells the whole story of a fit, and needs no network."""
 
-from __future__ import annotations
-
 import base64
 import os
 from collections.abc import Mapping, Sequence

@@ -1,10 +1,7 @@
 """The fitted equation, and coefficients in plain words that claim association and not cause."""
 
-from __future__ import annotations
-
 import math
 
-from suora.formula.design import Design
 from suora.inference.changes import Change, Step
 from suora.inference.relations import Relation, relations
 from suora.model.estimate import Estimate
@@ -38,10 +35,14 @@ def equation(estimate: Estimate, most: int = EQUATION_TERMS) -> str:
 
 def findings(model: Model, level: float) -> list[str]:
     """One for each variable and interaction, or for the clearest of many."""
-    found, wording = relations(model, level), _Wording(model.design, level)
+    found, wording = relations(model, level), _Wording(model.estimate, level)
     clearest = sorted(found, key=lambda own: own.p_value if own.p_value >= 0 else 1)[:MOST_SENTENCES]
     sentences = [wording.sentence(relation) for relation in found if relation in clearest]
-    if sentences and len(model.design.inputs) > 1:
+    if (
+        sentences
+        and len(model.design.inputs) > 1
+        and len(model.design.formula.terms + model.design.formula.absorbed) > 1
+    ):
         first = sentences[0] if sentences[0].startswith(wording.y) else sentences[0][0].lower() + sentences[0][1:]
         sentences[0] = f"With the other variables held fixed, {first}"
     return sentences + ["The tables have the rest."] * (len(found) > MOST_SENTENCES)
@@ -52,19 +53,19 @@ def f_phrase(f: float, df: int, df_resid: float) -> str:
 
 
 class _Wording:
-    def __init__(self, design: Design, level: float) -> None:
-        response, self.level = design.response, level
+    def __init__(self, estimate: Estimate, level: float) -> None:
+        response, self.level, self.kinds = estimate.design.response, level, estimate.design.kinds
         self.y, self.unit = (response.column, "%") if response.log_base else (response.node.label, "")
+        if estimate.method and estimate.method.target:
+            self.y = f"the {estimate.method.target} of {self.y}"
 
     def sentence(self, relation: Relation) -> str:
         if len(relation.variables) > 1:
             return self._interaction(relation)
         if relation.change and not (relation.test and relation.test.df > 1):
             return f"{self.y} is {self._change(relation.change, 'on average ' * relation.is_averaged)}."
-        name, is_curve = relation.variables[0], relation.gap is None and relation.change is not None
-        claim = f"{self.y} changes with {name} along a curve" if is_curve else f"{self.y} differs with {name}"
-        doubt = f"{self.y} {'changes' if is_curve else 'differs'} with {name}"
-        return self._tested(relation, claim, doubt) + (self._detail(relation) if self._is_clear(relation) else "")
+        claim = f"{self.y} {'changes' if relation.change else 'differs'} with {relation.variables[0]}"
+        return self._tested(relation, claim, claim) + (self._detail(relation) if self._is_clear(relation) else "")
 
     def _is_clear(self, relation: Relation) -> bool:
         return relation.p_value < 1 - self.level
@@ -80,12 +81,14 @@ class _Wording:
     def _detail(self, relation: Relation) -> str:
         name = relation.variables[0]
         if gap := relation.gap:
-            size = f"{figure(gap.size, 3)}{self.unit}{' on average' * relation.is_averaged}"
-            return f" It is highest where {name} is {gap.highest} and lowest where it is {gap.lowest}, a gap of {size}."
+            size = f"{'on average ' * relation.is_averaged}{figure(gap.size, 3)}{self.unit}"
+            return f" It is highest where {name} is {gap.highest}: {size} higher than at the lowest, {gap.lowest}."
         if turn := relation.turn:
-            at = date_text(round(turn.at)) if turn.is_date else figure(turn.at, 3)
+            at = date_text(round(turn.at)) if self.kinds[name] == "date" else figure(turn.at, 3)
             return f" It is {'highest' if turn.is_peak else 'lowest'} where {name} is about {at}."
-        return f" It is {self._change(relation.change, 'on average ')}." if relation.change else ""
+        return (
+            f" It is {self._change(relation.change, 'on average ' * relation.is_averaged)}." if relation.change else ""
+        )
 
     def _interaction(self, relation: Relation) -> str:
         first, *others = relation.variables
@@ -93,7 +96,8 @@ class _Wording:
             claim = f"the relation of {self.y} with {first} depends on {listing(others)}"
             return self._tested(relation, claim[0].upper() + claim[1:], claim)
         between = f"from where {within.of} is {within.levels[0]} to where it is {within.levels[1]}"
-        change = f"The change in {self.y} {between if within.stride == 'level' else _step(within)}"
+        subject = f"The factor by which {self.y} changes" if self.unit else f"The change in {self.y}"
+        change = f"{subject} {between if within.stride == 'level' else _step(within)}"
         return f"{change} is {self._change(relation.change)}."
 
     def _change(self, change: Change, lead: str = "") -> str:

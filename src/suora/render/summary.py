@@ -1,7 +1,5 @@
 """A fit as a person reads it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 

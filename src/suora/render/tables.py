@@ -1,7 +1,5 @@
 """The tables of a fit, with their headings."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from itertools import groupby

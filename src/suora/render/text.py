@@ -1,13 +1,13 @@
 """Documents for a terminal or a pipe."""
 
-from __future__ import annotations
-
 import codecs
 import re
 import sys
 import textwrap
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise, zip_longest
+from itertools import chain, pairwise, takewhile, zip_longest
+
+lazy from rich.cells import cell_len
 
 from suora.render.elements import MARKS, Element, Finding, Grid, Heading, Math, Text
 
@@ -59,7 +59,6 @@ def _belong_together(first: Element, second: Element) -> bool:
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
-    from rich.cells import cell_len
 
     return cell_len(text)
 
@@ -81,12 +80,13 @@ def _folded(cell: str, width: int) -> list[str]:
     return [line.rstrip() for line in lines]
 
 
-def columns_that_fit(widths: Sequence[int], room: int) -> list[list[int]]:
-    """Columns that do not fit go on below, after the first column again."""
-    panels = [[0]]
-    for j in range(1, len(widths)):
-        if len(panels[-1]) > 1 and sum(widths[k] + 2 for k in panels[-1]) + widths[j] > room:
-            panels.append([0])
+def columns_that_fit(grid: Grid, widths: Sequence[int], room: int) -> list[list[int]]:
+    """Columns that do not fit go on below, after those that name the rows."""
+    keys = [0, *takewhile(lambda j: j in grid.words and sum(widths[: j + 1]) < room / 2, range(1, len(widths)))]
+    panels = [keys.copy()]
+    for j in range(len(keys), len(widths)):
+        if len(panels[-1]) > len(keys) and sum(widths[k] + 2 for k in panels[-1]) + widths[j] > room:
+            panels.append(keys.copy())
         panels[-1].append(j)
     return panels
 
@@ -133,7 +133,7 @@ class _Writer:
             longest = max(grid.words, key=widths.__getitem__)
             excess = max(sum(widths) + 2 * (len(widths) - 1) - WIDTH, 0)
             widths[longest] = min(widths[longest], max(widths[longest] - excess, LABEL))
-        return (self.panel(table, columns, widths, grid) for columns in columns_that_fit(widths, WIDTH))
+        return (self.panel(table, columns, widths, grid) for columns in columns_that_fit(grid, widths, WIDTH))
 
     def panel(self, table: list[list[str]], columns: list[int], widths: list[int], grid: Grid) -> str:
         lines = []

@@ -1,7 +1,5 @@
 """Verdicts as a person reads them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from suora.diagnostics.check import CHECK_NAMES, OF_INSTRUMENTS, Check

@@ -1,7 +1,5 @@
 """The worked solution: each step as a formula, with the numbers put in, and its result."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -16,7 +14,7 @@ from suora.inference.textbook import by_table, exact_t, normal_equations, table_
 from suora.render.elements import Element, Grid, Heading, Math, Text
 from suora.render.sentences import equation, findings
 from suora.render.tables import anova_grid, coefficient_grid
-from suora.wording import brief, figure, p_phrase, percent
+from suora.wording import brief, counted, figure, p_phrase, percent
 
 SHOWN_ROWS, SHOWN_TERMS = 50, 10
 SAMPLE_ROWS = 10
@@ -42,6 +40,10 @@ class Worked:
         self.n, self.df = estimate.n, estimate.df_resid
         self.found = coefficient_table(estimate, self.level, self.alternative, self.null)
         self.t_star = exact_t(estimate, self.level)
+        if self.is_line:
+            # Far from zero, x and the intercept cancel, and a student needs those digits too.
+            spread = self.model.spread
+            self.digits = min(self.digits + int(np.log10(max(abs(spread.mean[1]) / spread.sd[1] / 3, 1))), 15)
 
     def f(self, value: float) -> str:
         return figure(value, self.digits)
@@ -62,7 +64,10 @@ class Worked:
         (mean_y, mean_x), (sd_y, sd_x), covariance = spread.mean, spread.sd, spread.covariance[1]
         yield Heading("The data")
         response = self.estimate.design.response.node.label
-        yield Text(f"x is {self.estimate.terms[1]} and y is {response}, in n = {self.n:,} rows.")
+        names = self.estimate.terms[1], response
+        yield Text(
+            f"{f'x is {names[0]} and y is {names[1]}, in' if names != ('x', 'y') else 'There are'} n = {self.n:,} rows."
+        )
         for mean_sign, letter, mean, sd, squares in (
             (MEAN_X, "x", mean_x, sd_x, spread.squares[1]),
             ("ȳ", "y", mean_y, sd_y, spread.squares[0]),
@@ -118,11 +123,13 @@ class Worked:
             rows = self.diagnosis.survey.rows
             columns = {"y": rows.response, "ŷ": rows.fitted, "e": rows.residual, "e²": rows.residual**2}
             columns = ({"x": rows.terms()[1]} if self.is_line else {}) | columns
+            if estimate.design.is_weighted:
+                columns["w"] = rows.weighted(np.ones(len(rows.residual))) ** 2
             count = self.n if self.n <= SHOWN_ROWS else SAMPLE_ROWS
             shown = [[f(value) for value in row] for row in np.array(list(columns.values()))[:, :count].T]
             yield Grid(list(columns), shown + [["…"] * len(columns)] * (self.n > SHOWN_ROWS), ())
         squares, lost = "Σw · e²" if estimate.design.is_weighted else "Σe²", "2" if self.is_line else "p"
-        yield Text(f"Fitting {p} coefficients leaves {self.df:,} degrees of freedom.")
+        yield Text(f"Fitting {counted(p, 'coefficient')} leaves {self.df:,} degrees of freedom.")
         yield Math(
             f"s² = {squares} / (n − {lost}) = {f(statistics.sse(estimate))} / {self.df} = {f(estimate.sigma**2)}"
         )

@@ -1,11 +1,10 @@
 """What a fitted model says of its variables, and how it does beside smaller ones and on other rows."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
+lazy import polars as pl
 
 from suora.data.tables import Cells, Table, from_rows, one_row
 from suora.errors import ModelError, warn
@@ -13,6 +12,10 @@ from suora.model.absorption import Absorption
 from suora.model.combinations import FTest
 from suora.model.stages import WEAK
 from suora.results.fitted import Fitted
+lazy from suora.inference.effects import effects
+lazy from suora.inference.margins import contrasts, means
+lazy from suora.inference.selection import subsets
+lazy from suora.results.validating import by_folds, on_new_rows
 
 
 class Answering(Fitted):
@@ -33,7 +36,6 @@ class Answering(Fitted):
             >>> health.refit("bmi ~ steps + steps^2").effects(at={"steps": 9})["contrast"].to_list()
             ['slope']
         """
-        from suora.inference.effects import effects
 
         return self._answer(effects(self._model, of, by, at, level))
 
@@ -51,7 +53,6 @@ class Answering(Fitted):
             >>> suora.fit("price ~ area + district", "examples/houses.csv").means("district").height
             3
         """
-        from suora.inference.margins import means
 
         return self._answer(means(self._model, of, by, at, scale, level))
 
@@ -70,7 +71,6 @@ class Answering(Fitted):
             >>> suora.fit("price ~ area + district", "examples/houses.csv").contrasts("district")["contrast"][0]
             'east - centre'
         """
-        from suora.inference.margins import contrasts
 
         return self._answer(contrasts(self._model, of, by, at, against, adjust, level))
 
@@ -82,7 +82,6 @@ class Answering(Fitted):
             >>> suora.fit("price ~ area + rooms + district", "examples/houses.csv").subsets()["formula"][0]
             'price ~ area'
         """
-        from suora.inference.selection import subsets
 
         found = subsets(self._model, keep, best)
         warn("After a search, a model's p-values are too small and its intervals too narrow. Judge it on new rows.")
@@ -95,7 +94,6 @@ class Answering(Fitted):
             >>> health.validate().columns
             ['n', 'rmse', 'mae', 'r2', 'coverage']
         """
-        from suora.results.validating import by_folds, on_new_rows
 
         model = self._model
         misses = by_folds(model, self._request, folds, seed, level) if new is None else on_new_rows(model, new, level)
@@ -108,7 +106,6 @@ class Answering(Fitted):
             >>> suora.fit("price ~ area | district", "examples/houses.csv").absorbed()["level"].to_list()
             ['centre', 'east', 'north']
         """
-        import polars as pl
 
         absorption = self._absorption("absorbed()")
         each = zip(absorption.factors, absorption.levels(self._estimate.coef), strict=True)
@@ -133,11 +130,14 @@ class Answering(Fitted):
         return self._estimate.absorption
 
     def _answer(self, cells: Cells) -> Table:
-        self._warn_if_weak()
+        self._warn_if_rough()
         if np.isnan(cells["estimate"]).any():
             warn("Some of these cannot be estimated: they need a combination or a slope that the rows do not give.")
         return self._table(cells)
 
-    def _warn_if_weak(self) -> None:
+    def _warn_if_rough(self) -> None:
+        """Where the coefficients have better intervals than their standard errors give."""
         if self._estimate.stages and self._estimate.stages.is_weak:
             warn(WEAK)
+        if self._estimate.method and self._estimate.method.ranks:
+            warn("These go by the standard errors. For the slope, coefficients() has the interval from ranks.")

@@ -1,9 +1,6 @@
 """Several fits side by side."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,9 +8,9 @@ from suora.data.tables import Table, to_table
 from suora.errors import ModelError, SuoraError
 from suora.messages import Option
 from suora.results.fit import Fit
-
-if TYPE_CHECKING:
-    from suora.render.document import Document
+lazy from suora.inference import comparison
+lazy from suora.render.document import Document
+lazy from suora.render.paper import STARS, paper_table
 
 
 def compare(*fits: Fit, names: Sequence[str] | None = None, common_rows: bool = False) -> Table:
@@ -25,7 +22,6 @@ def compare(*fits: Fit, names: Sequence[str] | None = None, common_rows: bool = 
         >>> suora.compare(health, health.refit("bmi ~ steps + steps^2")).columns[:3]
         ['model', 'n', 'df_resid']
     """
-    from suora.inference import comparison
 
     _require_fits(fits, names)
     labels = _told_apart(fits) if names is None else list(map(str, names))
@@ -56,8 +52,6 @@ def table(
         >>> "Observations" in suora.table(health, labels={"steps": "Steps (1000s)"}).to_latex()
         True
     """
-    from suora.render.document import Document
-    from suora.render.paper import STARS, paper_table
 
     _require_fits(fits, names)
     headings = [f"({k})" for k in range(1, len(fits) + 1)] if names is None else list(map(str, names))

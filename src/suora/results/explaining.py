@@ -1,7 +1,5 @@
 """Gathers what a worked solution shows."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

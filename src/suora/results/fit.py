@@ -1,11 +1,11 @@
 """A fitted model, as users meet it. Each method hands over to the module that does the work."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from suora.arguments import PlotKind
 from suora.core.distributions import Alternative
@@ -21,14 +21,30 @@ from suora.model.model import Model
 from suora.results.answers import Answering
 from suora.results.fitted import FilePath
 from suora.results.request import Request
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-    from suora.calibration.inversion import Inversion
-    from suora.render.document import Document
-    from suora.results.checks import Checks
+lazy from suora.calibration.addition import standard_addition
+lazy from suora.calibration.bias import bias
+lazy from suora.calibration.control import control
+lazy from suora.calibration.curve import Curve
+lazy from suora.calibration.detection import detection_limits
+lazy from suora.calibration.inversion import Inversion
+lazy from suora.calibration.samples import back_calculate, invert_readings
+lazy from suora.diagnostics.check import CHECK_NAMES
+lazy from suora.diagnostics.collinearity import vif_table
+lazy from suora.diagnostics.influence import influence
+lazy from suora.diagnostics.tests import residual_tests
+lazy from suora.diagnostics.verdicts import verdicts
+lazy from suora.inference.anova import anova
+lazy from suora.inference.boxcox import boxcox
+lazy from suora.inference.hypothesis import hypothesis
+lazy from suora.model.storage import portable, save
+lazy from suora.render.document import Document
+lazy from suora.render.elements import notes
+lazy from suora.render.plots.figures import PlotOptions, plot
+lazy from suora.render.report import report, write
+lazy from suora.render.summary import summary
+lazy from suora.render.verdicts import brief_verdicts
+lazy from suora.results.checks import Checks
+lazy from suora.results.explaining import explain
 
 
 def fit_request(request: Request) -> Fit:
@@ -80,7 +96,7 @@ class Fit(Answering):
     def vcov(self) -> Vector:
         """Their covariance matrix."""
         root = self._estimate.coefficients.root
-        return root @ root.T
+        return np.asarray(root @ root.T)
 
     @property
     def intercept(self) -> float:
@@ -227,7 +243,6 @@ class Fit(Answering):
             >>> health.anova()["source"].to_list()
             ['Model', 'Residual', 'Total']
         """
-        from suora.inference.anova import anova
 
         return self._table(anova(self._model, kind))
 
@@ -238,9 +253,8 @@ class Fit(Answering):
             >>> health.hypothesis("Intercept + 9*steps = 25")["df"].item()
             1
         """
-        from suora.inference.hypothesis import hypothesis
 
-        self._warn_if_weak()
+        self._warn_if_rough()
         return self._table(one_row(hypothesis(self._estimate, constraints, level)))
 
     def influence(self, dfbetas: bool = False) -> Table:
@@ -250,7 +264,6 @@ class Fit(Answering):
             >>> round(health.influence()["leverage"].sum(), 9)
             2.0
         """
-        from suora.diagnostics.influence import influence
 
         cells = stack(list(influence(self._model, dfbetas)), chunked=not self._pandas)
         return to_table(cells, self._pandas, self._model.passes().source.index)
@@ -262,7 +275,6 @@ class Fit(Answering):
             >>> suora.fit("price ~ area + rooms", "examples/houses.csv").vif().columns
             ['term', 'vif']
         """
-        from suora.diagnostics.collinearity import vif_table
 
         return self._table(vif_table(self._model.baseline.estimate))
 
@@ -273,7 +285,6 @@ class Fit(Answering):
             >>> health.tests()["test"][0]
             'shapiro-wilk'
         """
-        from suora.diagnostics.tests import residual_tests
 
         return self._table(residual_tests(self._model))
 
@@ -284,8 +295,6 @@ class Fit(Answering):
             >>> health.check().problems
             []
         """
-        from suora.diagnostics.verdicts import verdicts
-        from suora.results.checks import Checks
 
         if self._checks is None:
             self._checks = Checks(
@@ -300,7 +309,6 @@ class Fit(Answering):
             >>> suora.fit("price ~ log(area) + district", "examples/houses.csv").boxcox()["power"].item()
             0.0
         """
-        from suora.inference.boxcox import boxcox
 
         return self._table(one_row(boxcox(self._model, level)))
 
@@ -325,8 +333,6 @@ class Fit(Answering):
             >>> round(standards.refit(weights="1/conc^2").invert(0.5)["estimate"].item())
             25
         """
-        from suora.calibration.curve import Curve
-        from suora.calibration.samples import invert_readings
 
         is_bare = not (is_table(y) or is_path(y))
         data = open_data({self.response: y} if is_bare else y)
@@ -343,8 +349,6 @@ class Fit(Answering):
             >>> standards.recovery().columns
             ['conc', 'signal', 'estimate', 'recovery']
         """
-        from suora.calibration.curve import Curve
-        from suora.calibration.samples import back_calculate
 
         return self._table(back_calculate(Curve(self._model, "recovery()")))
 
@@ -363,8 +367,6 @@ class Fit(Answering):
             >>> standards.control(low=0.2, high=0.8).columns
             ['x_low', 'x_high', 'extrapolated']
         """
-        from suora.calibration.control import control
-        from suora.calibration.curve import Curve
 
         return self._warned(control(Curve(self._model, "control()"), low, high, level, of), self._pandas)
 
@@ -375,8 +377,6 @@ class Fit(Answering):
             >>> round(suora.fit([0, 5, 10, 15], [0.21, 0.30, 0.41, 0.50]).standard_addition()["estimate"].item(), 1)
             10.6
         """
-        from suora.calibration.addition import standard_addition
-        from suora.calibration.curve import Curve
 
         found = standard_addition(Curve(self._model, "standard_addition()"), level)
         self._warn_of_failed("The results", *_OF_CALIBRATION)
@@ -389,8 +389,6 @@ class Fit(Answering):
             >>> suora.fit([1, 2, 3, 4, 5], [1.1, 2.3, 3.2, 4.5, 5.4], method="deming").bias([2, 4]).columns
             ['x', 'bias', 'conf_low', 'conf_high']
         """
-        from suora.calibration.bias import bias
-        from suora.calibration.curve import Curve
 
         return self._warned(bias(Curve(self._model, "bias()"), at, level), self._pandas)
 
@@ -401,8 +399,6 @@ class Fit(Answering):
             >>> standards.refit(weights="1/conc^2").detection_limits(blank_sd=0.0005).columns[:2]
             ['decision_limit', 'detection_limit']
         """
-        from suora.calibration.curve import Curve
-        from suora.calibration.detection import detection_limits
 
         limits = detection_limits(Curve(self._model, "detection_limits()"), alpha, k, blank_sd)
         self._warn_of_failed("The limits", *_OF_CALIBRATION)
@@ -433,9 +429,6 @@ class Fit(Answering):
             >>> str(health.summary(check=False)).startswith("bmi = ")
             True
         """
-        from suora.render.document import Document
-        from suora.render.summary import summary
-        from suora.render.verdicts import brief_verdicts
 
         parts = summary(self._model, level, alternative, null)
         if check and self._model.source:
@@ -457,9 +450,6 @@ class Fit(Answering):
             >>> "b₁ = r · s_y / s_x" in str(health.explain(at=9))
             True
         """
-        from suora.diagnostics.check import CHECK_NAMES
-        from suora.render.elements import notes
-        from suora.results.explaining import explain
 
         solution = explain(self._diagnosis, at, level, alternative, null, digits, table)
         solution.parts += notes(self._failed("These tests and intervals", *CHECK_NAMES[:-1]))
@@ -490,7 +480,6 @@ class Fit(Answering):
         Examples:
             >>> health.plot("diagnostics").savefig(folder / "diagnostics.png")
         """
-        from suora.render.plots.figures import PlotOptions, plot
 
         return plot(self._diagnosis, kind, ax, PlotOptions(level, residuals, scale, of, by, at, terms))
 
@@ -500,7 +489,6 @@ class Fit(Answering):
         Examples:
             >>> health.report(folder / "report.html")
         """
-        from suora.render.report import report, write
 
         write(report(self._diagnosis, self.check().in_order(), self._command(), level, title), path, self._model)
 
@@ -510,7 +498,6 @@ class Fit(Answering):
         Examples:
             >>> health.save(folder / "model.json")
         """
-        from suora.model.storage import save
 
         save(self._model, path)
 
@@ -525,7 +512,6 @@ class Fit(Answering):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Rows in memory go along. Of any others, what predictions need goes."""
-        from suora.model.storage import portable
 
         return Fit, (portable(self._model), None, self._pandas)
 

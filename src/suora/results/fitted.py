@@ -1,16 +1,15 @@
 """What one fit and fits by group have in common."""
 
-from __future__ import annotations
-
 import os
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from suora.data.tables import Cells, Table, to_table
 from suora.messages import Message
 from suora.model.model import Model
 from suora.results.request import Request
+lazy from suora.results.predicting import predict
 
-FilePath: TypeAlias = str | os.PathLike[str]
+type FilePath = str | os.PathLike[str]
 
 
 class Fitted:
@@ -70,7 +69,6 @@ class Fitted:
             >>> health.predict([6, 9])["extrapolated"].to_list()
             [False, False]
         """
-        from suora.results.predicting import predict
 
         return predict(self._model, new, level, scale, weights, self._pandas, simultaneous=simultaneous, unseen=unseen)
 

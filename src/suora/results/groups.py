@@ -1,10 +1,10 @@
 """One fit for each group of rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from matplotlib.figure import Figure
 
 from suora.core.distributions import Alternative
 from suora.data.inputs import open_data, wants_pandas
@@ -19,13 +19,14 @@ from suora.results.inverting import invert_by_group
 from suora.results.members import Members
 from suora.results.request import Request
 from suora.wording import counted
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from suora.render.document import Document
-    from suora.results.checks import Checks
-
+lazy from suora.diagnostics.of_groups import summed_up
+lazy from suora.render.document import Document
+lazy from suora.render.elements import Text
+lazy from suora.render.groups import group_summary
+lazy from suora.render.plots.figures import small_multiples
+lazy from suora.render.report import group_report, write
+lazy from suora.render.verdicts import brief_verdicts
+lazy from suora.results.checks import Checks
 
 CHECKED_GROUPS = 200
 
@@ -118,8 +119,6 @@ class Fits(Fitted):
             >>> districts.check()["linearity"].message.count("3 groups")
             1
         """
-        from suora.diagnostics.of_groups import summed_up
-        from suora.results.checks import Checks
 
         assert self._request
         return Checks(summed_up(self._members.checks, self._request.suggest), pandas=self._pandas)
@@ -149,10 +148,6 @@ class Fits(Fitted):
             >>> "slopes" in str(districts.summary())
             True
         """
-        from suora.render.document import Document
-        from suora.render.elements import Text
-        from suora.render.groups import group_summary
-        from suora.render.verdicts import brief_verdicts
 
         parts = group_summary(replace(self._model, notes=self.notes), self._members.keys, level, alternative, null)
         if check and len(self) > CHECKED_GROUPS:
@@ -167,7 +162,6 @@ class Fits(Fitted):
         Examples:
             >>> districts.plot().savefig(folder / "districts.png")
         """
-        from suora.render.plots.figures import small_multiples
 
         return small_multiples({name: fit._diagnosis for name, fit in self._members.shown().items()}, level, len(self))
 
@@ -177,7 +171,6 @@ class Fits(Fitted):
         Examples:
             >>> districts.report(folder / "districts.html")
         """
-        from suora.render.report import group_report, write
 
         checks = self.check().in_order()
         model, keys = replace(self._model, notes=self.notes), self._members.keys

@@ -1,7 +1,5 @@
 """Readings of y turned into x, each by the calibration of its own group."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,11 +1,9 @@
 """The groups of a fit by groups, one at a time."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, cast
 
 import numpy as np
@@ -21,11 +19,11 @@ from suora.errors import DataError, SuoraWarning, give_warnings, warn
 from suora.estimators.fitting import fit_model
 from suora.estimators.grouped import fit_alone, fit_groups, group_design, rows_of_each
 from suora.formula.levels import key_columns
-from suora.lazy import lazy
 from suora.model.model import Model
 from suora.results.fit import Fit
 from suora.results.request import Request
 from suora.wording import listing, quoted
+lazy from suora.diagnostics.verdicts import verdicts
 
 SHOWN_GROUPS = 16
 
@@ -34,7 +32,7 @@ class Members:
     def __init__(self, model: Model, request: Request) -> None:
         self.model, self._request, self._fits = model, request, dict[int, Fit]()
 
-    @lazy
+    @cached_property
     def keys(self) -> pl.DataFrame:
         design = self.model.design
         assert design.groups is not None
@@ -83,10 +81,9 @@ class Members:
             raise DataError("No group could be fitted.")
         return list(np.flatnonzero(~self.model.estimate.is_unfitted).tolist())
 
-    @lazy
+    @cached_property
     def checks(self) -> dict[str, list[Check]]:
         """Of every group that could be fitted, from one pass."""
-        from suora.diagnostics.verdicts import verdicts
 
         passes, found = self.model.passes("check()"), {}
         passes.require_room(len(self.model.estimate.terms) + 1)

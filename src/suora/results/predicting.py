@@ -1,7 +1,5 @@
 """Predictions as the kind of table that suits the new rows."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from suora.data.inputs import library_of, wants_pandas

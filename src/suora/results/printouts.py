@@ -1,9 +1,9 @@
 """Results with the words that go around them, as the command line and the page both show them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from suora.data.source import Data
 from suora.data.tables import Cells, Table
@@ -17,10 +17,9 @@ from suora.render.sentences import equation
 from suora.results.fit import Fit
 from suora.results.fitted import Fitted
 from suora.results.groups import Fits
-from suora.wording import percent
-
-if TYPE_CHECKING:
-    from suora.diagnostics.check import Check
+from suora.wording import listing, percent
+lazy from suora.diagnostics.check import Check
+lazy from suora.diagnostics.influence import influence
 
 
 class Printout(NamedTuple):
@@ -65,11 +64,15 @@ def of_predictions(
     legend = f"conf is the {percent(level)} interval for the {centre}, and pred the one for a new observation."
     legend += " They hold for all the rows at once." * simultaneous
     tables = rows.tables(data.select(rows.wanted))
-    return Printout(tables, heading(result), notes([legend, *result.notes]), hidden=("se_fit", "se_pred"))
+    return Printout(
+        tables,
+        heading(result),
+        notes([legend, *result.notes]),
+        hidden=("se_fit", "se_pred", *["extrapolated"] * bool(np.isnan(rows.predictor.extent.low).any())),
+    )
 
 
 def of_influence(fit: Fit, dfbetas: bool) -> Printout:
-    from suora.diagnostics.influence import influence
 
     return Printout(influence(fit._model, dfbetas, lines=True), hidden=("row", "std_residual"))
 
@@ -112,14 +115,17 @@ def as_record(result: Fit | Fits, coefficients: Table, check: bool) -> dict[str,
 
 def of_effects(fit: Fit, of: Names, by: Names, at: Mapping[str, Any] | None, level: float) -> Printout:
     legend = f"Each is the change in {fit._model.design.response.node.label}, averaged over the rows."
-    printout = of_table(fit, fit.effects(of, by, at, level), legend=f"{legend} A slope is per unit of its variable.")
+    unit = "A slope is per unit of its variable" + ", and a date's is a day" * bool(fit._model.design.date)
+    printout = of_table(fit, fit.effects(of, by, at, level), legend=f"{_held(at)}{legend} {unit}.")
     return printout._replace(hidden=("statistic",))
 
 
 def of_means(
     fit: Fit, of: Sequence[str], by: Names, at: Mapping[str, Any] | None, scale: Any, level: float
 ) -> Printout:
-    legend = "Other numbers stand at their means, and the levels of other categories count equally."
+    legend = f"{_held(at)}Other numbers stand at their means, and the levels of other categories count equally."
+    if scale == "original" and fit._model.design.response.is_transformed and fit._model.can_undo:
+        legend += f" The transform is undone, so these are medians of {fit.response}."
     return of_table(fit, fit.means(of, by, at, scale, level), legend=legend)
 
 
@@ -128,5 +134,11 @@ def of_contrasts(
 ) -> Printout:
     method = {"family": "Tukey" if against is None else "Dunnett", "bonferroni": "Bonferroni"}.get(adjust)
     allowing = f"allow for all the comparisons, by {method}'s method" if method else "are not adjusted"
-    legend = f"Differences in {fit._model.design.response.node.label}. The p-values and intervals {allowing}."
+    legend = (
+        f"{_held(at)}Differences in {fit._model.design.response.node.label}. The p-values and intervals {allowing}."
+    )
     return of_table(fit, fit.contrasts(of, by, at, against, adjust, level), legend=legend)
+
+
+def _held(at: Mapping[str, Any] | None) -> str:
+    return f"At {listing([f'{name} = {value}' for name, value in at.items()])}. " if at else ""

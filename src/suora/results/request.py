@@ -1,7 +1,5 @@
 """What a user asked to be fitted, and how to ask for it again with changes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -23,6 +21,7 @@ from suora.formula.spec import Spec, specify
 from suora.messages import Message, Option
 from suora.model.model import Model
 from suora.wording import counted, quoted
+lazy from suora.formula.shifts import with_shifts
 
 OPTIONS = ("weights", "where", "exclude", "exclude_lines", "by", "label", "time", "panel", *CHOICES)
 _PER_ROW = tuple(name for name, setting in SETTINGS.items() if setting.is_per_row)
@@ -102,8 +101,6 @@ class Request:
         if selection.exclude_lines is not None:
             wanted = wanted._replace(ignored_lines=tuple(selection.exclude_lines.tolist()))
         if spec.has_shifts:
-            from suora.formula.shifts import with_shifts
-
             data = with_shifts(data, wanted.used, *spec.shifting)
         self.source = source = data.select(wanted)
         if data.labels:

@@ -1,7 +1,5 @@
 """Shelf life by ICH Q1E: batches are pooled only as far as the data allow, and the first to fail decides."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Validation on new rows, or by folds of the fitted ones."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import reduce
 from operator import add

@@ -1,11 +1,11 @@
 """A text file as UTF-8 chunks that end where a record does. Nothing else decodes."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
+
+lazy import chardet
 
 from suora.data.files.file import File
 from suora.data.files.quoting import OpenQuoteError, count, tidied
@@ -30,7 +30,6 @@ def detect_encoding(file: File) -> str:
         start = content.read(min(1 << 21, file.size + 1))
     if start.isascii() and b"\0" not in start:
         return "utf-8"
-    import chardet
 
     encoding = chardet.detect(start, include_encodings=_ENCODINGS, max_bytes=len(start))["encoding"]
     if encoding is None:

@@ -1,7 +1,5 @@
 """Delimited text."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 

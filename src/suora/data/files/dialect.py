@@ -1,7 +1,5 @@
 """Which character separates the fields of a text file. Lines are split here only to find that and the header."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections import Counter

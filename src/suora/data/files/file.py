@@ -1,7 +1,5 @@
 """A file on disk, whatever it holds."""
 
-from __future__ import annotations
-
 import glob
 import gzip
 import os

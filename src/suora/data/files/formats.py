@@ -1,7 +1,5 @@
 """Chooses the reader for a file, by its first bytes and then its extension."""
 
-from __future__ import annotations
-
 import importlib.util
 import re
 import zipfile
@@ -11,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import polars as pl
+lazy from pyarrow import ipc, memory_map
 
 from suora.arguments import require_choice
 from suora.core.forking import require_polars
@@ -29,6 +28,7 @@ from suora.errors import DataError
 from suora.limits import UNPACKED_BYTES
 from suora.messages import Option
 from suora.wording import listing, quoted
+lazy from suora.data.files.workbook import WorkbookFeed
 
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 MOST_MEMBERS = 50
@@ -47,8 +47,6 @@ def _open(file: File, options: ReadOptions, hint: str) -> Feed:
         feeds = {name: partial(_open_member, file, name, options, hint) for name in members}
         return _only_table(file, feeds, options, hint)
     if file.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from suora.data.files.workbook import WorkbookFeed
-
         return WorkbookFeed(file, options, hint)
     if file.suffix in statistical.OF_R:
         frames = statistical.read_r(file)
@@ -130,8 +128,6 @@ def _with_dictionaries(frame: pl.LazyFrame, file: File, form: str) -> pl.LazyFra
     if not (has_text or form == "ipc") or importlib.util.find_spec("pyarrow") is None:
         return frame
     if form == "ipc":
-        from pyarrow import ipc, memory_map
-
         names = [
             column.name for column in ipc.open_file(memory_map(str(file.path))).schema if arrow.is_dictionary(column)
         ]

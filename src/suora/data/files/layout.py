@@ -1,19 +1,17 @@
 """Finds the table among the first rows of a text file or a sheet: its header, and where its data start."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise, zip_longest
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from suora.data.block import Origin
 from suora.data.options import ReadOptions
 from suora.data.values.marks import CURRENCY, count_sorts, decimal_shown, is_missing, is_value, is_word, rough_numbers
 from suora.errors import DataError
-from suora.lazy import lazy
 from suora.limits import COLUMNS
 from suora.messages import Message
 from suora.wording import counted
@@ -25,7 +23,7 @@ _UNIT = re.compile(
 _UNMEASURED = re.compile(r"(?i)n\.?[dq]\.?|[<b]?\s?(?:dl|lo[dq]|ql)|trace|none|error|overflow|<.*|\d+[.,]\d+\w+")
 _RULE = re.compile(r"[-=_+:|\s]{3,}")
 TYPICAL_ROWS = 40
-RowNames: TypeAlias = Literal["possible", "quoted"] | None
+type RowNames = Literal["possible", "quoted"] | None
 """Whether the first field may be a row's name; it is "quoted" if it is so and the numbers after it are not."""
 
 
@@ -75,7 +73,7 @@ class Body:
     def cells(self, field: int) -> tuple[str, ...]:
         return self.columns[field] if field < len(self.columns) else ()
 
-    @lazy
+    @cached_property
     def decimal_mark(self) -> str:
         """A first guess, which is only used to look for summaries."""
         commas = [cell for j in self.numeric for cell in self.cells(j) if "," in cell]

@@ -1,16 +1,14 @@
 """What the XML of an xlsx file says besides values: its size, and merged, hidden and uncalculated cells."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 import zipfile
+from functools import cached_property
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 from suora.data.files.file import File
 from suora.errors import DataError
-from suora.lazy import lazy
 from suora.limits import WORKBOOK_CELLS
 from suora.wording import quoted
 
@@ -68,12 +66,12 @@ class Markup:
         cell = re.search(_CELL, self._xml)
         return cell and (_field(cell[1]), int(cell[2]))
 
-    @lazy
+    @cached_property
     def leftmost(self) -> int:
         """The first field that has a value. Those to its left are not read."""
         return next((j for j in range(26) if re.search(rb'<c r="%c\d+"[^>]*+(?<!/)>' % (65 + j), self._xml)), 0)
 
-    @lazy
+    @cached_property
     def has_durations(self) -> bool:
         return re.search(rb'(?i)formatCode="[^"]*\[(?:h+|m+|s+)\]|<xf numFmtId="46"', self._styles) is not None
 

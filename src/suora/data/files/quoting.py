@@ -1,7 +1,5 @@
 """Rewrites the quotes and the spacing of text so that Polars can split it, as RFC 4180 has them."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 

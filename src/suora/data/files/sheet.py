@@ -1,11 +1,10 @@
 """The cells of one sheet of a workbook."""
 
-from __future__ import annotations
-
 import logging
 import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 import fastexcel
@@ -16,7 +15,6 @@ from suora.data.files.file import File
 from suora.data.files.layout import Row
 from suora.data.files.markup import Markup
 from suora.data.values.marks import is_word
-from suora.lazy import lazy
 
 # It logs each column that is empty.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
@@ -50,11 +48,11 @@ class Sheet:
         texts = (column for column in frame if column.dtype == pl.String)
         return frame if is_named and not any(text.str.contains(r"^-?\d[-\d.:e ]*$").any() for text in texts) else None
 
-    @lazy
+    @cached_property
     def _numbers(self) -> pl.DataFrame:
         return self._load("float").to_polars()
 
-    @lazy
+    @cached_property
     def _durations(self) -> pl.DataFrame:
         return self._load("duration").to_polars()
 

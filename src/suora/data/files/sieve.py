@@ -3,11 +3,9 @@
 `suspects` picks, by expressions over whole columns, the few lines that a rule could apply to.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -24,7 +22,7 @@ from suora.errors import DataError
 from suora.messages import Message, Option
 from suora.wording import counted
 
-Sort: TypeAlias = Literal["row", "empty", "comment", "header", "remark"]
+type Sort = Literal["row", "empty", "comment", "header", "remark"]
 
 _SOURCE = r"(?i)^\s*(?:©|(?:source|note|copyright|lähde|kilde|källa|quelle|fuente)s?\s*:)"
 _LIKE_VALUE = r"^\W{0,4}\d"
@@ -39,7 +37,7 @@ def suspects(slab: Slab, layout: Layout) -> Index:
     numeric = [column for j, column in slab.columns.items() if j in body.numeric]
     needed = min(len(numeric), 2)
     if sum(column.dtype != pl.String and not column.has_nulls() for column in numeric) < needed:
-        masks.append(sum(map(_has_value, numeric)) < needed)
+        masks.append(np.asarray(sum(map(_has_value, numeric)) < needed))
     if first.dtype == pl.String:
         is_header = first.str.strip_chars().is_in([cells[0] for cells in layout.headers if cells[0]])
         masks.append(

@@ -1,7 +1,5 @@
 """Some lines of a text file or a sheet, split into columns, before any rule is applied."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 
 import numpy as np

@@ -1,8 +1,7 @@
 """The one parser of delimited text: Polars splits each chunk into columns."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -12,7 +11,6 @@ from suora.data.files.chunks import Chunk
 from suora.data.files.layout import Row
 from suora.data.files.quoting import count, offsets
 from suora.data.files.slab import Slab
-from suora.lazy import lazy
 
 SPARE_FIELDS = 16
 """So many fields past the usual are looked at. A line with more is too long, whatever they hold."""
@@ -41,7 +39,7 @@ class TextSlab(Slab):
         frame = frame if self.widths is None else frame[1:]
         self.size, self.columns = frame.height, {int(column.name): column for column in frame.get_columns()}
 
-    @lazy
+    @cached_property
     def _ends(self) -> Index:
         """Of each record."""
         return self._unquoted("\n")
@@ -78,7 +76,7 @@ class TextSlab(Slab):
                 encoding="utf8" if data.isascii() else "utf8-lossy",
                 truncate_ragged_lines=data is not self._chunk.data,
             )
-        except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
+        except pl.exceptions.ComputeError, pl.exceptions.SchemaError:
             if data is self._chunk.data or marks:
                 return None
             raise

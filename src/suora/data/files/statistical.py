@@ -1,16 +1,16 @@
 """The files of SPSS, Stata, SAS and R."""
 
-from __future__ import annotations
-
 import importlib.util
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
+lazy import pyreadstat
+lazy import rdata
 
 from suora.data.column import to_column
 from suora.data.files.file import File
@@ -20,7 +20,7 @@ from suora.errors import DataError
 _READERS = {".sav": "read_sav", ".zsav": "read_sav", ".por": "read_por", ".dta": "read_dta"}
 _READERS |= {".sas7bdat": "read_sas7bdat", ".xpt": "read_xport"}
 OF_PACKAGES, OF_R = tuple(_READERS), (".rds", ".rda", ".rdata")
-Labels: TypeAlias = dict[str, dict[float, str]]
+type Labels = dict[str, dict[float, str]]
 
 
 def _require(library: str, file: File, programs: str) -> None:
@@ -31,7 +31,6 @@ def _require(library: str, file: File, programs: str) -> None:
 def read_labelled(file: File, na: Sequence[str]) -> tuple[pl.DataFrame, Labels]:
     """A variable whose every value has a label is a category, unless it is declared ordinal or a scale."""
     _require("pyreadstat", file, "SPSS, Stata and SAS")
-    import pyreadstat
 
     read = partial(getattr(pyreadstat, _READERS[file.suffix]), str(file.path), output_format="polars")
     with file.reading(pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
@@ -63,7 +62,6 @@ def _distinct(labels: Mapping[float, Any]) -> dict[float, str]:
 def read_r(file: File) -> dict[str, pl.DataFrame]:
     """Each data frame in it, by name."""
     _require("rdata", file, "R's files")
-    import rdata
 
     with file.reading(Exception), warnings.catch_warnings(action="ignore"):
         parsed = rdata.parser.parse_file(file.path, extension=".rds" if file.suffix == ".rds" else ".rda")

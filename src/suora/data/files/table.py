@@ -1,7 +1,5 @@
 """A table in a text file or a sheet: the same rules decide its rows, wherever they stand."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from copy import copy

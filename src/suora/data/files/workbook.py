@@ -1,7 +1,5 @@
 """The table in an xlsx, xls or ods workbook."""
 
-from __future__ import annotations
-
 import zipfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager

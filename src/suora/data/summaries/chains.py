@@ -1,7 +1,5 @@
 """Finds, in one column, the unlabelled rows that may be subtotals."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How likely it is that an ordinary row would agree so well with a sum, a mean or a standard deviation."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -146,4 +144,4 @@ def _doubt(agrees: Mask, is_filled: Mask, statistic: str, is_labelled: bool) -> 
     may_differ = is_majority & (is_labelled or statistic == "total")
     if is_labelled and statistic == "total":
         may_differ = agreeing > 0
-    return np.where(is_unanimous, 1, np.where(may_differ, 50 * special.binom(filled, agreeing), np.inf))
+    return np.asarray(np.where(is_unanimous, 1, np.where(may_differ, 50 * special.binom(filled, agreeing), np.inf)))

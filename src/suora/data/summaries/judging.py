@@ -1,7 +1,5 @@
 """Decides which candidates are summaries beyond any reasonable chance, and which may be."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple

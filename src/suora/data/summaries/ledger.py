@@ -1,7 +1,5 @@
 """Keeps, in one pass and little memory, what is needed to tell whether a row sums up others."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The labels that people give to a summary. A label only makes a row a candidate: its numbers must bear it out."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """Settles on one notation of a column, or says why its evidence does not allow that."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, time

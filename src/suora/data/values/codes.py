@@ -1,7 +1,5 @@
 """Numbers such as -999 that may stand for a missing value."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator

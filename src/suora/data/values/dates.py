@@ -1,7 +1,5 @@
 """Dates and times as people write them. Each spelling is rewritten as ISO 8601, which Polars reads."""
 
-from __future__ import annotations
-
 import re
 
 import polars as pl

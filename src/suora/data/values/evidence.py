@@ -1,7 +1,5 @@
 """What the cells of a column show about how to read it. Evidence adds, block by block."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from itertools import combinations

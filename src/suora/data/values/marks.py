@@ -1,7 +1,5 @@
 """The marks for a missing value, and quick tests of single cells."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 

@@ -1,7 +1,5 @@
 """One way to read a column of text."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Numbers as people write them."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from suora.core.types import Vector

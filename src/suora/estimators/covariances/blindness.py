@@ -1,7 +1,5 @@
 """What rests on one row, cluster or time leaves no residual, so errors that are made of residuals cannot see it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The covariance of the estimates from resampled rows or clusters."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
@@ -78,7 +76,9 @@ class Resampling:
         if self.cluster is None:
             return hidden_in_rows(passes)
         positions = np.concatenate(list(passes.each(lambda rows: rows.positions)))
-        return hidden_in_clusters(passes, lambda rows: units[positions.searchsorted(rows.positions)], units.max() + 1)
+        return hidden_in_clusters(
+            passes, lambda rows: units[positions.searchsorted(rows.positions)], int(units.max()) + 1
+        )
 
     def batches(self, count: int, most: int) -> Iterator[Batch]:
         random, size = np.random.default_rng(self.seed), min(max(_BATCH_CELLS // count, 8), most)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import polars as pl
+lazy from scipy.sparse import csr_array
 
 from suora.core.arithmetic import ratio
 from suora.core.labels import same, union
@@ -23,9 +24,6 @@ from suora.model.few_clusters import FewClusters
 from suora.model.model import Model
 from suora.model.rows import Rows
 from suora.wording import listing, quoted
-
-if TYPE_CHECKING:
-    import polars as pl
 
 MANY_DF = 30
 """CR1 is kept where every coefficient has so many of Satterthwaite's degrees of freedom."""
@@ -162,8 +160,6 @@ def _cluster_sums(rows: Rows, columns: tuple[str, ...]) -> _ClusterSums:
     codes, labels = encode_keys(rows.used.columns, columns)
     used = np.flatnonzero(np.bincount(codes, minlength=len(labels)))
     if is_sparse(rows):
-        from scipy.sparse import csr_array
-
         member = csr_array(
             (rows.weighted(rows.weighted(rows.residual)), codes, np.arange(len(codes) + 1)), (len(codes), len(labels))
         )

@@ -1,7 +1,5 @@
 """HC0 to HC3: each row has a variance of its own."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """In the orthonormal basis the bread is the identity, so a root of the meat is all that is needed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

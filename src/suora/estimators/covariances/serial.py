@@ -1,12 +1,11 @@
 """HAC errors: rows that are near in time may be related."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+lazy from scipy.fft import dct
 
 from suora.core.arithmetic import ratio
 from suora.core.order import Run
@@ -56,7 +55,6 @@ def newey_west(model: Model, lags: int) -> Model:
 
 def by_cosines(model: Model) -> Model:
     """The slowest cosines of the prewhitened scores, which give a t (Lazarus, Lewis, Stock and Watson 2018)."""
-    from scipy.fft import dct
 
     passes, n, live = model.passes(), model.estimate.n, ~model.estimate.aliased
     clock = _clock(passes)

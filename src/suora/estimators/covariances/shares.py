@@ -1,13 +1,11 @@
 """Finds each cluster's share of the information in one pass, as no more vectors than it has rows or terms."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import polars as pl
 
 from suora.core.labels import positions
 from suora.core.types import Index, Matrix
@@ -17,9 +15,6 @@ from suora.limits import VALUES_IN_MEMORY
 from suora.model.few_clusters import WHOLE_SHARE, Shares
 from suora.model.passes import Passes
 from suora.model.rows import Rows
-
-if TYPE_CHECKING:
-    import polars as pl
 
 NEGLIGIBLE = 1e-13
 

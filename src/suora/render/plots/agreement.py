@@ -1,7 +1,5 @@
 """Bland and Altman's plot of two methods of measurement: their difference against their mean."""
 
-from __future__ import annotations
-
 from statistics import NormalDist
 
 from matplotlib.axes import Axes

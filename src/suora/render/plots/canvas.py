@@ -1,7 +1,5 @@
 """What all plots share: colours, axes, and how rows are drawn."""
 
-from __future__ import annotations
-
 import io
 import os
 import textwrap
@@ -142,7 +140,8 @@ def scatter(ax: Axes, x: Vector, y: Vector, sampled: Mask | None = None, **style
 
 
 def _edges(values: Vector, scale: str) -> Vector:
-    return (np.geomspace if scale == "log" and values.min() > 0 else np.linspace)(values.min(), values.max(), 61)
+    low, high = float(values.min()), float(values.max())
+    return np.geomspace(low, high, 61) if scale == "log" and low > 0 else np.linspace(low, high, 61)
 
 
 def make_logarithmic(ax: Axes, x: Vector, y: Vector) -> None:

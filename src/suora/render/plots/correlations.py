@@ -1,7 +1,5 @@
 """A matrix of correlations as colours."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The fitted response along one variable, with a line and a band for each value of another."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from matplotlib.axes import Axes

@@ -1,7 +1,5 @@
 """Whole figures, by kind."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple, cast, get_args
@@ -67,7 +65,7 @@ def plot(diagnosis: Diagnosis, kind: str, ax: Axes | None = None, options: PlotO
 
 
 def _require_suited(kind: str, options: PlotOptions) -> None:
-    require_choice("kind", kind, get_args(PlotKind))
+    require_choice("kind", kind, get_args(PlotKind.__value__))
     require_level(options.level)
     if options.scale is not None:
         require_choice("scale", options.scale, ("original", "model"))
@@ -144,7 +142,10 @@ def _effects(model: Model, options: PlotOptions) -> list[Drawing]:
         options.by or (None if options.of or partner(model, name) in held else partner(model, name)) for name in names
     )
     profiles = (profile(model, of, by, options.at, scale, options.level) for of, by in zip(names, others, strict=True))
-    return [partial(draw_effect, profile=own, model=model, scale=scale, level=options.level) for own in profiles]
+    known = [own for own in profiles if any(np.isfinite(trace["estimate"]).any() for trace in own.traces.values())]
+    if not known:
+        raise ModelError("There is nothing to draw: these means need combinations of levels that the rows lack.")
+    return [partial(draw_effect, profile=own, model=model, scale=scale, level=options.level) for own in known]
 
 
 def _small_fit(ax: Axes, points: Points, level: float, title: str = "Fit") -> None:

@@ -1,7 +1,5 @@
 """The data with the fitted line or curve, and its bands."""
 
-from __future__ import annotations
-
 import textwrap
 from typing import Any, cast
 

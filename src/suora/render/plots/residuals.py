@@ -1,7 +1,5 @@
 """The diagnostic plots."""
 
-from __future__ import annotations
-
 from statistics import NormalDist
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Plots of single terms: partial regressions, and the coefficients with their intervals."""
 
-from __future__ import annotations
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
