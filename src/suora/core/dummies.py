@@ -243,9 +243,11 @@ def alone_in_a_level(codes: Sequence[Index], counts: Sequence[Index]) -> Mask | 
     """The rows that are, also once other such rows are gone. The sum of a level's rows names its last one."""
     if not any((own == 1).any() for own in counts):
         return None
+    if len(codes) == 1:
+        return (counts[0] == 1).take(codes[0], mode="wrap")
     is_alone, every = np.zeros(len(codes[0]), bool), np.arange(len(codes[0]), dtype=float)
     counts = [own.copy() for own in counts]
-    sums = [np.bincount(own, every, len(count)) for own, count in zip(codes, counts, strict=True)]
+    sums = list(ordered_map(lambda own: np.bincount(own, every), codes))
     levels = [np.flatnonzero(count == 1) for count in counts]
     while len(
         rows := np.unique(np.concatenate([total[own] for total, own in zip(sums, levels, strict=True)])).astype(np.intp)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 lazy import polars as pl
 
+from suora.core.parallel import ordered_map
 from suora.core.types import Index
 from suora.data.column import Column, as_series
 from suora.wording import listing
@@ -59,11 +61,14 @@ class Block:
     def take(self, rows: Index | slice) -> Block:
         def renumber(numbers: Any) -> Any:
             if isinstance(numbers, int):
-                return numbers + (rows.start if isinstance(rows, slice) else rows)
+                return numbers + rows.start if isinstance(rows, slice) else numbers + rows if numbers else rows
             return None if numbers is None else numbers[rows]
 
         size = rows.stop - rows.start if isinstance(rows, slice) else len(rows)
-        columns = {name: column[rows] for name, column in self.columns.items()}
+        is_large = size > 1 << 17 and not isinstance(rows, slice)
+        each = itemgetter(rows), self.columns.values()
+        taken = ordered_map(*each) if is_large else map(*each, strict=True)
+        columns = dict(zip(self.columns, taken, strict=True))
         return Block(columns, size, renumber(self.rows), renumber(self.lines), self.origin)
 
     def probe(self) -> list[Any]:

@@ -33,18 +33,11 @@ class Factors:
     @classmethod
     def of(cls, design: Design, rows: Block) -> Factors:
         terms = design.formula.absorbed
-        return cls._compact(terms, ordered_map(lambda term: encode(keys_of(term, rows, design.learnt)), terms))
+        return cls._sorted(ordered_map(lambda term: _compact(term, encode(keys_of(term, rows, design.learnt))), terms))
 
     @classmethod
-    def _compact(cls, terms: Iterable[Term], levels: Iterable[Codes]) -> Factors:
-        found = []
-        for term, (codes, labels) in zip(terms, levels, strict=True):
-            counts = np.bincount(codes, minlength=len(labels))
-            if not (is_used := counts > 0).all():
-                codes, labels, counts = (np.cumsum(is_used) - 1).take(codes), labels.filter(is_used), counts[is_used]
-            found.append((term, Codes(codes, labels), counts))
-        found.sort(key=lambda factor: -len(factor[2]))
-        return cls(*map(list, zip(*found, strict=True)))
+    def _sorted(cls, factors: Iterable[tuple[Term, Codes, Index]]) -> Factors:
+        return cls(*map(list, zip(*sorted(factors, key=lambda factor: -len(factor[2])), strict=True)))
 
     @property
     def codes(self) -> list[Index]:
@@ -53,8 +46,20 @@ class Factors:
     def alone(self) -> Mask | None:
         return alone_in_a_level(self.codes, self.counts)
 
-    def take(self, rows: Index) -> Factors:
-        return self._compact(self.terms, (own.take(rows) for own in self.levels))
+    def without(self, rows: Mask) -> Factors:
+        def left(k: int) -> tuple[Term, Codes, Index]:
+            counts = self.counts[k] - np.bincount(self.codes[k][rows], minlength=len(self.counts[k]))
+            return _compact(self.terms[k], self.levels[k].take(~rows), counts)
+
+        return self._sorted(ordered_map(left, range(len(self.terms))))
+
+
+def _compact(term: Term, levels: Codes, counts: Index | None = None) -> tuple[Term, Codes, Index]:
+    counts = np.bincount(levels.codes, minlength=len(levels.labels)) if counts is None else counts
+    if (is_used := counts > 0).all():
+        return term, levels, counts
+    codes = (np.cumsum(is_used) - 1).take(levels.codes, mode="wrap")
+    return term, Codes(codes, levels.labels.filter(is_used)), counts[is_used]
 
 
 class Absorbing:
@@ -78,11 +83,13 @@ class Absorbing:
         z, total = np.empty((len(vectors), len(vectors[0]))), self.totals[0].sum()
 
         def centre(j: int) -> tuple[float, float]:
-            first = vectors[j][0]
-            np.subtract(vectors[j], first, out=z[j])
-            mean = (z[j].sum() if self.weights is None else z[j] @ self.weights) / total
-            z[j] -= mean
-            return first + mean, z[j] @ (z[j] if self.weights is None else z[j] * self.weights)
+            mean = float(
+                np.average(vectors[j], weights=self.weights)
+                if self.weights is not None
+                else vectors[j].mean(dtype=float)
+            )
+            np.subtract(vectors[j], mean, out=z[j], dtype=float)
+            return mean, z[j] @ (z[j] if self.weights is None else z[j] * self.weights)
 
         means, squares = np.array(list(ordered_map(centre, range(len(z))))).T
         effects, pair = self.take_out(z), self.dummies.components.get((0, 1), ())

@@ -48,9 +48,9 @@ class Derivation:
         factors = Factors.of(self.design, self.rows)
         if (is_alone := factors.alone()) is not None:
             alone, kept = np.zeros(size, bool), np.flatnonzero(~is_alone)
-            alone[self.rows.positions[is_alone]] = True
+            alone[self.rows.span] = is_alone
             self.design.selection = self.design.selection._replace(alone=alone)
-            self.rows, factors = self.rows.take(kept), factors.take(kept)
+            self.rows, factors = self.rows.take(kept), factors.without(is_alone)
             self.weights = None if self.weights is None else self.weights[kept]
             count = counted(int(is_alone.sum()), "row")
             self.notes += (

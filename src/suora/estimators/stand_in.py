@@ -51,7 +51,9 @@ class Workbench:
         )
         source = WithinSource([replace(self.keys, columns={**self.keys.columns, **named})], ())
         source.beside = self.beside
-        model = least_squares(Design(Plan(spec, dict.fromkeys(spec.required, "number"))), source)
+        model = least_squares(
+            Design(Plan(spec, dict.fromkeys(spec.required, "number")), is_complete=not weights), source
+        )
         estimate = replace(model.estimate, absorbed=self.absorbed)
         if self.absorbed.rank and estimate.df_resid < 1:
             raise ModelError(f"The terms and the absorbed effects use up all {estimate.n:,} rows.")

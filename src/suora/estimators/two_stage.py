@@ -61,8 +61,10 @@ class TwoStage:
     def second(self) -> Model:
         each = zip(self.endogenous, self._left, strict=True)
         columns = self.exogenous + [(label, values - left) for (label, values), left in each]
-        slopes = np.nan_to_num(self.bench.fit(self.y, columns).estimate.coef[-len(self.endogenous) :])
-        return self.bench.fit(self.y - sum(b * left for b, left in zip(slopes, self._left, strict=True)), columns)
+        slopes, response = np.nan_to_num(self.bench.fit(self.y, columns).estimate.coef[-len(self.endogenous) :]), self.y
+        for slope, left in zip(slopes, self._left, strict=True):
+            response = response - slope * left
+        return self.bench.fit(response, columns)
 
     def stages(self) -> Stages:
         first = [self.refine(model).estimate for model in self._first]

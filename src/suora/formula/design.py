@@ -47,6 +47,8 @@ class Design:
     groups: pl.Series | None = None
     keys: Codes | None = None
     """The group of every row of a table in memory, found once for all blocks and passes."""
+    is_complete: bool = False
+    """Whether its columns are bare, unweighted, and known to have every value."""
 
     @property
     def schema(self) -> Schema:
@@ -155,7 +157,7 @@ class Design:
     def columns(self, block: Block, trusting: bool = False, exact: bool = False) -> Columns:
         """`trusting` skips the search for missing values, where the cross-products would show them."""
         plan = self.plan
-        if trusting and plan.only_bare and self.selection is ALL_ROWS:
+        if trusting and (plan.only_bare or self.is_complete) and self.selection is ALL_ROWS:
             return Columns(block.size, [as_numbers(block.columns[str(name)]) for name in plan.bare], [])
         group = self._fitted_group(block) if plan.spec.by else None
         (block, kept, missing, lacking), weights = self.used(

@@ -1,11 +1,14 @@
 """The fitted rows of one block, with what an estimate says of each."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from suora.core.columns import per_row
+from suora.core.matrix import DesignMatrix
+from suora.core.parallel import spans
 from suora.core.types import Index, Matrix, Numbers, Vector
 from suora.data.block import Block
 from suora.data.column import as_numbers
@@ -22,7 +25,19 @@ class Rows:
         self.estimate, self.design, self.block = estimate, estimate.design, block
         self.columns = estimate.design.columns(block, trusting)
         self.levels = estimate.absorbed_levels(block, self.columns.kept)
-        self.matrix = estimate.decomposition.matrix(self.columns, self.levels)
+
+    @cached_property
+    def matrix(self) -> DesignMatrix:
+        return self.estimate.decomposition.matrix(self.columns, self.levels)
+
+    def pieces(self, size: int) -> Iterator[tuple[slice, Rows]]:
+        for span in spans(self.columns.size, size):
+            yield (
+                span,
+                self
+                if span.stop - span.start == self.columns.size
+                else Rows(self.estimate, self.used.take(span), True),
+            )
 
     @cached_property
     def used(self) -> Block:

@@ -12,7 +12,7 @@ lazy from scipy.sparse import csr_array
 from suora.core.arithmetic import ratio
 from suora.core.labels import same, union
 from suora.core.products import cross
-from suora.core.types import Index, Matrix
+from suora.core.types import Index, Matrix, Vector
 from suora.data.column import encode_keys
 from suora.errors import ModelError
 from suora.estimators.covariances.blindness import spanned, withheld
@@ -29,6 +29,7 @@ MANY_DF = 30
 """CR1 is kept where every coefficient has so many of Satterthwaite's degrees of freedom."""
 KEPT_CLUSTERS = 1000
 MOST_WORK = 3e10
+LIGHT = 1e-3
 _WITHSTANDS: frozenset[Fault] = frozenset({"constant_variance", "independence"})
 
 
@@ -72,7 +73,9 @@ def _hidden(model: Model, column: str, sums: _ClusterSums) -> Matrix | None:
 
 def _summed(model: Model, columns: tuple[str, ...]) -> _ClusterSums:
     passes, work = model.passes(), partial(_cluster_sums, columns=columns)
-    sums = passes.scan(work, max(passes.block_rows(), 1 << 17), verify=False)
+    # Each block costs a table of its clusters to fill and to merge, so blocks in memory are few.
+    few = min(model.estimate.n // 2 + 1, (1 << 23) // len(model.estimate.terms)) * passes.source.in_memory
+    sums = passes.scan(work, max(passes.block_rows(), 1 << 17, few), verify=False)
     if sums.count < 2:
         raise ModelError(f"Clustered errors need at least two clusters, but {quoted(columns[0])} has one value.")
     return sums
@@ -149,31 +152,40 @@ class _ClusterSums:
         if same(self.labels, other.labels):
             return _ClusterSums(self.labels, self.sums + other.sums)
         labels, here, there = union(self.labels, other.labels)
-        sums = np.zeros((len(self.sums), len(labels)))
-        sums[:, here] = self.sums
-        sums[:, there] += other.sums
-        used = np.union1d(here, there)
-        return _ClusterSums(labels.gather(used), sums[:, used])
+        places, both = np.concatenate([here, there]), np.hstack([self.sums, other.sums])
+        sums = np.array([np.bincount(places, own, len(labels)) for own in both])
+        is_used = np.zeros(len(labels), bool)
+        is_used[places] = True
+        return _ClusterSums(labels.filter(is_used), sums.compress(is_used, axis=1))
 
 
 def _cluster_sums(rows: Rows, columns: tuple[str, ...]) -> _ClusterSums:
     codes, labels = encode_keys(rows.used.columns, columns)
-    used = np.flatnonzero(np.bincount(codes, minlength=len(labels)))
-    if is_sparse(rows):
-        member = csr_array(
-            (rows.weighted(rows.weighted(rows.residual)), codes, np.arange(len(codes) + 1)), (len(codes), len(labels))
-        )
-        sums = rows.estimate.decomposition.inverse.T @ (rows.matrix.sparse() @ member)[:, used]
-        leverage = rows.leverage
-    else:
-        basis = rows.basis()
-        leverage = np.einsum("jm,jm->m", basis, basis)
-        sums = _scores(rows, basis, codes, len(labels))[:, used]
-    leverages = np.bincount(codes, leverage, len(labels))[used]
-    return _ClusterSums(labels.gather(used), np.vstack([sums, leverages]))
+    counts = np.bincount(codes, minlength=len(labels))
+    used = np.flatnonzero(counts)
+    sums, leverage = (_sparsely if is_sparse(rows) else _densely)(rows, codes, len(labels))
+    # Where a bound shows every cluster to be light, the bound will do.
+    bound = counts * leverage.max(initial=0)
+    leverages = bound if bound.max(initial=0) < LIGHT else np.bincount(codes, leverage, len(labels))
+    return _ClusterSums(labels.gather(used), np.vstack([sums, leverages]).take(used, axis=1))
+
+
+def _sparsely(rows: Rows, clusters: Index, count: int) -> tuple[Matrix, Vector]:
+    entries = rows.weighted(rows.weighted(rows.residual)), clusters, np.arange(len(clusters) + 1)
+    sums = rows.matrix.sparse() @ csr_array(entries, (len(clusters), count))
+    return rows.estimate.decomposition.inverse.T @ sums, rows.leverage
+
+
+def _densely(rows: Rows, clusters: Index, count: int) -> tuple[Matrix, Vector]:
+    """The scores are found in pieces that stay in the cache."""
+    width = len(rows.estimate.terms)
+    scores, leverage = np.empty((width, len(clusters))), np.empty(len(clusters))
+    for span, piece in rows.pieces(max((1 << 17) // width, 8192)):
+        basis = piece.basis()
+        np.einsum("jm,jm->m", basis, basis, out=leverage[span])
+        np.multiply(basis, piece.weighted(piece.residual), out=scores[:, span])
+    return np.array([np.bincount(clusters, own, count) for own in scores], float), leverage
 
 
 def _scores(rows: Rows, basis: Matrix, clusters: Index, count: int) -> Matrix:
-    """Summed by cluster. It takes over the basis."""
-    basis *= rows.weighted(rows.residual)
-    return np.array([np.bincount(clusters, score, count) for score in basis], float)
+    return np.array([np.bincount(clusters, own, count) for own in basis * rows.weighted(rows.residual)], float)

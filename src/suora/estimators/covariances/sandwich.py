@@ -20,4 +20,4 @@ def with_meat(model: Model, meat: Matrix, about: Callable[[Matrix], Covariance],
 
 def is_sparse(rows: Rows) -> bool:
     """Whether it is quicker, and safe, to sum in the working columns and go to the basis afterwards."""
-    return rows.matrix.is_wide and rows.estimate.decomposition.square is not None
+    return bool(rows.design.factors) and rows.matrix.is_wide and rows.estimate.decomposition.square is not None
