@@ -6,8 +6,8 @@ import pytest
 from helpers import run
 
 import suora
-from suora.cli.spelling import with_flags
 from suora.messages import Message, Option
+from suora.results.spelling import with_flags
 
 
 @pytest.mark.parametrize(

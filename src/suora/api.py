@@ -13,15 +13,14 @@ from suora.arguments import require_known
 from suora.data.inputs import array_columns, is_path, is_table, open_data, shared_index
 from suora.data.memory import MemoryData
 from suora.data.options import ReadOptions
-from suora.data.source import Source, Wanted
+from suora.data.source import Source
 from suora.data.tables import Table, to_table
 from suora.errors import DataError, FormulaError, ModelError, warn
 from suora.formula.syntax import quote
 from suora.messages import Option
 from suora.results.fit import Fit, fit_request
 from suora.results.request import OPTIONS, Request
-lazy from suora.data.block import concatenate
-lazy from suora.data.files.formats import open_files
+lazy from suora.data.whole import read_whole
 lazy from suora.estimators.from_summary import correlation_from, line_from
 lazy from suora.inference import correlation
 lazy from suora.inference.correlation import square
@@ -209,22 +208,14 @@ def read(path: Any, *, exclude_lines: Sequence[int] = (), **options: Unpack[Read
         ['steps', 'bmi']
     """
 
-    stream = open_files(path, options).stream(
-        Wanted((), carry=True, interpret=True, ignored_lines=tuple(exclude_lines))
-    )
-    source = stream.load()
-    blocks = (
-        block.take(np.flatnonzero(~np.isin(block.line_numbers, exclude_lines))) if len(exclude_lines) else block
-        for block in source.blocks()
-    )
-    frame = concatenate(list(blocks)).frame()
+    block, source, refusals, _ = read_whole(path, options, exclude_lines)
     for doubt in source.doubts:
         if doubt.lines:
             raise DataError(doubt.question)
     _warn_of_reading(source)
-    for message in stream.notations.refusals.values():
+    for message in refusals:
         warn(f"{message.splitlines()[0]} It was left as text.")
-    return frame
+    return block.frame()
 
 
 def describe(data: Any, **options: Unpack[ReadOptions]) -> Table:

@@ -3,7 +3,7 @@
 import pytest
 from helpers import EXAMPLES, body, run
 
-from suora.cli.spelling import quoted_for_windows
+from suora.results.spelling import quoted_for_windows
 
 
 @pytest.fixture

@@ -90,7 +90,7 @@ def test_predictions_and_influence_with_one_factor(route, tmp_path):
     PANEL.write_csv(tmp_path / "p.csv")
     absorbed, written = both("x + g", ["unit"], tmp_path / "p.csv" if route == "csv" else PANEL, weights="w")
     columns = ["leverage", "cooks_d", "residual"]
-    assert_allclose(absorbed.influence()["leverage", "residual"], written.influence()[columns].drop("cooks_d"))
+    assert_allclose(absorbed.influence()[columns], written.influence()[columns])
     absorbed.save(tmp_path / "model.json")
     copies = {"saved": suora.load(tmp_path / "model.json"), "pickled": pickle.loads(pickle.dumps(absorbed))}
     new, columns = PANEL.head(20).with_columns(x=0.5), ["fit", "conf_low", "pred_high"]
@@ -184,3 +184,21 @@ def test_a_table_for_a_paper_and_the_hint_to_absorb():
 def test_a_lagged_response_in_a_short_panel_is_warned_of():
     with pytest.warns(suora.SuoraWarning, match="too small a coefficient"):
         suora.fit("y ~ lag(y) | unit", PANEL, time="year", panel="unit")
+
+
+def test_a_treatment_that_is_true_or_false_is_measured_from_its_baseline():
+    flags = PANEL.with_columns(treated=pl.col("treated") == 1)
+    for formula in ("y ~ treated:C(year, ref=4) | unit + year", "y ~ treated:I(year > 4) | unit + year"):
+        assert_allclose(suora.fit(formula, flags).coef, suora.fit(formula, PANEL).coef)
+
+
+def test_a_variable_that_the_effects_have_taken_has_no_effect_of_its_own():
+    fit = suora.fit("y ~ treated:I(year > 4) + x:g | unit + year", PANEL)
+    assert fit.effects(["treated", "x"])["estimate"].is_nan().to_list() == [True, False]
+    assert not suora.fit("y ~ treated * x | unit", PANEL).check().problems
+
+
+def test_hac_errors_of_a_short_persistent_panel_stay_usable():
+    table = panel(40, 20, kept=1).with_columns(pl.col("z", "y").cum_sum().over("unit"))
+    fit = suora.fit("y ~ z | unit + year", table, cluster="unit")
+    assert fit.refit(cluster=None, vcov="HAC", time="year").se < 4 * fit.se

@@ -78,3 +78,8 @@ def test_a_remedy_keeps_the_lag():
 def test_errors(formula, options, said):
     with pytest.raises(suora.SuoraError, match=said):
         suora.fit(formula, TABLE, **options)
+
+
+def test_a_lead_undoes_a_lag():
+    fit = suora.fit("x ~ lead(lag(x, 2), 2)", TABLE, time="step", panel="unit")
+    assert fit.coef.tolist() == [0, 1]

@@ -16,7 +16,7 @@ def main() -> None:
     startup.prepare()
     if sys.stdout is None:
         _fail("Standard output is closed.")
-    from suora.cli import answer, calibrate, choose, diagnose, fit  # noqa: F401 - they register their commands
+    from suora.cli import answer, calibrate, choose, diagnose, fit, page  # noqa: F401 - they register their commands
 
     warnings.simplefilter("always", SuoraWarning)
     warnings.showwarning = _show_warning

@@ -19,6 +19,7 @@ type Command = Callable[..., None]
 _COMMANDS: dict[Command, tuple[str, ...]] = {}
 """Each with its examples."""
 _JOBS = {
+    "page": "Without typing",
     "fit": "Fit and predict",
     "answer": "Ask what a model says",
     "choose": "Choose a model",

@@ -7,21 +7,16 @@ from dataclasses import replace
 from functools import partial
 from typing import cast
 
-import polars as pl
 from typer import BadParameter
 
 from suora.api import load
 from suora.cli.options import ModelFlags, ReaderFlags, assignments, given
-from suora.cli.suggesting import spell
 from suora.cli.telling import owe
-from suora.data.block import Origin
 from suora.data.column import kind_of
 from suora.data.files.formats import open_files
-from suora.data.frames import LazyFeed
 from suora.data.options import ReadOptions
-from suora.data.settling import context_of
 from suora.data.source import Data, Wanted
-from suora.data.stream import StreamData
+from suora.data.typed import typed_data
 from suora.errors import DataError, FormulaError, ModelError, SuoraError
 from suora.formula.syntax import quote
 from suora.formula.tokens import match_column
@@ -30,6 +25,7 @@ from suora.model.storage import is_saved_model
 from suora.results.fit import Fit, fit_request
 from suora.results.groups import Fits
 from suora.results.request import OPTIONS, Request
+from suora.results.suggesting import spell
 from suora.wording import listing, quoted
 lazy from suora.data.partitions import RemoteFiles
 
@@ -40,7 +36,7 @@ _TYPED = re.compile(r"[^=;/\\]+=[^=;]+(?:;[^=;]+=[^=;]+)+;?\s*")
 def open_file(file: str, reader: ReaderFlags, scheduler: str | None = None, hint: str = "") -> Data:
     options = cast("ReadOptions", given(reader))
     if _TYPED.fullmatch(file) and not os.path.exists(file):
-        return _as_data(_typed_columns(file), "the command line", reader)
+        return typed_data(_typed_columns(file), "the command line", options)
     if scheduler is None:
         return open_files(file, options, hint)
     try:
@@ -164,7 +160,7 @@ def rows_at(items: list[str] | None, fit: Fit | Fits, reader: ReaderFlags) -> Da
     if any(len(own) not in (1, count) for own in values.values()):
         raise ModelError("Give each variable once, or as often as the others.")
     columns = {name: own * (count // len(own)) for name, own in values.items()}
-    return _as_data(columns, "--at", reader, na=())
+    return typed_data(columns, "--at", cast("ReadOptions", given(replace(reader, na=None))))
 
 
 def _typed_columns(text: str) -> dict[str, list[str]]:
@@ -176,15 +172,3 @@ def _typed_columns(text: str) -> dict[str, list[str]]:
         counts = listing([f"{quoted(name)} has {len(values)}" for name, values in columns.items()])
         raise DataError(f"Give each name once, with equally many values, but {counts}.")
     return columns
-
-
-def _as_data(
-    columns: dict[str, list[str]], origin: str, reader: ReaderFlags, na: tuple[str, ...] | None = None
-) -> Data:
-    """Text that is read as a file's cells would be."""
-    feed, context = (
-        LazyFeed(pl.LazyFrame(columns), Origin(origin, "value")),
-        context_of(cast("ReadOptions", given(reader))),
-    )
-    feed.size, feed.context = 0, context if na is None else context._replace(na=na)
-    return StreamData([feed])

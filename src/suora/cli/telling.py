@@ -7,8 +7,8 @@ from itertools import chain
 
 from typer import Exit
 
-from suora.cli.spelling import with_flags
 from suora.messages import Message
+from suora.results.spelling import with_flags
 lazy from suora.render.text import harmless
 
 _owed: list[Callable[[], Iterable[Message]]] = []

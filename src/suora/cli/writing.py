@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from suora.cli.options import OutputFlags
-from suora.cli.spelling import with_flags
 from suora.cli.telling import shown
 from suora.data.files.file import expand
 from suora.errors import SuoraError
@@ -16,6 +15,7 @@ from suora.render.elements import Element, Text
 from suora.render.grids import grid_of
 from suora.render.text import to_text
 from suora.results.printouts import Printout
+from suora.results.spelling import with_flags
 
 _SHORTER = {"extrapolated": "outside", "student_residual": "studentised"}
 _EXTENSIONS = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "html"}

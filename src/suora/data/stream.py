@@ -46,6 +46,7 @@ class Feed(ABC):
     opening_notes: Sequence[Message] = ()
     """Those that are known before any row is read."""
     doubts: Sequence[Doubt] = ()
+    sheets: Sequence[str] = ()
     as_is = False
     guessed_encoding: str | None = None
     labels: Mapping[str, Mapping[float, str]] = MappingProxyType({})

@@ -44,7 +44,12 @@ def collinearity(estimate: Estimate) -> Check:
     """Powers and interactions are bound to correlate with their own variables, so each variable counts once."""
     schema = estimate.design.schema
     firsts = {term[0].variables: k for k, term in reversed(list(enumerate(schema.terms))) if len(term) == 1}
-    terms = sorted(k for k in firsts.values() if (schema.term == k).any())
+    # A term that absorbed effects have taken whole tracks nothing.
+    is_taken = np.isin(
+        np.arange(len(schema.term)),
+        [j for j, causes in estimate.aliases().items() if not causes and estimate.absorption],
+    )
+    terms = sorted(k for k in firsts.values() if ((schema.term == k) & ~is_taken).any())
     if len(terms) < 2 or not estimate.is_centred:
         reason = "There is only one predictor." if len(terms) < 2 else "It is measured in models with an intercept."
         return Check("collinearity", "not applicable", reason)

@@ -39,7 +39,7 @@ class Yardstick(NamedTuple):
 
     @classmethod
     def of(cls, estimate: Estimate) -> Yardstick:
-        return cls(np.nan if estimate.is_perfect else estimate.sigma, estimate.df_resid, estimate.rank)
+        return cls(np.nan if estimate.is_perfect else estimate.sigma, estimate.df_resid, estimate.n - estimate.df_resid)
 
     @np.errstate(all="ignore")
     def measures(self, rows: Rows) -> dict[str, Vector]:

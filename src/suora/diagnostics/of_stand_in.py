@@ -23,8 +23,8 @@ from suora.wording import figure, p_phrase, quoted
 
 SURE_Z, DOUBTFUL_Z, MATTERING_RATIO = 3.0, 2.0, 1.15
 """Other errors are larger if that is so many standard deviations from chance, and by at least that factor."""
-GROSS_RATIO = 1.75
-"""Few units can never reach those deviations, so this much larger is doubtful anyway."""
+GROSS_RATIO, SURE_RATIO = 1.6, 2.2
+"""Few units can never reach those deviations, so errors this much larger are doubtful, or a problem, anyway."""
 MOST_SQUARED, LEAST_SHARE_BENT = 8, 0.01
 FEW_UNITS = 4
 
@@ -60,12 +60,15 @@ class StandInVerdicts:
         excess, ratios = other - own, np.sqrt(other.sum(axis=1) / own.sum(axis=1))
         # Among many coefficients, one will stand out further by chance.
         z = excess.sum(axis=1) / np.linalg.norm(excess, axis=1) - np.sqrt(2 * np.log(len(ratios))) / 3
-        worst = int(np.argmax(np.where(ratios > MATTERING_RATIO, z, -np.inf)))
-        if not (ratios[worst] > MATTERING_RATIO and (z[worst] > DOUBTFUL_Z or ratios[worst] > GROSS_RATIO)):
+        is_sure = (z > SURE_Z) & (ratios > MATTERING_RATIO) | (ratios > SURE_RATIO)
+        shows = (z > DOUBTFUL_Z) & (ratios > MATTERING_RATIO) | (ratios > GROSS_RATIO)
+        worst = int(np.argmax(np.nan_to_num(ratios) * (is_sure if is_sure.any() else shows)))
+        if not shows.any():
             return Check(name, "ok", f"No sign of {cause} that would change the standard errors.")
         term = quoted(self.model.estimate.terms[self.live[worst]])
-        seen = f"Allowing for {cause} makes the standard error of {term} {figure(ratios[worst], 2)} times as large."
-        return Check(name, "problem" if z[worst] > SURE_Z else "doubtful", seen, advice, remedy=remedy)
+        size = f"{figure(ratios[worst], 2)} times as large, or more"
+        seen = f"Allowing for {cause} makes the standard error of {term} {size}."
+        return Check(name, "problem" if is_sure.any() else "doubtful", seen, advice, remedy=remedy)
 
     def spread(self) -> Check:
         if "constant_variance" in self.withstands:
@@ -84,12 +87,13 @@ class StandInVerdicts:
         factor, is_robust = absorption.factors[0], "constant_variance" in self.withstands
         # A level's own effect costs its sum of scores nothing.
         clustered = self._summed(self.scores) ** 2 * (1 - len(factor.labels) / self.estimate.n)
+        own = self.scores**2 if is_robust else (self.pulls * self.estimate.sigma) ** 2
         column = factor.term[0].variables[0]
         remedy = {"cluster": column} | dict.fromkeys(
             ("vcov",) * (is_robust and self.estimate.covariance.kind != "bootstrap")
         )
         cause, advice = f"dependence within each {factor.name}", f"Cluster the errors by {column}."
-        return self._compared("independence", cause, clustered, self._summed(self.scores**2), remedy, advice)
+        return self._compared("independence", cause, clustered, self._summed(own), remedy, advice)
 
     def linearity(self) -> Check:
         if self.model.estimate.stages:

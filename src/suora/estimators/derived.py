@@ -136,6 +136,7 @@ class Derivation:
         decomposition = replace(own.decomposition, written=self.design.schema.coding, absorption=absorption)
         estimate = replace(own, design=self.design, decomposition=decomposition)
         if two_stage:
+            self.notes += two_stage.notes
             method = Method("2sls", "Two-stage least squares", np.nan, own.sigma)
             estimate = replace(estimate, method=method, stages=two_stage.stages())
         units = absorbing.factors.codes[0] if absorbing else None

@@ -1,14 +1,15 @@
 """What a user must be told of a least-squares fit."""
 
 import math
-import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from suora.data.source import Source
 from suora.formula.design import Design
-from suora.formula.syntax import variables_in
+from suora.formula.expressions import SHIFTS
+from suora.formula.functions import FUNCTIONS
+from suora.formula.syntax import BARE_NAME, variables_in
 from suora.messages import Message, Option, warning
 from suora.model.estimate import Estimate
 from suora.model.model import Model
@@ -100,8 +101,11 @@ def _weakness(stages: Stages) -> Message:
 def _own_lags(estimate: Estimate) -> Iterator[Message]:
     """A unit's effect is estimated from the very errors that its lagged response holds (Nickell 1981)."""
     formula, periods = estimate.design.formula, estimate.n / len(estimate.absorbed_factors[0].labels)
-    lagged = re.compile(rf"lag\({re.escape(formula.response.code)}(, \d+)?\)")
-    if periods < LONG_PANEL and any(map(lagged.fullmatch, variables_in(formula.exogenous))):
+    if estimate.design.shifting == (None, ()):
+        yield warning("The lags go by row, and so reach from one unit into the next. Pass ", Option("panel"), ".")
+    response = set(BARE_NAME.findall(formula.response.code)) - {*FUNCTIONS, *SHIFTS}
+    lags = (name for name in variables_in(formula.exogenous) if "lag(" in name)
+    if periods < LONG_PANEL and any(response & set(BARE_NAME.findall(name)) for name in lags):
         yield warning(
             f"With absorbed effects and about {periods:.0f} rows in a level, the lag of the response gets too small a "
             f"coefficient, by {1 / periods:.2f} or more, and the intervals do not allow for that."

@@ -14,12 +14,13 @@ from suora.core.distributions import chi_square_p_value
 from suora.core.types import Matrix, Vector
 from suora.errors import ModelError
 from suora.estimators.stand_in import ROW_WEIGHTS, Workbench
+from suora.messages import Message, warning
 from suora.model.combinations import FTest
 from suora.model.covariance import Classical
 from suora.model.estimate import Estimate
 from suora.model.model import Model
 from suora.model.stages import AndersonRubin, Stages
-from suora.wording import counted
+from suora.wording import counted, listing, quoted
 
 type Named = list[tuple[str, Vector]]
 
@@ -39,6 +40,9 @@ class TwoStage:
 
     @cached_property
     def _first(self) -> list[Model]:
+        for label, values in self.endogenous:
+            if not np.ptp(values):
+                raise ModelError(f"{quoted(label)} is constant, or the absorbed effects determine it.")
         first = [self._on_instruments(values) for _, values in self.endogenous]
         if (count := len(self._excluded(first[0].estimate))) < len(first):
             raise ModelError(
@@ -65,6 +69,12 @@ class TwoStage:
         for slope, left in zip(slopes, self._left, strict=True):
             response = response - slope * left
         return self.bench.fit(response, columns)
+
+    @property
+    def notes(self) -> tuple[Message, ...]:
+        is_idle = self._first[0].estimate.aliased[-len(self.instruments) :]
+        idle = [quoted(label) for (label, _), own in zip(self.instruments, is_idle, strict=True) if own]
+        return (warning(f"As instruments, these add nothing to the other terms: {listing(idle)}."),) * bool(idle)
 
     def stages(self) -> Stages:
         first = [self.refine(model).estimate for model in self._first]

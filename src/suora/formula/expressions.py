@@ -10,7 +10,7 @@ from suora.limits import DEGREE, EXPRESSION_DEPTH
 from suora.wording import quoted, suggestion
 
 _BINARY = tuple(op for op in PRECEDENCE if op not in ("not", "negative"))
-SHIFTS, MOST_STEPS = ("lag", "diff"), 100_000
+SHIFTS, MOST_STEPS = ("lag", "lead", "diff"), 100_000
 _ALIASES = {
     "ln": "log",
     "ns": "spline",

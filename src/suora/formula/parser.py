@@ -1,12 +1,13 @@
 """Parses a formula into its response and terms, by the rules of R."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from suora.errors import FormulaError
 from suora.formula.expressions import atom, constant, expression
 from suora.formula.functions import function_of
-from suora.formula.syntax import Formula, Node, Term, name, power
+from suora.formula.syntax import Formula, Node, Term, name, power, variables_in
 from suora.formula.tokens import Token, Tokens
 from suora.limits import DEGREE, TERMS
 from suora.wording import quoted
@@ -49,6 +50,10 @@ def _parts(tokens: Tokens, right: _RightSide) -> _Parts:
     """What follows the bars: absorbed effects, and then instruments."""
     parts = _Parts()
     while not parts.instruments and tokens.accept("or"):
+        if tokens.ahead("^", "[", by=1) and not re.match(
+            r"[-\d(]", tokens.text[tokens.next.start :].partition("^")[2].strip()
+        ):
+            raise tokens.error('For combinations write "| a:b". For a slope in each level, add the term "x:C(a)".')
         first, products = tokens.next, right.sum()
         if tokens.accept("~"):
             parts = parts._replace(endogenous=products, instruments=right.sum())
@@ -64,13 +69,12 @@ def _parts(tokens: Tokens, right: _RightSide) -> _Parts:
 def _require_roles_apart(
     tokens: Tokens, response: Node, terms: tuple[Term, ...], endogenous: tuple[Term, ...], instruments: tuple[Term, ...]
 ) -> None:
-    known = {frozenset(term) for term in (*terms, *instruments, (response,))}
+    others = [set(variables_in([term])) for term in (*terms, *instruments, (response,))]
     for term in endogenous:
-        if any(frozenset(term) <= other for other in known):
-            label = ":".join(node.label for node in term)
-            raise tokens.error(
-                f"{quoted(label)} is instrumented, so it and its products belong only before the last ~."
-            )
+        if any(set(variables_in([term])) <= other for other in others):
+            label = quoted(":".join(node.label for node in term))
+            advice = 'All its terms go just before the last "~", and nothing else does: "y ~ g | x + x:g ~ z + z:g".'
+            raise tokens.error(f"{label} is both instrumented and not. {advice}")
     if any(frozenset(term) == frozenset(other) for term in instruments for other in (*terms, (response,))):
         raise tokens.error("An instrument must be left out of the equation itself.")
 

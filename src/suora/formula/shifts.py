@@ -69,9 +69,9 @@ class ShiftedData(Data):
 
 def _shifted(call: Node, block: Block, clock: Clock) -> Column:
     operand, kinds = call.args[0], {name: kind_of(block.columns[name]) for name in call.variables}
-    earlier = clock.earlier(int(call.args[1].value) if call.args[1:] else 1)
+    earlier = clock.earlier((int(call.args[1].value) if call.args[1:] else 1) * (-1 if call.calls("lead") else 1))
     evaluate.require_sense(operand, kinds, numeric=call.calls("diff"))
-    if call.calls("lag") and (evaluate.is_category(operand, kinds) or kinds.get(operand.value) == "date"):
+    if call.calls("lag", "lead") and (evaluate.is_category(operand, kinds) or kinds.get(operand.value) == "date"):
         return evaluate.categories(operand, block, {}).gather(pl.Series(earlier).replace(-1, None))
     values = evaluate.numbers(operand, block, {}).astype(float)
     is_given = np.logical_and.reduce([as_series(block.columns[name]).is_not_null().to_numpy() for name in kinds])
@@ -79,7 +79,9 @@ def _shifted(call: Node, block: Block, clock: Clock) -> Column:
     before = np.append(values := np.where(is_given & np.isnan(values), np.inf, values), np.nan)[earlier]
     with np.errstate(invalid="ignore"):
         return np.asarray(
-            before if call.calls("lag") else np.where(np.isinf(before) & np.isinf(values), np.inf, values - before)
+            before
+            if call.calls("lag", "lead")
+            else np.where(np.isinf(before) & np.isinf(values), np.inf, values - before)
         )
 
 
@@ -102,9 +104,9 @@ class Clock:
     def earlier(self, steps: int) -> Index:
         """The row of the same unit so many periods before; -1 if there is none."""
         wanted = self._periods_used - steps
-        place = self._periods_used.searchsorted(wanted)
+        place = np.minimum(self._periods_used.searchsorted(wanted), len(wanted) - 1)
         cell = (self._start + place[self._period])[self._order]
-        found = self._cells.searchsorted(cell)
+        found = np.minimum(self._cells.searchsorted(cell), len(cell) - 1)
         is_there = (self._cells[found] == cell) & (self._periods_used[place] == wanted)[self._period[self._order]]
         earlier = np.full(self._size, -1)
         earlier[self._known[self._order[is_there]]] = self._known[self._order[found[is_there]]]
@@ -112,7 +114,8 @@ class Clock:
 
     def _periods(self, times: pl.Series, name: str) -> Index:
         ticks = _ticks(times, name)
-        gaps = np.diff(np.unique(ticks))
+        steps = np.diff(np.sort(ticks))
+        gaps = steps[steps > 0]
         step = int(np.gcd.reduce(gaps)) or 1
         if gaps.size and gaps.min() > step:
             raise DataError(

@@ -9,7 +9,7 @@ PRECEDENCE = {"or": 1, "and": 2, "not": 3, **dict.fromkeys(COMPARISONS, 4), "+":
 PRECEDENCE |= {"negative": 7, "^": 8}
 ATOM = 9
 KEYWORDS = ("and", "or", "not", "in")
-SHIFTED = re.compile(r"(lag|diff)\(.*\)", re.DOTALL)
+SHIFTED = re.compile(r"(lag|lead|diff)\(.*\)", re.DOTALL)
 """A lag or a difference is a column of its own, made before any row is chosen. Its name is its code."""
 BARE_NAME = re.compile(r"(?!\.?\d)[\w.]+")
 

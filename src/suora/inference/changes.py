@@ -40,7 +40,7 @@ class Change(NamedTuple):
 
 def in_response(value: float, design: Design) -> float:
     base = design.response.log_base
-    return float(100 * np.expm1(min(value * math.log(base), 700)) if base else value)
+    return float(100 * np.expm1(min(value * math.log(base), 700)) if base and not math.isinf(value) else value)
 
 
 def step_of_operand(node: Node, model: Model) -> Step:

@@ -14,7 +14,7 @@ from suora.data.column import as_numbers
 from suora.data.tables import Cells, beside
 from suora.errors import ModelError
 from suora.inference.coefficients import tested
-from suora.inference.variables import Names, Variables
+from suora.inference.variables import Names, Variables, taken_by_effects
 from suora.messages import Option
 from suora.model.averages import combined, summed_means, summed_slopes
 from suora.model.estimate import Estimate
@@ -42,6 +42,8 @@ def effects(
     sums = model.passes("effects()").scan(_Sums(model.estimate, variables, names, groups, ranges, logged))
     with np.errstate(all="ignore"):
         averages = sums[:, :-1] / sums[:, -1:, -1:]
+    taken = taken_by_effects(model)
+    averages[:, [name in taken for name, _ in labels]] = np.nan
     found = tested(combined(model.estimate, averages.reshape(-1, sums.shape[-1])), level)
     if base := model.design.response.log_base:
         ends = {"percent": "estimate", "percent_low": "conf_low", "percent_high": "conf_high"}

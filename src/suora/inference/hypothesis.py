@@ -20,7 +20,7 @@ from suora.wording import quoted
 
 def hypothesis(estimate: Estimate, constraints: Sequence[str], level: float) -> dict[str, Any]:
     if not constraints or not all(isinstance(text, str) for text in constraints):
-        raise FormulaError(f'Give each constraint as text, such as "{estimate.terms[-1]} = 0".')
+        raise FormulaError(f'Give each constraint as an argument of its own, such as "{estimate.terms[-1]} = 0".')
     equations = np.array([row for text in constraints for row in _parse(text, estimate)])
     rows, offset = equations[:, :-1], equations[0, -1]
     if len(unknown := np.flatnonzero(rows[:, :-1].any(axis=0) & estimate.aliased)):

@@ -14,7 +14,7 @@ from suora.data.tables import Cells, beside
 from suora.errors import ModelError
 from suora.inference.coefficients import tested
 from suora.inference.families import adjusted
-from suora.inference.variables import Names, Variables
+from suora.inference.variables import Names, Variables, require_own_effect
 from suora.messages import Option
 from suora.model.averages import combined, summed_means
 from suora.model.model import Model
@@ -112,6 +112,7 @@ def contrasts(
     variables, groups = grid.variables, grid.variables.categories(by)
     if len(names := variables.categories(of)) != 1 or names[0] in groups:
         raise ModelError("Contrasts compare the levels of one category, which is not among ", Option("by"), ".")
+    require_own_effect(model, names[0])
     levels = variables.levels_of(names[0])
     first, second = _pairs(names[0], len(levels), None if against is None else variables.code(names[0], against))
     sums = grid.sums([*groups, *names])

@@ -23,6 +23,8 @@ from suora.model.model import Model
 from suora.model.stages import WEAK
 from suora.wording import counted
 
+OUTSIDE = "outside the fitted data, where the model may not hold."
+
 
 def why_no_scatter(estimate: Estimate, has_weights: bool) -> Message | None:
     """The reason, if any, that the spread of a new observation is unknown."""
@@ -101,11 +103,20 @@ class Predictor:
         if response.log_base:
             cells["mean"] = cells["fit"] * per_row(ratio(self.extent.smearing, self.model.estimate.n), columns)
 
+    @property
+    def centre(self) -> str:
+        """What of the response a prediction is."""
+        method = self.model.estimate.method
+        return (method and method.target) or ("median" if self.undoes else "mean")
+
+    @property
+    def farthest(self) -> Any:
+        """The largest distance of a fitted row, with room for rounding."""
+        return self.extent.distance * (1 + (1e-5 if np.any(self.model.estimate.is_exact) else 1e-9))
+
     def _is_outside(self, block: Block, mean: Means) -> Mask:
         extent, columns = self.extent, mean.columns
-        outside: Mask = mean.distance > per_row(extent.distance, columns) * (
-            1 + (1e-5 if np.any(self.model.estimate.is_exact) else 1e-9)
-        )
+        outside: Mask = mean.distance > per_row(self.farthest, columns)
         for name, low, high in zip(self.model.design.ranged, extent.low, extent.high, strict=True):
             values = as_numbers(block.columns[name])
             outside |= (values < per_row(low, columns)) | (values > per_row(high, columns))
@@ -132,5 +143,5 @@ class Predictor:
             found.append(warning(f"{counted(unknowable, 'row')} {broken}, and cannot be predicted."))
         if extrapolated > unknowable:
             which = "The new row lies" if total == 1 else f"{extrapolated - unknowable:,} of {total:,} new rows lie"
-            found.append(warning(f"{which} outside the fitted data, where the model may not hold."))
+            found.append(warning(f"{which} {OUTSIDE}"))
         return found

@@ -10,7 +10,7 @@ from suora.data.tables import Cells
 from suora.errors import ModelError
 from suora.inference.changes import is_indicator
 from suora.inference.margins import ReferenceGrid, on_scale
-from suora.inference.variables import Variables
+from suora.inference.variables import Variables, require_own_effect
 from suora.messages import Option
 from suora.model.model import Model
 from suora.wording import brief, date_text, quoted
@@ -39,6 +39,7 @@ def partner(model: Model, name: str) -> str | None:
 
 def profile(model: Model, of: str, by: str | None, at: Mapping[str, Any] | None, scale: str, level: float) -> Profile:
     of, by = Variables(model.design).find(of), by and Variables(model.design).find(by)
+    require_own_effect(model, of)
     if of == by:
         raise ModelError(Option("of"), " and ", Option("by"), " must be two different variables.")
     grid, traces = ReferenceGrid(model, at, "This plot"), {}

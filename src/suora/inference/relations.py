@@ -12,7 +12,7 @@ from suora.formula.syntax import Node
 from suora.inference.changes import Change, Step, in_response, step_of_operand, step_of_variable
 from suora.inference.effects import effects
 from suora.inference.margins import ReferenceGrid, Turn, turning_point
-from suora.inference.variables import Variables
+from suora.inference.variables import Variables, taken_by_effects
 from suora.model.averages import combined
 from suora.model.combinations import FTest
 from suora.model.model import Model
@@ -62,6 +62,7 @@ class _Reader:
         for k, names in enumerate(self.names):
             for name in names:
                 self.terms_of.setdefault(name, []).append(k)
+        self.taken = taken_by_effects(model)
         is_weak = self.estimate.stages and self.estimate.stages.is_weak
         self.may_average = bool(
             model.source and len(self.terms_of) <= MOST_AVERAGED and not (is_weak or self.variables.twofold)
@@ -81,10 +82,9 @@ class _Reader:
     # Variables
 
     def of_variable(self, name: str) -> Relation | None:
-        terms, formula = self.terms_of[name], self.design.formula
+        terms = self.terms_of[name]
         node, *partners = self.schema.terms[terms[0]]
-        # Where absorbed effects or dummies have taken a variable's own place, its products tell only of differences.
-        if (partners and (formula.absorbed or formula.omitted)) or set(node.variables) & set(self.variables.twofold):
+        if name in self.taken or set(node.variables) & set(self.variables.twofold):
             return None
         is_alone = not partners and all(len(self.terms_of[other]) == 1 for other in self.names[terms[0]])
         if is_alone and name != self.names[terms[0]][0]:

@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from suora.core.arithmetic import lengths
 from suora.core.columns import Columns
 from suora.core.labels import Codes
+from suora.core.types import Matrix
 from suora.data.block import Block
 from suora.data.column import as_numbers, level_names, to_column
 from suora.data.tables import Cells
@@ -21,6 +23,9 @@ from suora.formula.levels import find_level
 from suora.formula.syntax import Node, Term, quote
 from suora.formula.tokens import match_column
 from suora.messages import Option
+from suora.model.absorption import DETERMINED
+from suora.model.model import Model
+from suora.model.rows import Rows
 from suora.wording import quoted, suggestion
 
 type Names = str | Sequence[str] | None
@@ -124,3 +129,31 @@ class Variables:
         """Every combination of their levels, the last varying fastest."""
         cells = [cell for cell in product(*map(self.levels_of, names)) for _ in range(repeats)]
         return {name: [cell[j] for cell in cells] for j, name in enumerate(names)}
+
+
+def taken_by_effects(model: Model) -> set[str]:
+    """The variables that enter only through products, since absorbed effects or dummies have taken their own place."""
+    design, variables = model.design, Variables(model.design)
+    with_term = {name for term in design.formula.terms if len(term) == 1 for name in variables.of_term(term)}
+    lacking = [name for name in variables.names if name not in with_term]
+    if not (lacking and model.stand_in and model.stand_in.take_out):
+        return set(lacking) if design.formula.absorbed or design.formula.omitted else set()
+
+    def values(rows: Rows) -> Matrix:
+        codes = {name: rows.columns.factors[k].codes for name, k in variables.factors.items()}
+        return np.array([np.sin(codes[name]) if name in codes else rows.variable(name) for name in lacking], float)
+
+    table = model.passes().gather(values, len(lacking))
+    table -= table.mean(axis=1, keepdims=True)
+    spreads = lengths(table)
+    model.stand_in.take_out(table)
+    return {
+        name for name, left, spread in zip(lacking, lengths(table), spreads, strict=True) if left <= DETERMINED * spread
+    }
+
+
+def require_own_effect(model: Model, name: str) -> None:
+    if name in taken_by_effects(model):
+        raise ModelError(
+            f"{quoted(name)} has no effect of its own here, only through its products. See their coefficients."
+        )

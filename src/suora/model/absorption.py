@@ -37,8 +37,14 @@ NONE_ABSORBED = AbsorbedCount()
 
 def keys_of(term: Term, block: Block, learnt: Learnt) -> pl.Series:
 
-    keys = [evaluate.categories(node, block, learnt).alias(str(k)) for k, node in enumerate(term)]
+    keys = [_whole(evaluate.categories(node, block, learnt)).alias(str(k)) for k, node in enumerate(term)]
     return keys[0] if len(keys) == 1 else pl.DataFrame(keys).to_struct()
+
+
+def _whole(keys: pl.Series) -> pl.Series:
+    """A column of whole numbers with a gap is often saved as 1977.0."""
+    is_so = keys.dtype == pl.String and keys.str.ends_with(".0").any()
+    return keys.str.replace(r"^(-?\d+)\.0$", "$1") if is_so else keys
 
 
 def _as_names(keys: pl.Series) -> pl.Series:

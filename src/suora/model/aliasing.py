@@ -2,26 +2,33 @@
 
 import numpy as np
 
+from suora.core.arithmetic import ratio
 from suora.core.columns import per_row
 from suora.core.matrix import DesignMatrix
 from suora.core.solve import unshift
-from suora.core.types import Mask
+from suora.core.types import Mask, Matrix
 from suora.model.decomposition import Decomposition
 
 SHARE = 1e-6
 """Less than this much of a relation is rounding."""
 
 
-def involved(decomposition: Decomposition) -> Mask:
-    """Whether each estimated column has a part in each relation."""
+def parts(decomposition: Decomposition) -> Matrix:
+    """That of each column in each relation, with the largest as ±1."""
     aliased = decomposition.aliased
     if not aliased.any():
-        return np.zeros((len(aliased), 0, *aliased.shape[1:]), bool)
+        return np.zeros((len(aliased), 0, *aliased.shape[1:]))
     padded = np.concatenate([decomposition.relations, np.zeros_like(decomposition.relations[:1])])
     relations = unshift(padded, decomposition.shift, decomposition.coding)[:-1]
     sizes = np.linalg.norm(decomposition.own_triangle(np.zeros(aliased.shape))[:, :-1], axis=0)
-    shares = np.abs(relations) * sizes[:, None]
-    return np.asarray((shares > SHARE * shares.max(axis=0)) & ~aliased[:, None])
+    shares = relations * sizes[:, None]
+    shares = np.nan_to_num(ratio(shares, np.abs(shares).max(axis=0)))
+    return np.asarray(shares * (np.abs(shares) > SHARE))
+
+
+def involved(decomposition: Decomposition) -> Mask:
+    """Whether each estimated column has a part in each relation."""
+    return np.asarray((parts(decomposition) != 0) & ~decomposition.aliased[:, None])
 
 
 def causes(decomposition: Decomposition) -> dict[int, list[int]]:

@@ -1,29 +1,42 @@
 """An estimate as bare numbers, for a page that predicts without Python."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from suora.core.distributions import t_critical
+from suora.core.arithmetic import lengths
+from suora.core.types import Matrix, Vector
+from suora.model.covariance import Classical
 from suora.model.estimate import Estimate
 
 
-def bare_curve(estimate: Estimate, level: float) -> dict[str, Any] | None:
-    """None unless each term is one column of plain arithmetic, with an error."""
-    design, decomposition = estimate.design, estimate.decomposition
-    root = estimate.covariance.root_along(decomposition.inverse)
-    nodes = (node for term in design.plan.vectors for operand in term for node in operand.walk())
-    if (
-        design.factors
-        or not design.formula.is_plain
-        or estimate.aliased.any()
-        or any(node.is_logical or node.calls("spline", "hinge") for node in nodes)
-        or not np.isfinite(root).all()
-    ):
-        return None
-    return {
-        "shift": decomposition.shift[decomposition.coding.vector].tolist(),
-        "coef": estimate.solved.working.tolist(),
-        "root": root.tolist(),
-        "t": float(t_critical(level, estimate.covariance.df)),
-    }
+class Bare(NamedTuple):
+    """Each matrix has a row for each working column."""
+
+    shifts: Vector
+    """Of each column, and last of the response."""
+    is_shifted_whole: bool
+    """Whether a column is shifted in all rows, or only in those of its level."""
+    coef: Vector
+    root: Matrix
+    inverse: Matrix
+    hidden: Matrix | None
+    relations: Matrix
+    """Of the aliased columns, each with unit length in `sizes`."""
+    sizes: Vector
+
+
+def bare(estimate: Estimate) -> Bare:
+    decomposition, covariance = estimate.decomposition, estimate.covariance
+    inverse, sizes = decomposition.inverse, lengths(decomposition.triangle.T)
+    sizes = np.where(sizes > 0, sizes, sizes.max())
+    return Bare(
+        decomposition.shift[decomposition.coding.vector],
+        decomposition.written is not None,
+        estimate.solved.working,
+        inverse * covariance.root if isinstance(covariance, Classical) else inverse @ covariance.root,
+        inverse,
+        None if covariance.hidden is None else inverse @ covariance.hidden,
+        decomposition.relations / (sizes @ np.abs(decomposition.relations)),
+        sizes,
+    )

@@ -12,7 +12,7 @@ from suora.model.combinations import Combinations, FTest
 from suora.wording import figure
 
 ANGLES = 1000
-WEAK = "The instruments are weak, so these intervals may be far too narrow. Rely on those of coefficients()."
+WEAK = "The instruments are weak, so these intervals may be far too narrow."
 
 
 def least_strong_f(instruments: int) -> float:
@@ -104,5 +104,7 @@ class WeaklyInstrumented(Combinations):
 
     def t_test(self, null: Vector | None = None, alternative: str = "two-sided") -> tuple[Vector, Vector]:
         t, p = super().t_test(null, alternative)
-        p[-1] = self.rule.p_value(0.0 if null is None else null[-1]) if alternative == "two-sided" else np.nan
+        # If every slope is rejected, it is the instruments that fail, not this one.
+        is_test = alternative == "two-sided" and not np.isnan(self.rule.bounds(0.95)[0])
+        p[-1] = self.rule.p_value(0.0 if null is None else null[-1]) if is_test else np.nan
         return t, p

@@ -36,18 +36,21 @@ def _write(part: Element) -> str:
 
 
 def _table(grid: Grid) -> str:
-    def row(cells: Sequence[str], tag: str, style: str = "") -> str:
-        sides = ["left" if j in grid.words else "right" for j in range(len(cells))]
-        written = (
-            f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>' for cell, side in zip(cells, sides, strict=True)
-        )
-        return f"<tr{style}>{''.join(written)}</tr>"
+    """Each cell carries its heading, for a style sheet that stacks the cells on a phone."""
+    sides = [f'style="text-align:{"left" if j in grid.words else "right"}"' for j in range(len(grid.header))]
+    headings = list(map(escape, grid.header))
 
-    body = "\n".join(
-        row(cells, "td", ' style="border-top:1px solid"' * (k in grid.rules)) for k, cells in enumerate(grid.rows)
+    def row(k: int, cells: Sequence[str]) -> str:
+        each = zip(sides, headings, cells, strict=True)
+        written = "".join(f'<td {side} data-label="{heading}">{escape(cell)}</td>' for side, heading, cell in each)
+        return f"<tr{' style="border-top:1px solid"' * (k in grid.rules)}>{written}</tr>"
+
+    head = "".join(f'<th scope="col" {side}>{heading}</th>' for side, heading in zip(sides, headings, strict=True))
+    body = "\n".join(row(k, cells) for k, cells in enumerate(grid.rows))
+    table = (
+        f'<table class="{"wide" * (len(sides) > 4)}">\n<thead><tr>{head}</tr></thead>\n<tbody>{body}</tbody>\n</table>'
     )
-    table = f"<table>\n<thead>{row(grid.header, 'th')}</thead>\n<tbody>{body}</tbody>\n</table>"
-    return f'<div style="overflow-x:auto">{table}</div>'
+    return f'<div class="scroll" style="overflow-x:auto">{table}</div>'
 
 
 def to_page(parts: Sequence[Element]) -> str:

@@ -98,7 +98,13 @@ def _entries(estimate: Estimate, hide: Sequence[str], stars: Sequence[float]) ->
 def _legend(estimates: Sequence[Estimate], names: Sequence[str], stars: Sequence[float]) -> str:
     remarks: dict[str, list[str]] = {}
     for estimate, name in zip(estimates, names, strict=True):
-        for note in method_notes(estimate) + ([] if estimate.is_centred else ["R² is uncentred."]):
+        weak = ["The instruments are weak, so the standard errors are too small."] * bool(
+            estimate.stages and estimate.stages.is_weak
+        )
+        weak += ["The stars of the instrumented term are Anderson and Rubin's."] * bool(
+            estimate.stages and estimate.stages.weak
+        )
+        for note in method_notes(estimate) + weak + ([] if estimate.is_centred else ["R² is uncentred."]):
             remarks.setdefault(note, []).append(name)
     said = [note if len(owners) == len(estimates) else f"{listing(owners)}: {note}" for note, owners in remarks.items()]
     marks = ", ".join(f"{'*' * k} p < {cut:g}" for k, cut in enumerate(sorted(stars, reverse=True), 1))

@@ -33,16 +33,12 @@ def equation(estimate: Estimate, most: int = EQUATION_TERMS) -> str:
     return f"{estimate.design.response.node.label} = {'-' * right.startswith('-')}{right[2:]}"
 
 
-def findings(model: Model, level: float) -> list[str]:
+def findings(model: Model, level: float, with_p: bool = False) -> list[str]:
     """One for each variable and interaction, or for the clearest of many."""
-    found, wording = relations(model, level), _Wording(model.estimate, level)
+    found, wording, design = relations(model, level), _Wording(model.estimate, level, with_p), model.design
     clearest = sorted(found, key=lambda own: own.p_value if own.p_value >= 0 else 1)[:MOST_SENTENCES]
     sentences = [wording.sentence(relation) for relation in found if relation in clearest]
-    if (
-        sentences
-        and len(model.design.inputs) > 1
-        and len(model.design.formula.terms + model.design.formula.absorbed) > 1
-    ):
+    if sentences and len(design.inputs) > 1 and len(design.formula.terms + design.formula.absorbed) > 1:
         first = sentences[0] if sentences[0].startswith(wording.y) else sentences[0][0].lower() + sentences[0][1:]
         sentences[0] = f"With the other variables held fixed, {first}"
     return sentences + ["The tables have the rest."] * (len(found) > MOST_SENTENCES)
@@ -53,7 +49,8 @@ def f_phrase(f: float, df: int, df_resid: float) -> str:
 
 
 class _Wording:
-    def __init__(self, estimate: Estimate, level: float) -> None:
+    def __init__(self, estimate: Estimate, level: float, with_p: bool) -> None:
+        self.with_p = with_p
         response, self.level, self.kinds = estimate.design.response, level, estimate.design.kinds
         self.y, self.unit = (response.column, "%") if response.log_base else (response.node.label, "")
         if estimate.method and estimate.method.target:
@@ -63,7 +60,9 @@ class _Wording:
         if len(relation.variables) > 1:
             return self._interaction(relation)
         if relation.change and not (relation.test and relation.test.df > 1):
-            return f"{self.y} is {self._change(relation.change, 'on average ' * relation.is_averaged)}."
+            return (
+                f"{self.y} is {self._change(relation.change, 'on average ' * relation.is_averaged, relation.p_value)}."
+            )
         claim = f"{self.y} {'changes' if relation.change else 'differs'} with {relation.variables[0]}"
         return self._tested(relation, claim, claim) + (self._detail(relation) if self._is_clear(relation) else "")
 
@@ -98,23 +97,23 @@ class _Wording:
         between = f"from where {within.of} is {within.levels[0]} to where it is {within.levels[1]}"
         subject = f"The factor by which {self.y} changes" if self.unit else f"The change in {self.y}"
         change = f"{subject} {between if within.stride == 'level' else _step(within)}"
-        return f"{change} is {self._change(relation.change)}."
+        return f"{change} is {self._change(relation.change, p=relation.p_value)}."
 
-    def _change(self, change: Change, lead: str = "") -> str:
+    def _change(self, change: Change, lead: str = "", p: float | None = None) -> str:
         """Such as "2.1 higher for each increase of 1 in x (95% CI 1.2 to 3.0)"."""
         value, low, high = change.estimate, change.low, change.high
         like = min(max(abs(value), (high - low) / 3), 10 * (high - low)) if high > low else value
         claim, interval = f"{lead}{self._signed(value, like)} {_step(change.step)}", f"{percent(self.level)} CI"
+        tested = f"; {p_phrase(p)}" if self.with_p and p is not None else ""
         if not high > low:
             return claim + ", but how sure that is cannot be told" * math.isnan(high - low)
         if math.isinf(high - low):
             return f"{claim}, but the {interval} has no end, so the data do not tell"
         if low <= 0 <= high:
-            return (
-                f"{claim}, but that may be chance ({interval} {self._signed(low, like)} to {self._signed(high, like)})"
-            )
+            ends = f"{self._signed(low, like)} to {self._signed(high, like)}"
+            return f"{claim}, but that may be chance ({interval} {ends}{tested})"
         near, far = (_size(end, like) + self.unit for end in sorted((low, high), key=abs))
-        return f"{claim} ({interval} {near} to {far})"
+        return f"{claim} ({interval} {near} to {far}{tested})"
 
     def _signed(self, value: float, like: float) -> str:
         return f"{_size(value, like)}{self.unit} {'lower' if value < 0 else 'higher'}"

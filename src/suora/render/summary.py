@@ -16,26 +16,22 @@ from suora.wording import brief, figure, listing
 def summary(model: Model, level: float, alternative: str, null: Mapping[str, float] | None) -> list[Element]:
     estimate = model.estimate
     parts: list[Element] = [Text(equation(estimate), "strong"), coefficient_grid(estimate, level, alternative, null)]
-    if has_anova := not (estimate.method or estimate.absorption):
+    if has_anova(estimate):
         parts.append(anova_grid(estimate))
     parts += [*term_tests(estimate), Text(overview(estimate))]
     parts += [Text(sentence, "point") for sentence in findings(model, level)]
-    is_wald = has_anova and not isinstance(estimate.covariance, Classical) and estimate.overall_df > 0
-    wald = (
-        [f"F is a Wald test under those errors, with {round(estimate.overall_df, 1):,} denominator df."]
-        if is_wald
-        else []
-    )
-    return parts + notes(
-        [
-            *table_notes(estimate),
-            *_tests_note(alternative, null),
-            *design_notes(estimate),
-            *method_notes(estimate),
-            *wald,
-            *model.notes,
-        ]
-    )
+    said = [*table_notes(estimate), *_tests_note(alternative, null), *design_notes(estimate), *method_notes(estimate)]
+    return parts + notes([*said, *wald_note(estimate), *model.notes])
+
+
+def has_anova(estimate: Estimate) -> bool:
+    return not (estimate.method or estimate.absorption)
+
+
+def wald_note(estimate: Estimate) -> list[str]:
+    if not has_anova(estimate) or isinstance(estimate.covariance, Classical) or not estimate.overall_df > 0:
+        return []
+    return [f"F is a Wald test under those errors, with {round(estimate.overall_df, 1):,} denominator df."]
 
 
 def r2_text(value: float) -> str:

@@ -40,7 +40,6 @@ lazy from suora.model.storage import portable, save
 lazy from suora.render.document import Document
 lazy from suora.render.elements import notes
 lazy from suora.render.plots.figures import PlotOptions, plot
-lazy from suora.render.report import report, write
 lazy from suora.render.summary import summary
 lazy from suora.render.verdicts import brief_verdicts
 lazy from suora.results.checks import Checks
@@ -482,15 +481,6 @@ class Fit(Answering):
         """
 
         return plot(self._diagnosis, kind, ax, PlotOptions(level, residuals, scale, of, by, at, terms))
-
-    def report(self, path: FilePath, *, level: float = 0.95, title: str | None = None) -> None:
-        """Write one HTML file with the finding, the plots, the verdicts and the methods.
-
-        Examples:
-            >>> health.report(folder / "report.html")
-        """
-
-        write(report(self._diagnosis, self.check().in_order(), self._command(), level, title), path, self._model)
 
     def save(self, path: FilePath) -> None:
         """Write the model, without its rows, as JSON for `suora.load`.

@@ -7,7 +7,9 @@ from suora.data.tables import Cells, Table, to_table
 from suora.messages import Message
 from suora.model.model import Model
 from suora.results.request import Request
+lazy from suora.render.report import write
 lazy from suora.results.predicting import predict
+lazy from suora.results.reporting import report_of
 
 type FilePath = str | os.PathLike[str]
 
@@ -72,8 +74,13 @@ class Fitted:
 
         return predict(self._model, new, level, scale, weights, self._pandas, simultaneous=simultaneous, unseen=unseen)
 
+    def report(self, path: FilePath, *, level: float = 0.95, title: str | None = None) -> None:
+        """Write one HTML file with the findings, the plots, a calculator, the verdicts and the methods.
+
+        Examples:
+            >>> health.report(folder / "report.html")
+        """
+        write(report_of(self, level, title), path, self._model)
+
     def _table(self, cells: Cells) -> Table:
         return to_table(cells, self._pandas)
-
-    def _command(self) -> str:
-        return self._request.as_command() if self._request else self.formula

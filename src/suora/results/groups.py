@@ -14,7 +14,7 @@ from suora.estimators.grouped import fit_groups
 from suora.inference import groups
 from suora.messages import Message
 from suora.results.fit import Fit
-from suora.results.fitted import FilePath, Fitted
+from suora.results.fitted import Fitted
 from suora.results.inverting import invert_by_group
 from suora.results.members import Members
 from suora.results.request import Request
@@ -24,7 +24,6 @@ lazy from suora.render.document import Document
 lazy from suora.render.elements import Text
 lazy from suora.render.groups import group_summary
 lazy from suora.render.plots.figures import small_multiples
-lazy from suora.render.report import group_report, write
 lazy from suora.render.verdicts import brief_verdicts
 lazy from suora.results.checks import Checks
 
@@ -164,17 +163,6 @@ class Fits(Fitted):
         """
 
         return small_multiples({name: fit._diagnosis for name, fit in self._members.shown().items()}, level, len(self))
-
-    def report(self, path: FilePath, *, level: float = 0.95, title: str | None = None) -> None:
-        """Write one HTML file with the plots, the verdicts, and the tables.
-
-        Examples:
-            >>> districts.report(folder / "districts.html")
-        """
-
-        checks = self.check().in_order()
-        model, keys = replace(self._model, notes=self.notes), self._members.keys
-        write(group_report(model, keys, checks, self.plot(level), self._command(), level, title), path, model)
 
     def __len__(self) -> int:
         return len(self._estimate.n)

@@ -1,7 +1,7 @@
 """The groups of a fit by groups, one at a time."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, cast
@@ -81,19 +81,21 @@ class Members:
             raise DataError("No group could be fitted.")
         return list(np.flatnonzero(~self.model.estimate.is_unfitted).tolist())
 
+    def alone(self) -> Iterator[tuple[str, Model]]:
+        """Every group that could be fitted, by name, from one pass."""
+        passes = self.model.passes("check()")
+        passes.require_room(len(self.model.estimate.terms) + 1)
+        fitted = set(self._fitted())
+        for group, block in enumerate(rows_of_each(self.model)):
+            if group in fitted:
+                yield (
+                    self.name(group),
+                    fit_alone(self.model, group, Excerpt(block, passes.source), self._request.choice),
+                )
+
     @cached_property
     def checks(self) -> dict[str, list[Check]]:
-        """Of every group that could be fitted, from one pass."""
-
-        passes, found = self.model.passes("check()"), {}
-        passes.require_room(len(self.model.estimate.terms) + 1)
-        for group, block in enumerate(rows_of_each(self.model)):
-            if not self.model.estimate.is_unfitted[group]:
-                model = fit_alone(self.model, group, Excerpt(block, passes.source), self._request.choice)
-                found[self.name(group)] = verdicts(Diagnosis(model), lambda _: "").checks
-        if not found:
-            raise DataError("No group could be fitted.")
-        return found
+        return {name: verdicts(Diagnosis(model), lambda _: "").checks for name, model in self.alone()}
 
     def shown(self) -> dict[str, Fit]:
         """The first few that could be fitted, by name."""

@@ -8,7 +8,8 @@ import numpy as np
 from suora.data.source import Data
 from suora.data.tables import Cells, Table
 from suora.inference.new_rows import NewRows, with_own_shifts
-from suora.inference.variables import Names
+from suora.inference.prediction import Predictor
+from suora.inference.variables import Names, Variables
 from suora.messages import Message, Option
 from suora.render.elements import Element, Heading, Text, notes
 from suora.render.export import records
@@ -60,8 +61,7 @@ def of_predictions(
 ) -> Printout:
     data = with_own_shifts(result._model.design, data)
     rows = NewRows(result._model, data, level, scale, weights, simultaneous=simultaneous, unseen=unseen)
-    centre = "median" if rows.predictor.undoes else "mean"
-    legend = f"conf is the {percent(level)} interval for the {centre}, and pred the one for a new observation."
+    legend = f"conf is the {percent(level)} interval for the {rows.predictor.centre}, and pred the one for a new observation."
     legend += " They hold for all the rows at once." * simultaneous
     tables = rows.tables(data.select(rows.wanted))
     return Printout(
@@ -142,3 +142,17 @@ def of_contrasts(
 
 def _held(at: Mapping[str, Any] | None) -> str:
     return f"At {listing([f'{name} = {value}' for name, value in at.items()])}. " if at else ""
+
+
+def inputs(result: Fitted) -> list[str]:
+    """The columns that a new row must have."""
+    design = result._model.design
+    return list(dict.fromkeys([*design.by, *design.inputs]))
+
+
+def categories(fit: Fit) -> list[str]:
+    return list(Variables(fit._model.design).factors)
+
+
+def centre_of(result: Fitted) -> str:
+    return Predictor(result._model).centre

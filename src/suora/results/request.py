@@ -1,7 +1,9 @@
 """What a user asked to be fitted, and how to ask for it again with changes."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -72,6 +74,13 @@ class Request:
 
     def arguments(self) -> list[str]:
         return [_argument(name, value) for name, value in self.options.items()]
+
+    def without_folders(self) -> Request:
+        path, reading = self.origin or (None, {})
+        if not isinstance(path, str | os.PathLike | list | tuple):
+            return self
+        names = [Path(one).name for one in path] if isinstance(path, list | tuple) else Path(path).name
+        return replace(self, origin=(names, reading))
 
     def as_command(self) -> str:
         if self.spell:

@@ -40,6 +40,7 @@ class WorkbookFeed(TableFeed):
         self._merged = [span for span in sheet.markup.merged() if span.last_row > span.row >= self.layout.first_line]
         self.stated_summaries = [row for row in sheet.markup.summarising_rows() if row >= self.layout.first_line]
         self._name_from_above()
+        self.sheets = book.sheet_names
         others = [quoted(title) for title in book.sheet_names if title != sheet.title]
         self.opening_notes = list(self._remarks(others if options.get("sheet") is None else []))
         self.context = context_of(options)._replace(shows_point=lambda: True, bare_na=not self.as_is)

@@ -109,7 +109,9 @@ def _persistence(scores: Matrix) -> Matrix:
         found = np.linalg.lstsq(earlier.T, later.T, rcond=1e-8)[0].T
     # Residuals seem less persistent than the errors are (Kendall 1954).
     found = found + (np.eye(width) + 3 * found) / periods
-    return np.asarray(found / max(np.abs(np.linalg.eigvals(found)).max() / MOST_PERSISTENT, 1))
+    # A short series cannot tell 0.8 from 1, and undoing the latter would blow the errors up.
+    most, largest = min(1 - periods**-0.5, MOST_PERSISTENT), np.abs(np.linalg.eigvals(found)).max()
+    return np.asarray(found / max(largest / most, 1))
 
 
 def _clock(passes: Passes) -> Callable[[Rows], Vector]:

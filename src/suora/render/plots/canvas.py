@@ -57,6 +57,17 @@ def panels(
     return figure, axes[:count]
 
 
+def narrowed(figure: Figure) -> Figure:
+    """For a phone: the key goes below the plot, and a long title is left out."""
+    (ax,) = figure.axes
+    if len(ax.get_title("left")) > 42:
+        ax.set_title("", loc="left")
+    if box := ax.get_legend():
+        figure.set_figheight(figure.get_figheight() + 0.45)
+        legend(ax, box.get_title().get_text() or None, is_below=True)
+    return figure
+
+
 def to_bytes(figure: Figure, kind: str, **options: Any) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format=kind, **options)
@@ -180,18 +191,12 @@ def name_rows(ax: Axes, x: Vector, y: Vector, labels: Mapping[int, str]) -> None
                 break
 
 
-def legend(ax: Axes, title: str | None = None) -> None:
+def legend(ax: Axes, title: str | None = None, is_below: bool = False) -> None:
     handles, labels = ax.get_legend_handles_labels()
+    below: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.22), "ncols": 2}
+    place = below if is_below else {"loc": "upper left", "bbox_to_anchor": (1, 1)}
     if handles:
-        box = ax.legend(
-            handles,
-            labels,
-            title=title and label(title, 20),
-            frameon=False,
-            fontsize=8,
-            title_fontsize=8.5,
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-        )
+        title = title and label(title, 20)
+        box = ax.legend(handles, labels, title=title, frameon=False, fontsize=8, title_fontsize=8.5, **place)
         for text in (*box.get_texts(), box.get_title()):
             text.set_parse_math(False)

@@ -153,9 +153,10 @@ def _small_fit(ax: Axes, points: Points, level: float, title: str = "Fit") -> No
     ax.set_title(label(title, 36), parse_math=False, loc="left", fontsize=10)
 
 
-def small_multiples(models: Mapping[str, Diagnosis], level: float, total: int) -> Figure:
+def small_multiples(models: Mapping[str, Diagnosis], level: float, total: int, is_narrow: bool = False) -> Figure:
     """On shared axes, so that the groups can be compared."""
-    figure, axes = panels(len(models), 2 if len(models) == 4 else 3 if len(models) < 10 else 4, (3.0, 2.5))
+    columns = 2 if len(models) == 4 or is_narrow else 3 if len(models) < 10 else 4
+    figure, axes = panels(len(models), columns, (2.0, 2.0) if is_narrow else (3.0, 2.5))
     for (title, diagnosis), ax in zip(models.items(), axes, strict=True):
         _small_fit(ax, diagnosis.points, level, title)
     limits = np.array([[*ax.get_xlim(), *ax.get_ylim()] for ax in axes])

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from suora.cli.spelling import flag_words, joined_for_shell
 from suora.messages import Option
 from suora.results.request import Request
+from suora.results.spelling import flag_words, joined_for_shell
 
 
 def spell(request: Request, changes: dict[str, Any], scheduler: str | None = None) -> str:
