@@ -5,6 +5,7 @@ theme:
   highlightjs: false
 nav:
   - Guide: index.md
+  - page.md
   - effects.md
   - formulas.md
   - command-line.md

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 import suora
 
 pytestmark = pytest.mark.filterwarnings("ignore::suora.SuoraWarning")
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture
@@ -23,6 +23,7 @@ def page(browser, address):
     context.on("console", lambda message: events.append(message.text))
     context.on("weberror", lambda error: events.append(error.error))
     context.on("request", lambda request: request.url.startswith((address, "data:")) or events.append(request.url))
+    page.set_default_timeout(20_000)
     page.goto(address)
     yield page
     context.close()

@@ -18,7 +18,7 @@ from suora.results.request import OPTIONS
 
 READING = ("sheet", "sep", "decimal", "encoding", "header_row", "dayfirst", "na", "read_as", "as_is")
 FITTING = ("weights", "where", "by", "vcov", "cluster", "time", "panel", "label", "method", *SETTINGS)
-LABELS = {
+FIELD_LABELS = {
     "sheet": "Sheet",
     "sep": "Separator",
     "decimal": "Decimal mark",
@@ -49,7 +49,7 @@ def shown(value: Any) -> str:
 
 
 def as_label(option: Option) -> str:
-    label = LABELS.get(option.name, option.name)
+    label = FIELD_LABELS.get(option.name, option.name)
     if option.value is None or (option.name, option.value) == ("as_is", True):
         return f"“{label}”"
     is_range = isinstance(option.value, range)

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
-from jinja2 import ChoiceLoader, PackageLoader
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
@@ -25,21 +24,22 @@ from suora.estimators.choice import VCOVS
 from suora.estimators.registry import ESTIMATORS
 from suora.inference.correlation import square
 from suora.messages import Message
-from suora.render import report
 from suora.render.plots import canvas
 from suora.render.plots.correlations import correlation_matrix
+from suora.render.report import environment
+from suora.render.story import Picture
 from suora.results.reporting import report_of
 
 _KINDS = {"svg": "image/svg+xml", "png": "image/png", "pdf": "application/pdf"}
 _STATIC = {"report.css": "text/css", "page.css": "text/css", "page.js": "text/javascript"}
-ENVIRONMENT = report.TEMPLATES.overlay(loader=ChoiceLoader([PackageLoader("suora.app"), PackageLoader("suora.render")]))
-ENVIRONMENT.filters = ENVIRONMENT.filters | {
-    "spelt": lambda text: text.spelt(forms.as_label) if isinstance(text, Message) else text,
-    "shown": forms.shown,
-    "as_label": forms.as_label,
-    "as_change": lambda change: json.dumps(change, default=list),
-}
-_CONSTANTS = {"tabs": TABS, "labels": forms.LABELS, "forms": FORMS, "of_response": OF_RESPONSE, "vcovs": VCOVS}
+PAGES = environment("suora.app")
+PAGES.filters.update(
+    spelt=lambda text: text.spelt(forms.as_label) if isinstance(text, Message) else text,
+    shown=forms.shown,
+    as_label=forms.as_label,
+    as_change=partial(json.dumps, default=list),
+)
+_CONSTANTS = {"tabs": TABS, "labels": forms.FIELD_LABELS, "forms": FORMS, "of_response": OF_RESPONSE, "vcovs": VCOVS}
 _CONSTANTS |= {"estimators": ESTIMATORS, "examples": examples.OFFERED, "limit": UPLOAD_BYTES, "too_large": TOO_LARGE}
 type Handler = Callable[..., Response]
 
@@ -62,7 +62,7 @@ class Pages:
             self._route("/{state}/plot/{name}.{kind}", self._plot),
             self._route("/{state}/{tab}", self._tab),
         ]
-        return Starlette(routes=[Mount(self.home.rstrip("/"), routes=routes)])
+        return Starlette(routes=[Mount(self.home.rstrip("/"), routes=routes)], exception_handlers={500: _apology})
 
     def _route(self, path: str, handler: Handler, method: str = "GET") -> Route:
         async def endpoint(call: Call) -> Response:
@@ -81,7 +81,7 @@ class Pages:
             return handler(given, **named)
 
     def _page(self, template: str, status: int = 200, **context: Any) -> Response:
-        return HTMLResponse(ENVIRONMENT.get_template(template).render(_CONSTANTS, home=self.home, **context), status)
+        return HTMLResponse(PAGES.get_template(template).render(_CONSTANTS, home=self.home, **context), status)
 
     def address(self, state: State, tab: str) -> str:
         return f"{self.home}{self.states.keep(state).key}/{tab}"
@@ -92,7 +92,7 @@ class Pages:
     def _static(self, _: Any, name: str) -> Response:
         if name not in _STATIC:
             return PlainTextResponse("There is no such file.", 404)
-        return Response(ENVIRONMENT.get_template(name).render(), media_type=_STATIC[name])
+        return Response(PAGES.get_template(name).render(), media_type=_STATIC[name])
 
     def _open(self, form: FormData) -> Response:
         file, cells, example = form.get("file"), form.get("cells"), form.get("example")
@@ -154,3 +154,7 @@ class Pages:
         ):
             return PlainTextResponse("There is no such plot.", 404)
         return Response(canvas.to_bytes(figure, kind, dpi=200), media_type=_KINDS[kind])
+
+
+def _apology(*_: Any) -> Response:
+    return PlainTextResponse("suora failed here; the terminal says why. Go back: your work is still there.", 500)

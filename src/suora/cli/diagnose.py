@@ -35,8 +35,8 @@ lazy from suora.render.text import harmless
 lazy from suora.results.fit import Fit
 lazy from suora.results.printouts import Printout, check_rows, heading, of_influence
 
-Picture = StrEnum("Picture", list(get_args(PlotKind.__value__)))  # type: ignore[misc]
-_FIT = Picture("fit")
+PlotChoice = StrEnum("PlotChoice", list(get_args(PlotKind.__value__)))  # type: ignore[misc]
+_FIT = PlotChoice("fit")
 
 
 @command("cars.csv 'mpg ~ mph'", "cars.csv 'mpg ~ log(mph)' --strict --tests")
@@ -90,7 +90,7 @@ def plot(
     modelling: ModelFlags,
     reader: ReaderFlags,
     formula: FormulaArgument = None,
-    kind: Annotated[Picture, Option(help="Which plot.")] = _FIT,
+    kind: Annotated[PlotChoice, Option(help="Which plot.")] = _FIT,
     output: Annotated[
         str | None, Option("-o", "--output", metavar="FILE", help="A PNG, SVG or PDF; named after the data by default.")
     ] = None,

@@ -3,9 +3,10 @@
 import base64
 import os
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from suora import __version__
@@ -22,9 +23,16 @@ from suora.wording import percent
 
 MOST_CALCULATED = 100
 """Groups that the calculator offers."""
-TEMPLATES = Environment(loader=PackageLoader("suora.render"), autoescape=True, undefined=StrictUndefined)
-TEMPLATES.filters["html"] = lambda parts: Markup(to_html(parts))
-TEMPLATES.globals |= {"marks": MARKS, "titles": TITLES, "unseen": UNSEEN, "version": __version__}
+
+
+@cache
+def environment(*packages: str) -> Environment:
+    """With the templates of some packages, and then those of the report."""
+    loader = ChoiceLoader([PackageLoader(package) for package in (*packages, "suora.render")])
+    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    templates.filters["html"] = lambda parts: Markup(to_html(parts))
+    templates.globals |= {"marks": MARKS, "titles": TITLES, "unseen": UNSEEN, "version": __version__}
+    return templates
 
 
 def svg(picture: Picture, is_narrow: bool) -> bytes:
@@ -39,8 +47,10 @@ def report(story: Story, models: Mapping[str, Model], command: str, level: float
     """`models` are those of the groups by their names, or one with no name."""
     reason = why_no_program(next(iter(models.values())))
     calculator = None if reason else _calculator(models, level)
-    return TEMPLATES.get_template("report.html").render(
-        story=story, calculator=calculator, no_calculator=reason, command=command, source=_embedded
+    return (
+        environment()
+        .get_template("report.html")
+        .render(story=story, calculator=calculator, no_calculator=reason, command=command, source=_embedded)
     )
 
 

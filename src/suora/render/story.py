@@ -45,7 +45,7 @@ class Picture(NamedTuple):
     name: str
     caption: str
     draw: Callable[[bool], Figure]
-    """Given whether it is for a phone."""
+    """Given whether it is for a phone or a small panel."""
 
 
 class Unusual(NamedTuple):
@@ -114,8 +114,8 @@ def story_of_groups(
     )
 
 
-def _drawn(draw: figures.Drawing, is_small: bool, is_narrow: bool) -> Figure:
-    figure = canvas.new_figure(*((3.7, 3.1) if is_narrow else (4.2, 3.1) if is_small else (7.2, 4.2)))
+def _drawn(draw: figures.Drawing, is_narrow: bool) -> Figure:
+    figure = canvas.new_figure(*((3.9, 3.1) if is_narrow else (7.2, 4.2)))
     draw(figure.subplots())
     return canvas.narrowed(figure) if is_narrow else figure
 
@@ -128,9 +128,7 @@ def _of_fit(diagnosis: Diagnosis, level: float) -> Picture:
         caption = "Each dot is a row. Beside each level is its fitted value with its interval."
     else:
         caption = "Each row as observed, against what the model predicts. The nearer the line, the better the fit."
-    return Picture(
-        "fit", caption, partial(_drawn, figures.drawings(diagnosis, "fit", figures.PlotOptions(level))[0], False)
-    )
+    return Picture("fit", caption, partial(_drawn, figures.drawings(diagnosis, "fit", figures.PlotOptions(level))[0]))
 
 
 def _of_effects(diagnosis: Diagnosis, level: float) -> list[Picture]:
@@ -146,7 +144,7 @@ def _of_effects(diagnosis: Diagnosis, level: float) -> list[Picture]:
     for k, name in enumerate(names[:MOST_EFFECTS]):
         with suppress(ModelError):
             options = figures.PlotOptions(level, of=name, by=partner(model, name))
-            draw = partial(_drawn, figures.drawings(diagnosis, "effect", options)[0], True)
+            draw = partial(_drawn, figures.drawings(diagnosis, "effect", options)[0])
             pictures.append(
                 Picture(
                     f"effect-{k + 1}", f"How the fit changes with {name} while the other variables stay fixed.", draw
@@ -159,7 +157,7 @@ def _of_residuals(diagnosis: Diagnosis) -> list[Picture]:
     estimate = diagnosis.model.estimate
     kinds = ("residuals", "qq", "order", "influence" if estimate.has_leverages and not estimate.method else "histogram")
     return [
-        Picture(kind, _OF_RESIDUALS[kind], partial(_drawn, figures.drawings(diagnosis, kind)[0], True))
+        Picture(kind, _OF_RESIDUALS[kind], partial(_drawn, figures.drawings(diagnosis, kind)[0]))
         for kind in (kinds if diagnosis.survey.scale.sigma > 0 else ())
     ]
 

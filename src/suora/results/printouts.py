@@ -61,7 +61,8 @@ def of_predictions(
 ) -> Printout:
     data = with_own_shifts(result._model.design, data)
     rows = NewRows(result._model, data, level, scale, weights, simultaneous=simultaneous, unseen=unseen)
-    legend = f"conf is the {percent(level)} interval for the {rows.predictor.centre}, and pred the one for a new observation."
+    centre = rows.predictor.centre
+    legend = f"conf is the {percent(level)} interval for the {centre}, and pred the one for a new observation."
     legend += " They hold for all the rows at once." * simultaneous
     tables = rows.tables(data.select(rows.wanted))
     return Printout(
