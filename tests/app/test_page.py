@@ -37,7 +37,7 @@ def step(page, act):
 
 
 def press(page, name, role="button"):
-    step(page, page.get_by_role(role, name=name).first.click)
+    step(page, page.get_by_role(role, name=name, exact=role == "link").first.click)
 
 
 def paste(page, text):

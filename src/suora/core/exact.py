@@ -13,6 +13,8 @@ from suora.errors import DataError
 BITS, SLICES, EXACT_ROWS = 20, 4, 4096
 """Products of two 20-bit slices, summed over 2^12 rows, still fit the 53 bits of a double."""
 LARGEST, SMALLEST = 1e130, 1e-130
+NOISE = 1e-30
+"""What the exact tier's own rounding leaves of a sum of squares that is truly zero."""
 
 
 def shifted(columns: Columns, shift: Matrix) -> Twofold:
@@ -54,6 +56,19 @@ def dense_products(z: Twofold) -> Twofold:
         slices = _slices(z[:, start : start + EXACT_ROWS])
         pairs = cross(slices.reshape(SLICES * count, -1)).reshape(SLICES, count, SLICES, count)
         total += _sum_pairs(pairs.transpose(0, 2, 1, 3).reshape(-1, count, count))
+    return total
+
+
+def exact_product(left: Twofold, right: Twofold) -> Twofold:
+    """left' right, for at most EXACT_ROWS rows. Pairs of slices too small to need it are not kept exact."""
+    ours, theirs = (_slices(Twofold.of(matrix.high.T)) for matrix in (left, right))
+    ours[-1] += left.low.T
+    theirs[-1] += right.low.T
+    small = sum(ours[k] @ theirs[SLICES - 1 - k :].sum(axis=0).T for k in range(SLICES))
+    total = Twofold.of(np.asarray(small))
+    for k in range(SLICES - 1):
+        for piece in theirs[: SLICES - 1 - k]:
+            total += Twofold.of(ours[k] @ piece.T)
     return total
 
 

@@ -14,15 +14,15 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 
 from suora.core.arithmetic import lengths
 from suora.core.columns import Coding
-from suora.core.reordering import last_of_each, rotation, sparse_first
+from suora.core.exact import NOISE
+from suora.core.refinement import Refined, refine
+from suora.core.triangles import DOUBT, cholesky_skipping
 from suora.core.twofold import Twofold, to_decimal
-from suora.core.types import Index, Mask, Matrix, PerGroup, Vector
+from suora.core.types import Mask, Matrix, PerGroup, Vector
 
 DIGITS = 60
-NOISE = 1e-30
-"""What the exact tier's own rounding leaves of a sum of squares that is truly zero."""
-DOUBT = 1e-12
-"""The fast tier cannot tell a pivot this small, relative to its column, from zero."""
+DECIMAL_TERMS = 30
+"""The most terms for which one fit is solved in Decimals."""
 
 
 @dataclass(slots=True)
@@ -68,8 +68,8 @@ def shift_columns(matrix: Any, shift: Any, coding: Coding) -> Any:
 
 
 def solve_fast(gram: Matrix, n: PerGroup, shift: Matrix, coding: Coding) -> Solution:
-    triangle, inverse, sse, aliased, rank = _in_doubles(gram)
-    return Solution(n, sse, shift, triangle, inverse, unshift(inverse, shift, coding), aliased, rank)
+    triangle, inverse, sse, aliased = _in_doubles(gram)
+    return Solution(n, sse, shift, triangle, inverse, unshift(inverse, shift, coding), aliased, _rank(aliased))
 
 
 def coefficients(gram: Matrix) -> Vector:
@@ -78,58 +78,52 @@ def coefficients(gram: Matrix) -> Vector:
     return inverse[:-1, -1]
 
 
-def _in_doubles(gram: Matrix) -> tuple[Matrix, Matrix, PerGroup, Mask, PerGroup]:
-    if gram.ndim == 2:
-        triangle, failed = dpotrf(gram)
-        if not failed:
-            root, triangle[-1, -1] = triangle.item(-1), -1
-            return triangle, dtrtri(triangle)[0], root * root, np.zeros(len(gram) - 1, bool), len(gram) - 1
-    return _eliminate(gram, DOUBT * _diagonal(gram))
+def _in_doubles(gram: Matrix) -> tuple[Matrix, Matrix, PerGroup, Mask]:
+    if gram.ndim > 2:
+        return _eliminate(gram, DOUBT * _diagonal(gram))
+    triangle, failed = dpotrf(gram)
+    skipped = np.zeros(len(gram), bool)
+    if failed:
+        triangle, skipped = cholesky_skipping(gram, DOUBT * gram.diagonal())
+    root, triangle[-1, -1] = 0.0 if skipped[-1] else triangle.item(-1), -1
+    inverse, aliased = dtrtri(triangle)[0], skipped[:-1]
+    if failed:
+        triangle[:-1][aliased], inverse[:, :-1][:, aliased] = 0, 0
+    return triangle, inverse, root * root, aliased
 
 
 def solve_exact(gram: Twofold, n: PerGroup, shift: Matrix, coding: Coding, rounding: Vector) -> Solution:
     """`rounding` is the relative error that each column's stored values may carry."""
+    is_wide = gram.high.ndim == 2 and coding.width > DECIMAL_TERMS
+    triangle, inverse, unshifted, sse, aliased = (refine if is_wide else _in_decimals)(gram, shift, coding, rounding)
+    noise = NOISE * np.sqrt(gram.high[-1, -1])
+    triangle[:-1, -1][np.abs(triangle[:-1, -1]) <= noise] = 0
+    unshifted[:-1, -1][np.abs(unshifted[:-1, -1]) <= noise * lengths(unshifted[:-1, :-1])] = 0
+    return Solution(n, sse, shift, triangle, inverse, unshifted, aliased, _rank(aliased), True)
+
+
+def _in_decimals(gram: Twofold, shift: Matrix, coding: Coding, rounding: Vector) -> Refined:
     with localcontext(prec=DIGITS):
         exact_shift = to_decimal(shift)
         # The response stays shifted, so that a constant one is exactly zero.
         of_terms = exact_shift.copy()
         of_terms[coding.response] = 0
         raw = shift_columns(shift_columns(gram.decimals(), -of_terms, coding).swapaxes(0, 1), -of_terms, coding)
-        floor, order = to_decimal(NOISE * _diagonal(gram.high)), sparse_first(coding) if raw.ndim == 2 else None
-        triangle, inverse, sse, aliased, rank = (
-            _eliminate(raw, floor, rounding) if order is None else _reordered(raw, floor, rounding, order)
-        )
+        triangle, inverse, sse, aliased = _eliminate(raw, to_decimal(NOISE * _diagonal(gram.high)), rounding)
         noise = NOISE * np.sqrt(gram.high[-1, -1])
         triangle[:-1, -1] = np.where(np.abs(triangle[:-1, -1].astype(float)) > noise, triangle[:-1, -1], 0)
         inverse[:-1, -1] = (inverse[:-1, :-1] * triangle[None, :-1, -1]).sum(axis=1)
-        matrices = (
-            shift_columns(triangle, of_terms, coding),
-            unshift(inverse, -of_terms, coding),
-            unshift(inverse, exact_shift - of_terms, coding),
+        return Refined(
+            shift_columns(triangle, of_terms, coding).astype(float),
+            unshift(inverse, -of_terms, coding).astype(float),
+            unshift(inverse, exact_shift - of_terms, coding).astype(float),
+            np.asarray(sse, float)[()],
+            aliased,
         )
-        triangle, inverse, unshifted = (matrix.astype(float) for matrix in matrices)
-    unshifted[:-1, -1][np.abs(unshifted[:-1, -1]) <= noise * lengths(unshifted[:-1, :-1])] = 0
-    if order is not None:
-        turn = rotation(triangle, aliased)
-        triangle, inverse, unshifted = np.triu(turn.T @ triangle), inverse @ turn, unshifted @ turn
-    return Solution(n, np.asarray(sse, float)[()], shift, triangle, inverse, unshifted, aliased, rank, True)
 
 
-def _reordered(gram: Any, floor: Any, rounding: Vector, order: Index) -> tuple[Any, Any, PerGroup, Mask, PerGroup]:
-    def in_order(order: Index) -> tuple[Any, Any, PerGroup, Mask, PerGroup]:
-        triangle, inverse, sse, aliased, rank = _eliminate(gram[np.ix_(order, order)], floor[order], rounding[order])
-        back = np.argsort(order)
-        return triangle[np.ix_(back, back)], inverse[np.ix_(back, back)], sse, aliased[back[:-1]], rank
-
-    triangle, inverse, _, aliased, _ = found = in_order(order)
-    if not aliased.any():
-        return found
-    relations = -inverse[:-1, :-1].astype(float) @ triangle[:-1, :-1][:, aliased].astype(float)
-    relations[aliased] += np.eye(aliased.sum())
-    lateness = np.append(last_of_each(relations, np.sqrt(np.abs(_diagonal(gram)[:-1].astype(float)))), 2)
-    return (
-        found if np.array_equal(lateness[:-1], aliased) else in_order(order[np.argsort(lateness[order], kind="stable")])
-    )
+def _rank(aliased: Mask) -> PerGroup:
+    return len(aliased) - (int(np.count_nonzero(aliased)) if aliased.ndim == 1 else aliased.sum(axis=0))
 
 
 def _diagonal(matrix: Any) -> Any:
@@ -139,15 +133,15 @@ def _diagonal(matrix: Any) -> Any:
 def _dot(matrix: Any, vector: Any) -> Any:
     """matrix' vector, for each group. Zeros cost as much as any Decimal, and categories give many."""
     if matrix.ndim == 2:
-        used = np.flatnonzero(vector) if matrix.dtype == object else slice(None)
+        used = np.flatnonzero(vector)
         return vector[used].dot(matrix[used])
     return (matrix * vector[:, None]).sum(axis=0) if matrix.dtype == object else np.einsum("ijg,ig->jg", matrix, vector)
 
 
-def _eliminate(gram: Any, floor: Any, rounding: Vector | None = None) -> tuple[Any, Any, PerGroup, Mask, PerGroup]:
+def _eliminate(gram: Any, floor: Any, rounding: Vector | None = None) -> tuple[Any, Any, PerGroup, Mask]:
     """Cholesky's method in the order of the terms, passing over those that earlier ones determine.
 
-    It works alike on doubles and Decimals, on one matrix and on one per group.
+    It takes Decimals, or a matrix of doubles for each group.
     """
     one: Any = Decimal(1) if gram.dtype == object else 1.0
     triangle, inverse = np.full_like(gram, one - one), np.full_like(gram, one - one)
@@ -165,11 +159,4 @@ def _eliminate(gram: Any, floor: Any, rounding: Vector | None = None) -> tuple[A
         scale = np.where(aliased[k], one - one, one / np.sqrt(np.where(aliased[k], one, row[0])))
         triangle[k, k:], inverse[:k, k], inverse[k, k] = row * scale, -relation * scale, scale[()]
     triangle[-1, -1], inverse[-1, -1], inverse[:-1, -1] = -one, -one, relation
-    rank = (~aliased[:-1]).sum(axis=0)
-    return (
-        triangle,
-        inverse,
-        np.where(aliased[-1], one - one, row[0])[()],
-        aliased[:-1],
-        rank if rank.ndim else int(rank),
-    )
+    return triangle, inverse, np.where(aliased[-1], one - one, row[0])[()], aliased[:-1]

@@ -51,6 +51,9 @@ class Twofold:
     def __getitem__(self, index: Any) -> Twofold:
         return Twofold(self.high[index], self.low[index])
 
+    def scaled(self, power_of_two: Vector) -> Twofold:
+        return Twofold(self.high * power_of_two, self.low * power_of_two)
+
     def decimals(self) -> NDArray[np.object_]:
         exact, filled = np.full(self.high.shape, Decimal(0)), self.high != 0
         exact[filled] = to_decimal(self.high[filled]) + to_decimal(self.low[filled])

@@ -1,4 +1,6 @@
-"""Variance inflation inflations, generalised to terms of several columns (Fox and Monette 1992)."""
+"""Variance inflation factors, generalised to terms of several columns (Fox and Monette 1992)."""
+
+from scipy.linalg.lapack import dtrtri
 
 from collections.abc import Sequence
 
@@ -26,10 +28,13 @@ def inflation(estimate: Estimate, terms: Sequence[int]) -> Vector:
     schema = estimate.design.schema
     chosen = np.isin(schema.term, terms) & ~estimate.aliased
     centred = estimate.condensed[int(estimate.intercept) :, :-1][:, chosen]
-    root = np.linalg.inv(np.linalg.qr(centred, mode="r"))
+    is_triangle = len(centred) == chosen.sum()
+    root = dtrtri(centred if is_triangle else np.linalg.qr(centred, mode="r"))[0]
     inflations = []
     for term in terms:
         own = schema.term[chosen] == term
+        # The others inflate a term as much as it inflates them, so the fewer columns will do.
+        own = own if 2 * own.sum() <= len(own) else ~own
         is_aliased = estimate.aliased[schema.term == term].any()
         inflations.append(np.inf if is_aliased else np.exp(_log_volume(centred[:, own]) + _log_volume(root[own].T)))
     return np.array(inflations)

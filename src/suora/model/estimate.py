@@ -291,6 +291,9 @@ class Estimate:
         return self.test_along(np.linalg.qr(directions.T)[0].T)._replace(sum_sq=test.sum_sq)
 
     def _added(self, columns: Mask, others: Mask) -> Matrix:
+        is_apart = not columns[self.decomposition.coding.anchor[:-1][~columns]].any()
+        if is_apart and (columns | others).all() and not self.aliased.any():
+            return np.linalg.qr(self.decomposition.inverse[columns].T)[0].T
         added, known = self._columns(columns, others | columns), self._columns(others, others)
         if not self.aliased.any():
             return np.linalg.qr(np.hstack([known, added]))[0].T[known.shape[1] :]
