@@ -5,8 +5,6 @@ without rounding error. It is then so near I that doubles find its Cholesky root
 A column that seems to depend on earlier ones is carried along as its residual, until that shows to be real or not.
 """
 
-from suora.errors import ModelError
-
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,6 +16,7 @@ from suora.core.exact import NOISE, exact_product
 from suora.core.triangles import DOUBT, cholesky_skipping
 from suora.core.twofold import Twofold, two_product
 from suora.core.types import Index, Mask, Matrix, PerGroup, Vector
+from suora.errors import ModelError
 
 ROUNDS = 8
 HARMLESS = 1e4

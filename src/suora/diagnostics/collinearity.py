@@ -1,10 +1,9 @@
 """Variance inflation factors, generalised to terms of several columns (Fox and Monette 1992)."""
 
-from scipy.linalg.lapack import dtrtri
-
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 from suora.core.types import Matrix, Vector
 from suora.data.tables import Cells
