@@ -108,7 +108,8 @@ class _Space:
         own_squares = squares + self.shift * (2 * with_anchor + self.shift * squares[self.anchor])
         size = np.sqrt(np.abs(own_squares)) @ np.abs(own)
         size[-1] = 0
-        return np.maximum(NOISE * squares * own.diagonal() ** 2, (self.rounding * size) ** 2)
+        of_products, of_values = NOISE * squares * own.diagonal() ** 2, (self.rounding * size) ** 2
+        return np.asarray(np.maximum(of_products, of_values))
 
     def products(self, working: Twofold) -> tuple[Matrix, Matrix]:
         """GT and T'GT."""
