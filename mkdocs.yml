@@ -4,24 +4,37 @@ theme:
   name: readthedocs
   highlightjs: false
 nav:
-  - Guide: index.md
-  - page.md
-  - effects.md
-  - formulas.md
-  - command-line.md
-  - files.md
-  - checks.md
-  - remedies.md
-  - panels.md
-  - calibration.md
-  - large-data.md
-  - coming-from.md
-  - methods.md
-  - accuracy.md
-  - benchmarks.md
-  - api.md
-  - architecture.md
-  - contributing.md
+  - Home: index.md
+  - Get started:
+      - first-fit.md
+      - page.md
+  - Answer a question:
+      - predicting.md
+      - effects.md
+      - comparing.md
+      - reports.md
+  - Trust the answer:
+      - checks.md
+      - remedies.md
+  - Work in the laboratory:
+      - calibration.md
+      - agreement.md
+  - Work with harder data:
+      - panels.md
+      - large-data.md
+  - Work on suora:
+      - architecture.md
+      - contributing.md
+  - Reference:
+      - formulas.md
+      - files.md
+      - command-line.md
+      - python.md
+      - coming-from.md
+      - methods.md
+      - accuracy.md
+      - benchmarks.md
+      - api.md
 validation:
   omitted_files: warn
   unrecognized_links: warn
