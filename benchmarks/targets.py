@@ -30,9 +30,9 @@ def fits():
         return params.iloc[1], bse.iloc[1]
 
     ours = {"": lambda: in_hand(suora.fit("y ~ x1 + x2", frame))}
-    yield Race("small fit, formula on pandas", "100 × 2", ours, {"statsmodels": formula_api}, 10)
-    shapes = [("medium", 10**4, 3, 2), ("medium", 10**5, 3, 2), ("long", 10**7, 1, 5)]
-    for name, n, k, target in [*shapes, ("multiple", 10**6, 20, 2.5), ("wide", 200_000, 200, 3)]:
+    yield Race("small fit, formula on pandas", "100 × 2", ours, {"statsmodels": formula_api}, 20)
+    shapes = [("medium", 10**4, 3, 4), ("medium", 10**5, 3, 4), ("long", 10**7, 1, 7)]
+    for name, n, k, target in [*shapes, ("multiple", 10**6, 20, 4), ("wide", 200_000, 200, 4)]:
         x, y = simulated(n, k)
         yield Race(f"{name} fit", f"{power(n)} × {k}", interfaces(x, y), least_squares(x, y), target, memory=n > 10**5)
 
@@ -48,7 +48,7 @@ def predictions():
 
     news = {"row-major": x, "Polars": frame, "pandas": frame.to_pandas()}
     calls = {name: lambda new=new: first(ours.predict(new), "conf_low", "pred_low") for name, new in news.items()}
-    yield Race("predictions with both intervals", "10⁶ × 3", calls, {"statsmodels": get_prediction}, 1.5, memory=True)
+    yield Race("predictions with both intervals", "10⁶ × 3", calls, {"statsmodels": get_prediction}, 2, memory=True)
 
 
 def first(table, *columns):
@@ -72,7 +72,7 @@ def processes():
         "print([report.to_series().struct[1][0]])"
     )
     ours = {"": command("fit", path, "y ~ .", "--no-check", "--format", "json")}
-    yield Race("CSV to result, whole process", "10⁷ × 6", ours, {"Polars and polars-ds": peer}, 1.5, memory=True)
+    yield Race("CSV to result, whole process", "10⁷ × 6", ours, {"Polars and polars-ds": peer}, 2.5, memory=True)
     path.unlink()
 
 
@@ -81,7 +81,7 @@ def robust_errors():
     for kind in ("HC1", "HC3"):
         peers = {"polars-ds": polars_ds(framed(x, y), std_err=kind.lower())}
         peers |= {"statsmodels": statsmodels(x, y, cov_type=kind)} if kind == "HC1" else {}
-        yield Race(f"fit with {kind} errors", "10⁶ × 20", interfaces(x, y, vcov=kind), peers, 2, memory=True)
+        yield Race(f"fit with {kind} errors", "10⁶ × 20", interfaces(x, y, vcov=kind), peers, 5, memory=True)
 
 
 def bootstrap():
@@ -100,26 +100,26 @@ def influence():
         send_to_r(framed(x, y))
         ours = {"": lambda: first(suora.fit(x=x, y=y).influence(), "leverage")}
         peer = in_r("lm.influence(lm(y ~ ., d), do.coef = FALSE)$hat[1]")
-        yield Race("fit and influence table", "10⁶ × 20", ours, {"R's lm.influence": peer}, 5, memory=True)
+        yield Race("fit and influence table", "10⁶ × 20", ours, {"R's lm.influence": peer}, 8, memory=True)
 
 
 def estimators():
     x, y = simulated(10**5, 5)
     y += np.random.default_rng(1).standard_t(2, len(y))
     calls = {
-        "huber": ("rlm", "MASS::rlm(m, d$y)"),
-        "quantile": ("rq", "quantreg::rq.fit(m, d$y, method = 'fn')"),
-        "mm": ("lmrob", "robustbase::lmrob(y ~ ., d)"),
+        "huber": ("rlm", "MASS::rlm(m, d$y)", 5),
+        "quantile": ("rq", "quantreg::rq.fit(m, d$y, method = 'fn')", 5),
+        "mm": ("lmrob", "robustbase::lmrob(y ~ ., d)", 8),
     }
     if has_r():
         send_to_r(framed(x, y))
         in_r("m <- model.matrix(y ~ ., d); 0")()
-        for method, (name, code) in calls.items():
+        for method, (name, code, target) in calls.items():
             ours = {"": lambda method=method: suora.fit(x=x, y=y, method=method).coef[1]}
-            yield Race(f"`{method}`", "10⁵ × 5", ours, {f"R's {name}": in_r(f"coef({code})[2]")}, 2, rtol=1e-3)
+            yield Race(f"`{method}`", "10⁵ × 5", ours, {f"R's {name}": in_r(f"coef({code})[2]")}, target, rtol=1e-3)
     u, v = x[:10_000, 0].copy(), y[:10_000]
     ours = {"": lambda: suora.fit(u, v, method="theil-sen").coefficients().row(1)[5:7]}
-    yield Race("`theil-sen`", "10⁴", ours, {"SciPy": lambda: stats.theilslopes(v, u)[2:]}, 20, 1e-12, memory=True)
+    yield Race("`theil-sen`", "10⁴", ours, {"SciPy": lambda: stats.theilslopes(v, u)[2:]}, 40, 1e-12, memory=True)
 
 
 def groups(key=lambda numbers: numbers, work="groups, with p-values", target=2):
@@ -233,6 +233,27 @@ def instruments():
         yield Race("two-stage least squares, HC1", "10⁶ × 4", ours, {"fixest": peer}, 8, memory=True)
 
 
+def corners():
+    random = np.random.default_rng(0)
+    if has_r():
+        levels = {name: pl.Series([f"{name}{k:02}" for k in random.integers(40, size=5000)]) for name in "gh"}
+        send_to_r(frame := pl.DataFrame(levels).with_columns(y=random.normal(size=5000)))
+        peer = in_r("s <- summary(lm(y ~ g * h, d)); text <- capture.output(print(s)); s$sigma")
+        ours = {"": lambda: printed(frame, "y ~ g * h")}
+        yield Race("every cell of two categories, printed", "5,000 rows, 40 × 40 levels", ours, {"R's lm": peer}, 4)
+    x, y = simulated(5000, 500)
+    x[:, 1] = x[:, 0] + 1e-7 * x[:, 1]
+    ours = {"": interfaces(x, y)["NumPy"]}
+    yield Race("exact tier", "5,000 × 500", ours, least_squares(x, y), round(1 / 6, 2), rtol=1e-9)
+    yield from groups(lambda numbers: "k" + numbers.cast(str), "groups by text keys")
+
+
+def printed(frame, formula):
+    with warnings.catch_warnings(action="ignore"):
+        str(fit := suora.fit(formula, frame))
+    return fit.sigma
+
+
 RACES = (
     fits,
     predictions,
@@ -245,4 +266,5 @@ RACES = (
     answers,
     panels,
     instruments,
+    corners,
 )

@@ -9,7 +9,6 @@ import statsmodels.formula.api as smf
 from harness import FOLDER, Race, has_r, in_r, send_to_r
 from peers import framed, in_hand, least_squares, polars_ds, power, simulated, statsmodels
 from statsmodels.stats.outliers_influence import OLSInfluence
-from targets import groups
 
 import suora
 
@@ -140,8 +139,4 @@ def _paired_calls(frame):
     }
 
 
-def text_keys():
-    return groups(lambda numbers: "k" + numbers.cast(str), "groups by text", None)
-
-
-RACES = (storage, designs, many_levels, text_keys, files, calls)
+RACES = (storage, designs, many_levels, files, calls)

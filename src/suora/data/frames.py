@@ -44,10 +44,11 @@ class LazyFeed(Feed):
             self.names = tuple(frame.collect_schema().names())
 
     def blocks(self, names: Sequence[str], marks: Mapping[str, str]) -> Iterator[Block]:
-        line = 1
+        line = self.stretch.line if self.stretch else 1
+        frame = self.frame.slice(line - 1, self.stretch.lines) if self.stretch else self.frame
         with reading(self.name):
             # Polars would take a name such as ^x$ for a pattern.
-            numbered = self.frame.rename({name: f"\0{j}" for j, name in enumerate(self.names)})
+            numbered = frame.rename({name: f"\0{j}" for j, name in enumerate(self.names)})
             for batch in self._batches(numbered.select(f"\0{self.names.index(name)}" for name in names)):
                 if batch.height:
                     columns = {name: column.alias(name.lstrip("^")) for name, column in zip(names, batch, strict=True)}

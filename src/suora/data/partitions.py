@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import chain
@@ -23,6 +24,7 @@ from suora.data.memory import MemorySource
 from suora.data.options import ReadOptions
 from suora.data.settling import Notations, gather_evidence, is_text
 from suora.data.source import ROWS, Data, Source, Wanted
+from suora.data.stream import Stretch
 from suora.data.values.choice import Context
 from suora.data.values.evidence import Evidence
 from suora.data.values.notation import TEXT
@@ -30,6 +32,7 @@ from suora.errors import DataError
 from suora.messages import Message
 
 FAN_IN = 8
+STRETCH_BYTES = 64 << 20
 Report = tuple[list[int], Any, list[Message], list[Doubt]]
 """The size of each partition, their merged summary, their notes and their doubts."""
 
@@ -66,7 +69,6 @@ class Partitioned(Source):
 
 
 def _delayed(value: Any) -> Any:
-
     return delayed(value, traverse=False)
 
 
@@ -142,7 +144,7 @@ class PartitionOpener:
 
 
 class RemoteFiles(Data):
-    """Files that the workers read for themselves, a file to a task."""
+    """Files that the workers read for themselves."""
 
     def __init__(self, paths: Any, options: ReadOptions) -> None:
         self._paths, self._options = [os.path.abspath(path) for path in expand(paths)], options
@@ -151,13 +153,34 @@ class RemoteFiles(Data):
 
     def select(self, wanted: Wanted) -> Source:
         first = self._first.stream(wanted)
-        source = Partitioned(self._paths, partial(_open_file, self._options, wanted, first.kinds))
+        shared = [(path, stretch) for path in self._paths for stretch in self._stretches(path) or [None]]
+        source = _SharedFiles(shared, partial(_open_file, self._options, wanted, first.kinds))
         source.kinds, source.notes, source.paths = first.kinds, first.notes, list(map(Path, self._paths))
         return source
 
+    def _stretches(self, path: str) -> Sequence[Any]:
+        is_large = os.path.exists(path) and os.path.getsize(path) > 2 * STRETCH_BYTES
+        return open_files(path, self._options).feeds[0].stretches(STRETCH_BYTES) if is_large else ()
 
-def _open_file(options: ReadOptions, wanted: Wanted, kinds: tuple[Kind, ...], path: str) -> Source:
+
+class _SharedFiles(Partitioned):
+    """A stretch cannot judge a total or a footer. If one meets anything of the kind, each file goes to one worker."""
+
+    def reduce(self, work: Callable[[Block], Result], rows: int = ROWS) -> Result:
+        whole = [(path, None) for path in dict.fromkeys(path for path, _ in self._partitions)]
+        if None in self._starts and len(whole) < len(self._partitions):
+            with suppress(DataError):
+                return super().reduce(work, rows)
+            self._partitions, self._starts = whole, [None] * len(whole)
+        return super().reduce(work, rows)
+
+
+def _open_file(
+    options: ReadOptions, wanted: Wanted, kinds: tuple[Kind, ...], part: tuple[str, Stretch | None]
+) -> Source:
+    path, stretch = part
     data = open_files(path, options)
+    data.feeds[0].stretch = stretch
     if not set(wanted.used) <= set(data.names) or (source := data.select(wanted)).kinds != kinds:
         raise DataError(f"{Path(path).name} does not have the same columns, of the same types, as the first file.")
     return source

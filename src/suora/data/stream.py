@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -36,6 +37,14 @@ KEEP_BELOW = 32 << 20
 """Files of fewer bytes are read once and kept."""
 
 
+class Stretch(NamedTuple):
+    """Some whole lines of a text file, or rows of a columnar one, for one worker."""
+
+    line: int
+    lines: int
+    text: bytes = b""
+
+
 class Feed(ABC):
     """One file or query. Its text columns come as text."""
 
@@ -52,6 +61,8 @@ class Feed(ABC):
     labels: Mapping[str, Mapping[float, str]] = MappingProxyType({})
     size: float = float("inf")
     """In bytes, unpacked, as far as that is known."""
+    stretch: Stretch | None = None
+    """If only that is to be read."""
 
     @abstractmethod
     def blocks(self, names: Sequence[str], marks: Mapping[str, str]) -> Iterator[Block]:
@@ -64,6 +75,10 @@ class Feed(ABC):
     def plain_numbers(self, names: Sequence[str]) -> dict[str, Notation]:
         """The columns that start with numbers that can be read only one way."""
         return {}
+
+    def stretches(self, size: int) -> Sequence[Any]:
+        """Those of about so many bytes, as Dask's tasks; none if the file must be read from its start."""
+        return ()
 
     def stamp(self) -> object:
         """Something that changes when the data do; None if there is no such thing."""

@@ -1,6 +1,6 @@
-"""Fits by group. Least squares and HC errors take all groups at once; the other choices take them in turn."""
+"""Fits by group. Least squares takes all groups at once; the other estimators and the bootstrap take them in turn."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from operator import attrgetter
@@ -14,6 +14,7 @@ from suora.data.memory import Excerpt, snapshot
 from suora.data.source import Source
 from suora.errors import ModelError
 from suora.estimators.choice import Choice
+from suora.estimators.covariances.of_groups import can_take_together, errors_of_groups
 from suora.estimators.fitting import fit_model, refined
 from suora.estimators.notes import MOST_NAMED
 from suora.formula.design import Design
@@ -34,7 +35,13 @@ def fit_groups(design: Design, source: Source, choice: Choice) -> Model:
         return fit_model(design, source, choice)
     model = fit_model(design, source)
     model.passes("Fitting each group in turn").require_room(len(design.plan.spec.wanted.used))
-    return _in_turn(model if source.is_frozen else replace(model, origin=snapshot(source)), choice)
+    model = model if source.is_frozen else replace(model, origin=snapshot(source))
+    if model.estimate.is_unfitted.all():
+        return model
+    if not can_take_together(model.estimate, choice):
+        return _in_turn(model, choice)
+    errors = errors_of_groups(model, choice)
+    return _with_answers(model, replace(model.estimate, covariance=errors.covariance), errors.failures, errors.notes)
 
 
 @lru_cache(maxsize=16)
@@ -65,16 +72,20 @@ def _in_turn(model: Model, choice: Choice) -> Model:
                 answers[k], said[k] = alone.estimate, alone.notes
             except ModelError as error:
                 failures[k] = error.message
-    if failures and not answers:
-        raise ModelError(next(iter(failures.values())))
-    if not answers:
-        return model
+    return _with_answers(model, _stacked(estimate, answers) if answers else estimate, failures, said)
+
+
+def _with_answers(
+    model: Model, estimate: Estimate, failures: Mapping[int, Message], said: Mapping[int, Sequence[Message]]
+) -> Model:
     remarks = {k: " ".join(notes) for k, notes in said.items() if notes}
-    stacked = replace(_stacked(estimate, answers), failures=failures, remarks=remarks)
-    return replace(model, estimate=stacked, notes=(*model.notes, *_summed_up(said, model.design)))
+    estimate = replace(estimate, failures=failures, remarks=remarks)
+    if estimate.is_unfitted.all():
+        raise ModelError(next(iter(failures.values())))
+    return replace(model, estimate=estimate, notes=(*model.notes, *_summed_up(said, model.design)))
 
 
-def _summed_up(said: Mapping[int, tuple[Message, ...]], design: Design) -> Iterator[Message]:
+def _summed_up(said: Mapping[int, Sequence[Message]], design: Design) -> Iterator[Message]:
     """Each different note once, with its groups. Warnings come first, and the tables have all."""
     assert design.groups is not None
     keys, groups = key_columns(design.groups, design.by), dict[Message, list[int]]()

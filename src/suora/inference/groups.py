@@ -13,7 +13,7 @@ from suora.data.tables import Cells, beside
 from suora.errors import ModelError
 from suora.inference.coefficients import coefficient_table
 from suora.inference.statistics import sse, statistics
-from suora.model.covariance import Classical
+from suora.model.covariance import RANK_GAP, Classical
 from suora.model.estimate import Estimate
 from suora.model.model import Model
 
@@ -72,14 +72,15 @@ def equal_slopes(estimate: Estimate) -> dict[str, Any]:
     if not isinstance(estimate.covariance, Classical):
         root = estimate.covariance.root_along(np.eye(len(estimate.terms))[first:])[..., fitted].transpose(2, 0, 1)
         equations = np.linalg.pinv(np.nan_to_num(root)) @ equations
-        variance = 1.0 if np.isfinite(root).all() else np.nan
+        is_full = np.linalg.matrix_rank(np.nan_to_num(root), rtol=RANK_GAP) >= estimate.df_model[fitted]
+        variance = 1.0 if np.isfinite(root).all() and is_full.all() else np.nan
     stacked = equations.reshape(-1, equations.shape[-1])
     x, y = np.nan_to_num(ratio(stacked[:, :-1], np.linalg.norm(stacked[:, :-1], axis=0))), stacked[:, -1]
     common, _, rank, _ = np.linalg.lstsq(x, y)
     df = int(estimate.df_model[fitted].sum() - rank)
     f = float(ratio(ratio(np.sum((y - x @ common) ** 2), df), variance))
     own_df = np.broadcast_to(estimate.covariance.df, fitted.shape)[fitted]
-    if df and (own_df != estimate.df_resid[fitted]).any():
+    if np.isfinite(f) and (own_df != estimate.df_resid[fitted]).any():
         divisor, df_resid = _johansen(x.reshape(len(own_df), -1, x.shape[1]), own_df, df)
         f *= df / divisor
     return {"statistic": f, "df": df, "df_resid": df_resid, "p_value": float(f_p_value(f, df, df_resid))}

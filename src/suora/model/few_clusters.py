@@ -35,6 +35,23 @@ class Shares(NamedTuple):
         """Over each cluster's vectors, which lie along the first axis."""
         return np.add.reduceat(values, np.flatnonzero(np.diff(self.cluster, prepend=-1)))
 
+    def adjusted(self, scores: Matrix) -> Matrix:
+        """CR2's score of each cluster that has a share, from the plain ones in columns."""
+        along = np.einsum("rj,jr->r", self.vectors, scores[:, self.cluster]) * self.stretch
+        return self.summed(along[:, None] * self.vectors)
+
+    def quadratic_form(self, along: Matrix) -> tuple[Matrix, Matrix, Matrix]:
+        """An estimated variance is a quadratic form in the errors, with matrix diag(own) - TT'.
+
+        `along` is each vector times some directions. For each cluster and direction, these are its part of the trace,
+        its part of the squared norm but for that of TT', and its row of T.
+        """
+        stretched = along * self.stretch[:, None]
+        own = self.summed(self.values[:, None] * stretched**2)
+        t = self.summed((self.values[:, None] * stretched)[:, :, None] * self.vectors[:, None])
+        fitted = (t**2).sum(axis=2)
+        return own - fitted, own * (own - 2 * fitted), t
+
     def heaviest(self, count: int) -> Shares:
         clusters = np.unique(self.cluster)[np.argsort(-self.summed(self.values), kind="stable")[:count]]
         kept = np.isin(self.cluster, clusters)
@@ -61,15 +78,12 @@ class FewClusters(Covariance):
         return df
 
     def _satterthwaite(self, directions: Matrix) -> Vector:
-        """The estimated variance is a quadratic form in the errors, with matrix diag(own) - TT'."""
         directions = np.pad(directions, ((0, 0), (0, self.shares.vectors.shape[1] - directions.shape[1])))
         shares, along = self.shares, self.shares.vectors @ directions.T
-        stretched = along * shares.stretch[:, None]
-        own = shares.summed(shares.values[:, None] * stretched**2)
-        t = shares.summed((shares.values[:, None] * stretched)[:, :, None] * shares.vectors[:, None]).swapaxes(0, 1)
-        fitted = (t**2).sum(axis=2).T
-        square = t @ t.swapaxes(1, 2) if t.shape[1] < t.shape[2] else t.swapaxes(1, 2) @ t
-        trace, norm = (own - fitted).sum(axis=0), (own * (own - 2 * fitted)).sum(axis=0) + (square**2).sum(axis=(1, 2))
+        traces, norms, t = shares.quadratic_form(along)
+        t = t.swapaxes(0, 1)
+        square = t @ t.mT if t.shape[1] < t.shape[2] else t.mT @ t
+        trace, norm = traces.sum(axis=0), norms.sum(axis=0) + (square**2).sum(axis=(1, 2))
         if self.others:
             rest = (directions**2).sum(axis=1) - shares.values @ along**2
             trace, norm = trace + rest, norm + rest**2 / self.others

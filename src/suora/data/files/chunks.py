@@ -1,14 +1,20 @@
 """A text file as UTF-8 chunks that end where a record does. Nothing else decodes."""
 
+import glob
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 from typing import IO, Any, NamedTuple
 
 lazy import chardet
+lazy from dask.base import compute
+lazy from dask.bytes.core import read_bytes
+lazy from dask.delayed import delayed
 
 from suora.data.files.file import File
 from suora.data.files.quoting import OpenQuoteError, count, tidied
+from suora.data.stream import Stretch
 from suora.errors import DataError
 from suora.limits import LINE_BYTES
 
@@ -53,8 +59,12 @@ class _Transcoded:
 @contextmanager
 def _as_utf8(file: File, encoding: str) -> Iterator[Any]:
     with file.reading(UnicodeError), file.open() as content:
-        has_line_feeds = b"\n" in file.start and b"\r" not in file.start[:-1].replace(b"\r\n", b"")
-        yield content if has_line_feeds and encoding in ("utf-8", "utf-8-sig") else _Transcoded(content, encoding)
+        yield content if _is_native(file, encoding) else _Transcoded(content, encoding)
+
+
+def _is_native(file: File, encoding: str) -> bool:
+    has_line_feeds = b"\n" in file.start and b"\r" not in file.start.removesuffix(b"\r").replace(b"\r\n", b"")
+    return has_line_feeds and encoding in ("utf-8", "utf-8-sig")
 
 
 def first_lines(file: File, encoding: str, size: int) -> tuple[list[str], bool]:
@@ -68,11 +78,12 @@ def first_lines(file: File, encoding: str, size: int) -> tuple[list[str], bool]:
     return data.decode(errors="replace").replace("\r", "").removesuffix("\n").split("\n"), is_all
 
 
-def chunks(file: File, encoding: str, separator: str, first_line: int) -> Iterator[Chunk]:
-    with _as_utf8(file, encoding) as stream:
-        for _ in range(first_line - 1):
+def chunks(file: File, encoding: str, separator: str, first_line: int, stretch: Stretch | None) -> Iterator[Chunk]:
+    start = stretch.line if stretch else 1
+    with io.BytesIO(stretch.text) if stretch else _as_utf8(file, encoding) as stream:
+        for _ in range(first_line - start):
             _line(stream, file)
-        line = first_line
+        line = max(first_line, start)
         # Asked for more than there is, Python would first set all that memory aside.
         while data := _whole_lines(stream, min(CHUNK_BYTES, file.size + 1), file):
             data = _whole_records(data, stream, separator, file, line)
@@ -80,6 +91,15 @@ def chunks(file: File, encoding: str, separator: str, first_line: int) -> Iterat
             data += b"\n" * is_cut_off
             yield (chunk := Chunk(data, line, count(data, "\n"), is_cut_off))
             line += chunk.lines
+
+
+def stretches(file: File, encoding: str, size: int) -> list[Any]:
+    """Dask cuts at line ends, and the workers count the lines. A cut within quotes is an error when it is read."""
+    if file.is_gzipped or glob.has_magic(str(file.path)) or not _is_native(file, encoding):
+        return []
+    (texts,) = read_bytes(str(file.path), b"\n", blocksize=size, sample=False)[1]  # type: ignore[no-untyped-call]
+    counts = compute(*(delayed(count)(text, "\n") for text in texts))  # type: ignore[no-untyped-call]
+    return list(map(delayed(Stretch), accumulate(counts, initial=1), counts, texts, strict=False))
 
 
 def _line(stream: Any, file: File) -> bytes:

@@ -1,7 +1,8 @@
 """Delimited text."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
+from typing import Any
 
 from suora.core.parallel import ordered_map
 from suora.data.block import Origin
@@ -61,6 +62,9 @@ class DelimitedFeed(TableFeed):
                 break
         return lines
 
+    def stretches(self, size: int) -> Sequence[Any]:
+        return chunks.stretches(self._file, self._encoding, size)
+
     def stamp(self) -> object:
         return self._file.stamp()
 
@@ -72,7 +76,7 @@ class DelimitedFeed(TableFeed):
                 chunk = chunk._replace(data=without_bare_na(chunk.data, separator))
             return TextSlab(chunk, separator, self.layout.fields, fields, marks)
 
-        pieces = chunks.chunks(self._file, self._encoding, self._separator, self.layout.first_line)
+        pieces = chunks.chunks(self._file, self._encoding, self._separator, self.layout.first_line, self.stretch)
         # The first is split alone, since often nothing more is wanted.
         yield from map(split, islice(pieces, 1))
         yield from ordered_map(split, pieces) if self.size > chunks.CHUNK_BYTES else map(split, pieces)

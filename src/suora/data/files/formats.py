@@ -3,7 +3,7 @@
 import importlib.util
 import re
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -23,7 +23,7 @@ from suora.data.files.records import read_json
 from suora.data.frames import LazyFeed
 from suora.data.options import ReadOptions, checked, missing_values
 from suora.data.settling import context_of
-from suora.data.stream import Feed, StreamData
+from suora.data.stream import Feed, StreamData, Stretch
 from suora.errors import DataError
 from suora.limits import UNPACKED_BYTES
 from suora.messages import Option
@@ -146,6 +146,13 @@ class _TypedFeed(LazyFeed):
             super().__init__(load(), Origin(file.name, "row"))
             if file.start.startswith(b"PAR1") and self.size > 1 << 16:
                 self.size = max(self.size, 16 * self.frame.select(pl.len()).collect().item())
+
+    def stretches(self, size: int) -> Sequence[Stretch]:
+        if not self._file.start.startswith((b"PAR1", b"ARROW1")):
+            return ()
+        rows = self.frame.select(pl.len()).collect().item()
+        step = max(rows * size // self._file.size, 1)
+        return [Stretch(start + 1, step) for start in range(0, rows, step)]
 
     def stamp(self) -> object:
         return self._file.stamp()

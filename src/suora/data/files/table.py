@@ -26,6 +26,7 @@ from suora.data.values import numbers
 from suora.data.values.choice import plain_notation
 from suora.data.values.marks import is_word
 from suora.data.values.notation import Notation
+from suora.errors import DataError
 from suora.messages import Message, Option
 from suora.wording import quoted
 
@@ -78,7 +79,10 @@ class TableFeed(Feed):
         is_held = self.size <= KEEP_BELOW
         held = list(blocks) if is_held else []
         yield from blocks
-        self._rule(judge(search.ledger) if search and search.numeric else Ruling([], [], []))
+        ruling = judge(search.ledger) if search and search.numeric else Ruling([], [], [])
+        if self.stretch and (self._sifted or any(ruling) or (search and search.ledger.may_sum_up_others())):
+            raise DataError(f"Some lines of {self.name} can only be judged with the whole file.")
+        self._rule(ruling)
         if self._summaries is not None and len(self._summaries) and not is_held:
             raise Unsettled
         yield from map(self._without_summaries, held)

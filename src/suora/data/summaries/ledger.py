@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from suora.core.arithmetic import ratio
 from suora.core.types import Matrix, Vector
 from suora.data.summaries.chains import Chain
 from suora.data.summaries.chance import LARGEST_VALUE
@@ -94,6 +95,14 @@ class Ledger:
     def edges(self) -> list[Candidate]:
         first, last = self._edges
         return [first, last._replace(before=self.total - tally(last.values))]
+
+    def may_sum_up_others(self) -> bool:
+        """Whether a row could be a summary of rows that were not seen: it is called one, or is a vast first or last."""
+        count, total, squares = self.total
+        mean = ratio(total, count)
+        variance = np.maximum(ratio(squares, count) - mean**2, 1e-12 * mean**2)
+        is_vast = any(((edge.values - mean) ** 2 > 100 * variance).any() for edge in self._edges)
+        return is_vast or any(not one.kind.startswith("chain") for one in self.candidates)
 
     def has_likely_edge(self) -> bool:
         """Whether the first or the last row is near the sum of the others in some column, or their mean in all."""

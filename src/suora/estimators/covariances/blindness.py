@@ -1,14 +1,14 @@
 """What rests on one row, cluster or time leaves no residual, so errors that are made of residuals cannot see it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from suora.core.products import cross, keyed_products
-from suora.core.types import Index, Matrix
+from suora.core.types import Index, Mask, Matrix
 from suora.estimators.covariances.shares import may_be_whole, shares_of
-from suora.messages import warning
+from suora.messages import Message, warning
 from suora.model.model import Model
 from suora.model.passes import Passes
 from suora.model.rows import FULL_LEVERAGE, Rows
@@ -21,11 +21,16 @@ def withheld(model: Model, hidden: Matrix | None, unit: str) -> Model:
         return model
     estimate = replace(model.estimate, covariance=replace(model.estimate.covariance, hidden=hidden))
     is_blind = estimate.covariance.is_blind(estimate.coefficients.directions) & (estimate.df_resid > 0)
-    blind = [quoted(estimate.terms[j]) for j in np.flatnonzero(is_blind.reshape(len(is_blind), -1).any(axis=1))]
-    rests = f"{listing(blind, 4)} {'rests' if len(blind) == 1 else 'each rest'} on {unit}"
     where = " in some groups" * (hidden.ndim == 3)
-    reason = f"{rests}{where}, so no error can be estimated. That takes more on each side of a comparison."
-    return replace(model, estimate=estimate, notes=(*model.notes, *[warning(reason)] * bool(blind)))
+    said = on_blind(estimate.terms, is_blind.reshape(len(is_blind), -1).any(axis=1), unit + where)
+    return replace(model, estimate=estimate, notes=(*model.notes, *said))
+
+
+def on_blind(terms: Sequence[str], is_blind: Mask, unit: str) -> list[Message]:
+    blind = [quoted(terms[j]) for j in np.flatnonzero(is_blind)]
+    rests = f"{listing(blind, 4)} {'rests' if len(blind) == 1 else 'each rest'} on {unit}"
+    reason = f"{rests}, so no error can be estimated. That takes more on each side of a comparison."
+    return [warning(reason)] if blind else []
 
 
 def spanned(projection: Matrix | float) -> Matrix | None:

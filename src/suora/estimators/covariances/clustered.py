@@ -9,17 +9,16 @@ import numpy as np
 lazy import polars as pl
 lazy from scipy.sparse import csr_array
 
-from suora.core.arithmetic import ratio
 from suora.core.labels import same, union
 from suora.core.products import cross
-from suora.core.types import Index, Matrix, Vector
+from suora.core.types import Index, Matrix, PerGroup, Vector
 from suora.data.column import encode_keys
 from suora.errors import ModelError
 from suora.estimators.covariances.blindness import spanned, withheld
-from suora.estimators.covariances.sandwich import is_sparse, with_meat
+from suora.estimators.covariances.sandwich import DEPENDENCE, is_sparse, with_meat
 from suora.estimators.covariances.shares import cluster_numbers, may_be_whole, shares_of, whole_basis
 from suora.messages import Message, Option, warning
-from suora.model.covariance import Covariance, Fault
+from suora.model.covariance import Covariance
 from suora.model.few_clusters import FewClusters
 from suora.model.model import Model
 from suora.model.rows import Rows
@@ -30,7 +29,6 @@ MANY_DF = 30
 KEPT_CLUSTERS = 1000
 MOST_WORK = 3e10
 LIGHT = 1e-3
-_WITHSTANDS: frozenset[Fault] = frozenset({"constant_variance", "independence"})
 
 
 def clustered(model: Model, kind: str | None) -> Model:
@@ -48,7 +46,7 @@ def clustered(model: Model, kind: str | None) -> Model:
             raise ModelError(f"{reason} Pass ", Option("vcov", "CR1"), ".")
         return _cr1(model, sums, warning(f"{reason} The errors of any such term are too small."))
     if kind == "CR1":
-        return withheld(_cr1(model, sums), _hidden(model, columns[0], sums), _one_of(columns))
+        return withheld(_cr1(model, sums), _hidden(model, columns[0], sums), one_cluster(columns))
     few = _cr2(model, sums)
     is_carried = few.estimate.covariance.df >= MANY_DF and few.estimate.covariance.hidden is None
     return _cr1(model, sums) if kind is None and is_carried else few
@@ -59,7 +57,7 @@ def _is_too_slow(model: Model, sums: _ClusterSums) -> bool:
     return bool(width > 64 and n * width * min(width, n / sums.count) > MOST_WORK)
 
 
-def _one_of(columns: tuple[str, ...]) -> str:
+def one_cluster(columns: tuple[str, ...]) -> str:
     return f"one cluster of {listing([quoted(name) for name in columns], last='or')}"
 
 
@@ -77,7 +75,7 @@ def _summed(model: Model, columns: tuple[str, ...]) -> _ClusterSums:
     few = min(model.estimate.n // 2 + 1, (1 << 23) // len(model.estimate.terms)) * passes.source.in_memory
     sums = passes.scan(work, max(passes.block_rows(), 1 << 17, few), verify=False)
     if sums.count < 2:
-        raise ModelError(f"Clustered errors need at least two clusters, but {quoted(columns[0])} has one value.")
+        raise ModelError(too_few_clusters(columns[0]))
     return sums
 
 
@@ -85,11 +83,21 @@ def _with_factor(model: Model, meat: Matrix, counts: tuple[int, ...], *notes: Me
     count, described = min(counts), listing([f"{count:,}" for count in counts])
     estimate, columns = model.estimate, listing(model.design.clusters)
     lost = estimate.rank + estimate.absorbed.beyond_clusters
-    correction = count / (count - 1) * ratio(estimate.n - 1, max(estimate.n - lost, 1))
     label = f"clustered by {columns} (CR1, {described} clusters)"
-    about = partial(Covariance, df=count - 1, kind="cluster", label=label, withstands=_WITHSTANDS, clusters=counts)
-    rough = [Message(f"With only {count} clusters, the errors are rough and tend to be low.")] * (count < MANY_DF)
-    return with_meat(model, meat * correction, about, *rough, *notes)
+    about = partial(Covariance, df=count - 1, kind="cluster", label=label, withstands=DEPENDENCE, clusters=counts)
+    return with_meat(model, meat * cr1_factor(count, estimate.n, lost), about, *roughness(count), *notes)
+
+
+def cr1_factor(clusters: PerGroup, n: PerGroup, rank: PerGroup) -> PerGroup:
+    return clusters / np.maximum(clusters - 1, 1) * (n - 1) / np.maximum(n - rank, 1)
+
+
+def roughness(clusters: int) -> list[Message]:
+    return [Message(f"With only {clusters} clusters, the errors are rough and tend to be low.")] * (clusters < MANY_DF)
+
+
+def too_few_clusters(column: str) -> Message:
+    return Message(f"Clustered errors need at least two clusters, but {quoted(column)} has one value.")
 
 
 def _cr1(model: Model, sums: _ClusterSums, *notes: Message) -> Model:
@@ -102,7 +110,7 @@ def _two_way(model: Model, columns: tuple[str, ...]) -> Model:
     meat = cross(first.sums[:-1]) + cross(second.sums[:-1]) - cross(both.sums[:-1])
     both_ways = _with_factor(model, meat, (first.count, second.count))
     each = (_hidden(model, column, sums) for column, sums in zip(columns, (first, second), strict=True))
-    return withheld(both_ways, spanned(sum(own @ own.T for own in each if own is not None)), _one_of(columns))
+    return withheld(both_ways, spanned(sum(own @ own.T for own in each if own is not None)), one_cluster(columns))
 
 
 def _cr2(model: Model, sums: _ClusterSums) -> Model:
@@ -116,20 +124,19 @@ def _cr2(model: Model, sums: _ClusterSums) -> Model:
         if is_wider
         else sums.sums[:-1]
     )
-    along = np.einsum("rj,jr->r", shares.vectors, scores[:, shares.cluster]) * shares.stretch
-    adjusted = shares.summed(along[:, None] * shares.vectors[:, :width])
+    adjusted = shares.adjusted(scores)[:, :width]
     about = partial(
         FewClusters,
         df=np.nan,
         kind="cluster",
         label=f"clustered by {column} (CR2 with Satterthwaite's degrees of freedom, {sums.count:,} clusters)",
-        withstands=_WITHSTANDS,
+        withstands=DEPENDENCE,
         is_wishart=True,
         clusters=(sums.count,),
         shares=shares.heaviest(KEPT_CLUSTERS),
         others=max(sums.count - KEPT_CLUSTERS, 0),
     )
-    few = withheld(with_meat(model, adjusted.T @ adjusted, about), shares.whole(width), _one_of((column,)))
+    few = withheld(with_meat(model, adjusted.T @ adjusted, about), shares.whole(width), one_cluster((column,)))
     few.estimate.covariance.df = float(np.fmin.reduce(few.estimate.coefficients.df))
     return few
 
@@ -170,13 +177,13 @@ def _cluster_sums(rows: Rows, columns: tuple[str, ...]) -> _ClusterSums:
     return _ClusterSums(labels.gather(used), np.vstack([sums, leverages]).take(used, axis=1))
 
 
-def _sparsely(rows: Rows, clusters: Index, count: int) -> tuple[Matrix, Vector]:
+def _sparsely(rows: Rows, clusters: Index, count: int) -> tuple[Matrix, PerGroup, Vector]:
     entries = rows.weighted(rows.weighted(rows.residual)), clusters, np.arange(len(clusters) + 1)
     sums = rows.matrix.sparse() @ csr_array(entries, (len(clusters), count))
     return rows.estimate.decomposition.inverse.T @ sums, rows.leverage
 
 
-def _densely(rows: Rows, clusters: Index, count: int) -> tuple[Matrix, Vector]:
+def _densely(rows: Rows, clusters: Index, count: int) -> tuple[Matrix, PerGroup, Vector]:
     """The scores are found in pieces that stay in the cache."""
     width = len(rows.estimate.terms)
     scores, leverage = np.empty((width, len(clusters))), np.empty(len(clusters))

@@ -7,9 +7,12 @@ import numpy as np
 
 from suora.core.types import Matrix
 from suora.messages import Message
-from suora.model.covariance import Covariance, root_of
+from suora.model.covariance import Covariance, Fault, root_of
 from suora.model.model import Model
 from suora.model.rows import Rows
+
+DEPENDENCE: frozenset[Fault] = frozenset({"constant_variance", "independence"})
+"""What clustered and HAC errors withstand."""
 
 
 def with_meat(model: Model, meat: Matrix, about: Callable[[Matrix], Covariance], *notes: Message) -> Model:

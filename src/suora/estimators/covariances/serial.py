@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-lazy from scipy.fft import dct
 
 from suora.core.arithmetic import ratio
 from suora.core.order import Run
-from suora.core.products import cross, keyed_products
+from suora.core.products import keyed_products
 from suora.core.types import Matrix, Vector
 from suora.errors import ModelError, SuoraError
 from suora.estimators.covariances.blindness import hidden_in_clusters, hidden_in_rows, withheld
-from suora.estimators.covariances.sandwich import with_meat
+from suora.estimators.covariances.long_run import bartlett_meat, cosine_count, cosine_meat, stretches_of
+from suora.estimators.covariances.sandwich import DEPENDENCE, with_meat
+from suora.formula.design import Design
 from suora.messages import Message, Option
 from suora.model.covariance import Covariance
 from suora.model.model import Model
@@ -23,18 +24,14 @@ from suora.wording import counted, quoted
 
 MOST_LAGS = 10_000
 LEAST_PERIODS, MOST_PERIODS = 5, 50_000
-MOST_PERSISTENT = 0.97
-LEAST_SEEN = 0.25
-"""A direction has no error if the cosines of its scores show less than this share of its variance."""
-STRETCHES_PER_COSINE, MOST_STRETCH_VALUES = 16, 2e7
+TOO_FEW_TIMES = Message(Option("vcov", "HAC"), f" needs at least {LEAST_PERIODS} different times.")
+SHORT_STRETCH = "a short stretch of time"
 
 
 def newey_west(model: Model, lags: int) -> Model:
     """Rows that share a time are summed first, as Driscoll and Kraay (1998) do."""
     estimate, time = model.estimate, model.design.time
-    most = min(estimate.n, MOST_LAGS) - 1
-    if not isinstance(lags, int | np.integer) or not 0 <= lags <= most:
-        raise SuoraError(f"lags must be a whole number from 0 to {most:,}, but it is {lags}.")
+    require_lags(lags, estimate.n)
     passes = model.passes(Message(Option("lags"), f" on rows that are not in the order of {quoted(time)}"))
     total = passes.scan(lambda rows: _Lagged.of(rows.scores(), lags, rows.times), passes.block_rows(True), False)
     periods, df = estimate.n, estimate.df_resid
@@ -53,65 +50,48 @@ def newey_west(model: Model, lags: int) -> Model:
     )
 
 
+def require_lags(lags: int, n: int) -> None:
+    most = min(n, MOST_LAGS) - 1
+    if not isinstance(lags, int | np.integer) or not 0 <= lags <= most:
+        raise SuoraError(f"lags must be a whole number from 0 to {most:,}, but it is {lags}.")
+
+
 def by_cosines(model: Model) -> Model:
     """The slowest cosines of the prewhitened scores, which give a t (Lazarus, Lewis, Stock and Watson 2018)."""
-
     passes, n, live = model.passes(), model.estimate.n, ~model.estimate.aliased
     clock = _clock(passes)
     times, scores = _by_period(passes, clock)
     if (periods := len(times)) < LEAST_PERIODS:
-        raise ModelError(Option("vcov", "HAC"), f" needs at least {LEAST_PERIODS} different times.")
-    scores, count = scores[live], max(int(0.4 * periods ** (2 / 3)), 2)
-    persistence = _persistence(scores)
-    white = scores[:, 1:] - persistence @ scores[:, :-1]
-    waves = np.zeros((len(live), count))
-    waves[live] = np.linalg.solve(np.eye(len(scores)) - persistence, dct(white, norm="ortho")[:, 1 : count + 1])
-    seen, vectors = np.linalg.eigh(_seen(passes, clock, times, count) + np.diag(~live))
-    waves = vectors * np.maximum(seen, LEAST_SEEN) ** -0.5 @ vectors.T @ waves
+        raise ModelError(TOO_FEW_TIMES)
+    meat, hidden = cosine_meat(scores, _information(passes, clock, times), live)
+    count = cosine_count(periods)
     about = _about(model, count, f"HAC, from {count:,} cosines after prewhitening", periods < n <= MOST_PERIODS)
     lost = model.estimate.absorbed.rank if periods == n else 0
-    fitted = with_meat(model, waves @ waves.T * periods / count * n / (n - lost), partial(about, is_wishart=True))
-    return withheld(fitted, vectors[:, seen < LEAST_SEEN], "a short stretch of time")
+    fitted = with_meat(model, meat * n / (n - lost), partial(about, is_wishart=True))
+    return withheld(fitted, hidden[:, hidden.any(axis=0)], SHORT_STRETCH)
 
 
-def _seen(passes: Passes, clock: Callable[[Rows], Vector], times: Vector, count: int) -> Matrix:
-    """The meat to be expected of independent errors of variance 1. Fitting takes slow waves out of the residuals."""
-    width = len(passes.estimate.terms)
-    size = min(len(times), STRETCHES_PER_COSINE * count, max(int(MOST_STRETCH_VALUES / width**2), 2 * count))
+def _information(passes: Passes, clock: Callable[[Rows], Vector], times: Vector) -> Matrix:
+    """The cross-products of the basis in each stretch of time."""
+    every = tuple(range(len(passes.estimate.terms)))
+    stretches = stretches_of(len(times), len(every))
 
-    def information(rows: Rows) -> Matrix:
-        stretch, every = times.searchsorted(clock(rows)) * size // len(times), tuple(range(width))
-        return keyed_products(rows.basis(), every, every, stretch, (size,), True)
+    def of_block(rows: Rows) -> Matrix:
+        stretch = stretches[times.searchsorted(clock(rows))]
+        return keyed_products(rows.basis(), every, every, stretch, (stretches[-1] + 1,), True)
 
-    shares = passes.scan(information, passes.block_rows(dense=True), verify=False)
-    cosines = np.sqrt(2) * np.cos(np.pi * np.outer((np.arange(size) + 0.5) / size, np.arange(1, count + 1)))
-    fitted = (shares @ cosines).reshape(width, -1)
-    return np.asarray((shares @ (cosines**2).sum(axis=1) - fitted @ fitted.T) / count)
+    return passes.scan(of_block, passes.block_rows(dense=True), verify=False)
 
 
 def _about(model: Model, df: int, method: str, is_summed: bool) -> partial[Covariance]:
-    order = model.design.time or "the rows"
     return partial(
-        Covariance,
-        df=df,
-        kind="HAC",
-        label=f"{method}, in the order of {order}" + ", with the rows of each time summed" * is_summed,
-        withstands=frozenset({"constant_variance", "independence"}),
+        Covariance, df=df, kind="HAC", label=label_of(model.design, method, is_summed), withstands=DEPENDENCE
     )
 
 
-def _persistence(scores: Matrix) -> Matrix:
-    """A first-order autoregression, kept short of a unit root. A short series can only tell one number for all."""
-    (width, periods), earlier, later = scores.shape, scores[:, :-1], scores[:, 1:]
-    if periods < 12 * width:
-        found = np.eye(width) * np.nan_to_num(ratio(np.vdot(earlier, later), np.vdot(earlier, earlier)))
-    else:
-        found = np.linalg.lstsq(earlier.T, later.T, rcond=1e-8)[0].T
-    # Residuals seem less persistent than the errors are (Kendall 1954).
-    found = found + (np.eye(width) + 3 * found) / periods
-    # A short series cannot tell 0.8 from 1, and undoing the latter would blow the errors up.
-    most, largest = min(1 - periods**-0.5, MOST_PERSISTENT), np.abs(np.linalg.eigvals(found)).max()
-    return np.asarray(found / max(largest / most, 1))
+def label_of(design: Design, method: str, is_summed: bool | np.bool) -> str:
+    summed = ", with the rows of each time summed" if is_summed else ""
+    return f"{method}, in the order of {design.time or 'the rows'}{summed}"
 
 
 def _clock(passes: Passes) -> Callable[[Rows], Vector]:
@@ -152,11 +132,8 @@ class _Lagged:
 
     @classmethod
     def of(cls, scores: Matrix, lags: int, times: Vector) -> _Lagged:
-        # Two scores share as many windows of lags + 1 rows as Bartlett's weight gives them.
-        running = np.cumsum(np.pad(scores, ((0, 0), (lags + 1, lags))), axis=1)
-        windows = running[:, lags + 1 :] - running[:, : -lags - 1]
         tail = scores[:, max(scores.shape[1] - lags, 0) :]
-        return cls(cross(windows) / (lags + 1), scores[:, :lags].copy(), tail.copy(), lags, Run.of(times))
+        return cls(bartlett_meat(scores, lags), scores[:, :lags].copy(), tail.copy(), lags, Run.of(times))
 
     def __add__(self, other: _Lagged) -> _Lagged:
         apart = np.arange(self.tail.shape[1], 0, -1)[:, None] + np.arange(other.head.shape[1])

@@ -49,7 +49,13 @@ def shares_of(
     if count * width * width > VALUES_IN_MEMORY:
         passes.require_room(width)
     work = partial(_Roots.of, cluster_of=cluster_of, basis_of=basis_of or whole_basis(passes, cluster_of))
-    roots = passes.scan(work, passes.block_rows(dense=True), verify=False).condensed()
+    roots = passes.scan(work, passes.block_rows(dense=True), verify=False)
+    return shares_in(roots.rows, roots.cluster)
+
+
+def shares_in(basis: Matrix, cluster: Index) -> Shares:
+    """`basis` is rows by terms."""
+    roots = _Roots(basis, cluster).condensed()
     values = (roots.rows**2).sum(axis=1)
     return Shares(roots.rows / np.sqrt(values)[:, None], np.minimum(values, 1), roots.cluster)
 

@@ -1,0 +1,54 @@
+"""One large file, shared among Dask's workers, gives what it gives when read from its start."""
+
+import numpy as np
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+
+import suora
+from suora.data.partitions import RemoteFiles
+
+RNG = np.random.default_rng(0)
+TABLE = pl.DataFrame(
+    {"id": [f"r{k}" for k in range(9000)], "x": RNG.integers(99, size=9000), "g": RNG.choice(["a", "b"], 9000)}
+)
+TABLE = TABLE.with_columns(y=(pl.col("x") + RNG.normal(size=9000)).round(2))
+LINES = TABLE.write_csv().splitlines()
+TOTALS = f"{TABLE['x'].sum()},,{TABLE['y'].sum():.2f}"
+
+
+def compared(path, monkeypatch, **options):
+    monkeypatch.setattr("suora.data.partitions.STRETCH_BYTES", 20_000)
+    shared = suora.fit("y ~ x + g", RemoteFiles(path, {}), vcov="HC3", **options)
+    whole = suora.fit("y ~ x + g", path, vcov="HC3", **options)
+    assert (shared.n, shared.notes) == (whole.n, whole.notes)
+    assert_allclose([shared.coef, shared.se], [whole.coef, whole.se], rtol=1e-10)
+    return len(shared._model.passes().source._partitions)
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_shared"),
+    [
+        (LINES, True),
+        (["A title", "", *LINES], True),
+        ([line.replace(",", ";").replace(".", ",") + "\r" for line in LINES], True),
+        ([*LINES, f"Total,{TOTALS}"], False),
+        ([*LINES, f",{TOTALS}"], False),
+        ([*LINES, "", "Source: simulated"], False),
+        ([LINES[0], *('"a\n\n\nlong\nname"' + line[line.index(",") :] for line in LINES[1:])], False),
+    ],
+    ids=["plain", "title", "decimal comma", "total", "total with no label", "footer", "line breaks in cells"],
+)
+def test_text(tmp_path, monkeypatch, lines, is_shared):
+    (path := tmp_path / "a.csv").write_bytes("\n".join(lines).encode())
+    assert (compared(path, monkeypatch) > 1) == is_shared
+
+
+def test_lines_keep_their_numbers(tmp_path, monkeypatch):
+    TABLE.with_columns(pl.col("y") + 1e3 * (pl.col("id") == "r7000")).write_csv(path := tmp_path / "a.csv")
+    assert compared(path, monkeypatch, exclude_lines=[7002]) > 1
+
+
+def test_parquet(tmp_path, monkeypatch):
+    TABLE.write_parquet(path := tmp_path / "a.parquet", row_group_size=1000, compression="uncompressed")
+    assert compared(path, monkeypatch) > 1

@@ -1,0 +1,49 @@
+"""Many groups at once give what each gives alone."""
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import suora
+
+pytestmark = pytest.mark.filterwarnings("ignore::suora.SuoraWarning")
+
+
+def table(seed):
+    """Groups of 1 to 400 rows, some with one cluster, a lone level, a missing level or repeated times."""
+    rng = np.random.default_rng(seed)
+    sizes = np.r_[1, 3, 4, 400, 400, rng.integers(5, 60, 35)]
+    g = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    x, spread = rng.normal(size=len(g)), np.r_[2, 2, 2, 150, 9, rng.integers(1, 12, 35)]
+    return pl.DataFrame({
+        "g": g, "x": x, "y": x + rng.normal(size=len(g)), "w": rng.uniform(1, 3, len(g)),
+        "d": 1.0 * (rng.random(len(g)) < np.where(g % 4, 0.5, 0.04)), "c": rng.integers(spread[g]),
+        "t": np.where(g % 2, rng.permutation(len(g)), rng.integers(30, size=len(g))),
+    })  # fmt: skip
+
+
+@pytest.mark.parametrize("formula", ["y ~ x", "y ~ x + d", "y ~ 0 + x"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"cluster": "c"},
+        {"cluster": "c", "vcov": "CR1"},
+        {"cluster": "c", "vcov": "CR2", "weights": "w"},
+        {"vcov": "HAC"},
+        {"vcov": "HAC", "time": "t", "weights": "w"},
+        {"vcov": "HAC", "lags": 2},
+        {"vcov": "HAC", "lags": 1, "time": "t"},
+    ],
+    ids=str,
+)
+def test_together_equals_in_turn(monkeypatch, formula, options):
+    data = table(len(formula)).filter(pl.col("g") >= options.get("lags", 0))
+    together = suora.fit(formula, data, by="g", **options)
+    monkeypatch.setattr("suora.estimators.covariances.of_groups.MANY_GROUPS", 1000)
+    in_turn = suora.fit(formula, data, by="g", **options)
+    assert type(together._model.estimate.covariance) is not type(in_turn._model.estimate.covariance)
+    assert together.notes == in_turn.notes
+    for ask in (lambda fits: fits.coefficients(), lambda fits: fits.statistics(), lambda fits: fits.predict(data)):
+        assert_frame_equal(ask(together), ask(in_turn), rel_tol=1e-6)
+    assert together.test_slopes().row(0) == pytest.approx(in_turn.test_slopes().row(0), nan_ok=True)
