@@ -26,6 +26,12 @@ def tenfold():
         "plot": lambda x, y: suora.fit(x, y).plot().savefig(FOLDER / "plot.png"),
         "explain": lambda x, y: str(suora.fit(x, y).explain()),
     }
+    calls |= {
+        "effects": lambda x, y: suora.fit("y ~ poly(x, 2)", {"x": x, "y": y}).effects(),
+        "validate": lambda x, y: suora.fit(x, y).validate(),
+        "HAC errors": lambda x, y: suora.fit(x, y, vcov="HAC"),
+        "CR2, 10 clusters": lambda x, y: suora.fit("y ~ x", {"x": x, "y": y, "c": np.arange(len(y)) % 10}, cluster="c"),
+    }
     for method in ("huber", "quantile", "mm", "theil-sen", "passing-bablok", "deming"):
         calls[f"`{method}`"] = lambda x, y, method=method: suora.fit(x, y, method=method)
     data = {n: (x[:, 0], y) for n in (30, 10**4, 10**5, 10**6) for x, y in [simulated(n, 1)]}
@@ -130,6 +136,9 @@ def start_up():
         "invert": [path, "--reading", "3"],
         "control": [path, "--low", "0"],
         "limits": [path],
+        "effects": [path],
+        "correlate": [path],
+        "validate": [path],
         "compare": [path, "y ~ x1", "y ~ log(x1)"],
         "plot": [path, "-o", FOLDER / "plot.png"],
         "report": [path, "-o", FOLDER / "report.html"],

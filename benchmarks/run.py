@@ -44,6 +44,7 @@ def machine():
 def main(names):
     # As installing a wheel does, whatever the environment says about bytecode.
     compileall.compile_dir(DOCS.parent / "src", quiet=1)
+    import chart
     import growth
     import simulations
     import targets
@@ -69,6 +70,8 @@ def main(names):
             rows.append(row)
         if not part:
             write(name, markdown(rows))
+        if name in modules:
+            chart.draw((DOCS / "benchmarks.md").read_text("utf-8"), DOCS / "speed.png")
 
 
 def write(name, table):

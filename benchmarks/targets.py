@@ -16,7 +16,7 @@ from sklearn.model_selection import cross_val_predict
 
 import suora
 
-NEEDS_R = "fit and influence table; Huber, quantile and MM; the bootstrap; effects; subsets; instruments"
+NEEDS_R = "fit and influence table; Huber, quantile and MM; the bootstrap; effects; subsets; instruments; cells"
 
 
 def fits():

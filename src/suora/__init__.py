@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from suora.results.fit import Fit
     from suora.results.groups import Fits
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Check",
     "Checks",
