@@ -8,6 +8,7 @@ from helpers import EXAMPLES, run
 from playwright.sync_api import expect
 
 import suora
+from suora.app.work import State, Upload
 
 pytestmark = pytest.mark.filterwarnings("ignore::suora.SuoraWarning")
 expect.set_options(timeout=20_000)
@@ -66,7 +67,7 @@ def test_from_a_file_to_a_finding_a_remedy_and_back(page):
     page.reload()
     expect(page.locator("#status")).not_to_contain_text("Read with care")
     press(page, "Earlier models", "link")
-    expect(page.locator(".models li")).to_have_count(3)
+    expect(page.locator(".models li")).to_have_count(2)
     press(page, "Undo", "link")
     assert page.input_value("#formula") == "mpg ~ mph"
 
@@ -139,7 +140,7 @@ def test_the_other_answers_are_pythons(page):
         "Compare means": f"{fit.contrasts('district')['estimate'][0]:.1f}",
         "Correlations": f"{suora.correlate(EXAMPLES / 'houses.csv')['r'][0]:.4f}",
         "Worked solution": "The normal equations",
-        "Calibrate": "one numeric variable",
+        "Calibrate": "has one x",
     }
     for tab, text in shown.items():
         press(page, tab, "link")
@@ -192,3 +193,49 @@ def test_names_and_cells_stay_text(page):
         press(page, tab, "link")
         assert page.locator("main b, [onerror]").count() == 0
     assert name in page.inner_text("#python")
+
+
+def opened_houses(page, formula):
+    step(page, lambda: page.set_input_files("[type=file]", EXAMPLES / "houses.csv"))
+    write(page, formula)
+
+
+@pytest.mark.parametrize(
+    ("formula", "column", "expected"),
+    [
+        ("log10(price) ~ poly(area, 3)", "rooms", "log10(price) ~ poly(area, 3) + rooms"),
+        ("price ~ 0 + area", "rooms", "price ~ area + rooms - 1"),
+        ("price ~ log2(area) + rooms | street", "rooms", "price ~ log2(area) | street"),
+    ],
+)
+def test_a_tick_keeps_the_rest_of_a_typed_formula(page, formula, column, expected):
+    opened_houses(page, formula)
+    step(page, page.get_by_role("checkbox", name=column, exact=True).click)
+    assert page.input_value("#formula") == expected
+
+
+def test_what_was_typed_outlives_a_change_of_view_or_model(page):
+    opened_houses(page, "price ~ rooms")
+    page.fill("#formula", "price ~ area")
+    press(page, "Predict", "link")
+    assert page.input_value("#formula") == "price ~ area"
+    page.fill("#at-0", "1,200")
+    step(page, page.locator("#ask").click)
+    expect(page.get_by_role("alert")).to_contain_text("no mark for thousands")
+    assert page.get_by_role("button", name="Decimal mark").count() == 0
+    write(page, "price ~ C(rooms) + area")
+    assert page.input_value("[name='at:area']") == "1,200" and page.locator("select[name='at:rooms']").count() == 1
+
+
+def test_correlations_are_of_the_chosen_rows(page):
+    paste(page, "x\ty\n1\t2\n2\t4\n3\t6\n4\t8\n5\t-90\n")
+    page.click("#more summary")
+    page.fill("#where", "x < 5")
+    step(page, lambda: page.press("#where", "Enter"))
+    press(page, "Correlations", "link")
+    expect(page.locator("main td[data-label=n]")).to_have_text("4")
+
+
+def test_lines_left_out_of_one_sheet_are_not_left_out_of_another():
+    state = State(Upload("book.xlsx", b""), "y ~ x", {"sheet": "a", "exclude_lines": [3]})
+    assert state.changed({"sheet": "a"}).left_out == [3] and state.changed({"sheet": "b"}).left_out == []

@@ -40,7 +40,7 @@ def test_numbers_that_only_sum_like_an_indicator_are_not_one():
 
 def test_a_difference_in_differences():
     fit, text = said("y ~ a * b", a + b + 3 * a * b + e)
-    assert f"from where a is 0 to where it is 1 is {fit.coef[3]:.2f} higher where b is 1 than where it is 0" in text
+    assert f"from a = 0 to a = 1 is {fit.coef[3]:.2f} higher where b is 1 than where it is 0" in text
 
 
 def test_a_category_is_judged_by_its_own_f():
@@ -110,4 +110,4 @@ def test_a_threshold_follows_its_number_in_a_plot():
 
 
 def test_a_quantile_is_named():
-    assert "the 0.1 quantile of e is" in str(suora.fit("e ~ x", TABLE, method="quantile", q=0.1).summary(check=False))
+    assert "The 0.1 quantile of e is" in str(suora.fit("e ~ x", TABLE, method="quantile", q=0.1).summary(check=False))

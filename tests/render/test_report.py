@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 import suora
 
 DATA = mixed_table(120) | {"day": pd.date_range("2020-01-01", periods=120, freq="5D")}
+DATA["near_x"] = DATA["x"] + DATA["z"]
 pytestmark = pytest.mark.filterwarnings("ignore::suora.SuoraWarning")
 RESULTS = ["fit", "conf_low", "conf_high", "pred_low", "pred_high"]
 
@@ -51,7 +52,7 @@ def entered(page, row):
         ("y ~ x + I(2*x) + g * h", {"where": "g != 'b' or h != 'v'"}),
         ("y ~ x * h", {"method": "quantile", "q": 0.3}),
         ("y ~ log(x) + g", {"cluster": "unit"}),
-        ("y ~ h | x ~ w + I(x + z)", {}),
+        ("y ~ h | x ~ w + near_x", {}),
         ("y ~ x + h", {"by": "g", "method": "huber"}),
     ],
     ids=str,
@@ -159,3 +160,18 @@ def test_names_run_no_script(opened):
 
 def test_a_model_without_a_calculator_says_why(opened):
     assert "absorbed level" in opened(suora.fit("y ~ x | unit", DATA)).inner_text("#calculator")
+
+
+def test_a_blank_has_no_weight_and_so_no_interval_of_its_own(opened):
+    page = opened(suora.fit("signal ~ conc", EXAMPLES / "standards.csv", weights="1/conc^2"))
+    found = entered(page, {"conc": 0})
+    assert np.isnan(found["pred_low"]) and "no usable weight" in " ".join(found["caveats"])
+
+
+@pytest.mark.parametrize(("slope", "caveat"), [(1, "below the limit of quantification"), (0.02, "has no end")])
+def test_a_reading_has_the_caveats_of_invert(opened, slope, caveat):
+    x = np.arange(1.0, 11)
+    page = opened(fit := suora.fit(x, slope * x + 0.3 * (-1) ** x))
+    page.click("#backward summary")
+    page.fill("#reading", str(fit.predict([1.5])["fit"][0]))
+    assert caveat in page.inner_text("#reading-hint")

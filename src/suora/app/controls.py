@@ -57,15 +57,37 @@ class Controls:
         return cls(response, scale, forms, [pair for pair in combinations(forms, 2) if set(pair) in crossed])
 
     @property
-    def formula(self) -> str:
+    def terms(self) -> list[Term]:
         operands = {column: _operands(column, form) for column, form in self.forms.items() if column != self.response}
-        if not (self.response and operands):
-            return ""
         terms: list[Term] = [(node,) for own in operands.values() for node in own]
         terms += [
             term for a, b in self.pairs if {a, b} <= operands.keys() for term in product(operands[a], operands[b])
         ]
-        return Formula(_operands(self.response, self.scale)[0], (), True).with_only(terms)
+        return terms
+
+    @property
+    def formula(self) -> str:
+        terms = self.terms
+        return (
+            Formula(_operands(self.response, self.scale)[0], (), True).with_only(terms)
+            if self.response and terms
+            else ""
+        )
+
+    def applied(self, text: str, columns: Sequence[str]) -> str:
+        """To a formula that they cannot show in full. What they did not change of it stays."""
+        before, formula = Controls.of(text, columns), parse_formula(text, columns)
+        changed = {own for own in before.forms if self.forms.get(own) != before.forms[own]} | {self.response}
+        parted = [set(pair) for pair in before.pairs if pair not in self.pairs]
+        kept = [
+            term
+            for term in formula.bundles
+            if not changed & (own := set(variables_in([term]))) and not any(pair <= own for pair in parted)
+        ]
+        if (self.response, self.scale) != (before.response, before.scale):
+            formula = formula._replace(response=_operands(self.response, self.scale)[0])
+        added = [term for term in self.terms if term not in before.terms or changed & set(variables_in([term]))]
+        return formula.with_only([*kept, *added])
 
     def tell(self, text: str, columns: Sequence[str]) -> bool:
         """Whether they show all of a formula."""

@@ -84,8 +84,7 @@ def changes(form: FormData, state: State, columns: Sequence[str]) -> dict[str, A
     if "put_back" in form:
         return {"exclude_lines": [line for line in state.left_out if _text(form, "put_back") not in (str(line), "all")]}
     found = {name: _typed(name, _text(form, name)) for name in (*READING, *FITTING) if name in form}
-    if "method" in found:
-        found |= {name: None for name in SETTINGS if found["method"] not in takers(name)}
+    found = _without_strays(found)
     return found | {"formula": _formula(form, state, columns)} if "formula" in form else found
 
 
@@ -99,7 +98,12 @@ def _applied(text: str, state: State) -> dict[str, Any]:
                 found[name] = sorted({*state.settings.get(name, ()), *(value if isinstance(value, list) else [value])})
     except ValueError, TypeError:
         raise SuoraError("The page sent a change that suora cannot read. Load it again.") from None
-    return found
+    return _without_strays(found)
+
+
+def _without_strays(found: dict[str, Any]) -> dict[str, Any]:
+    """A new method takes the settings of the others away."""
+    return found | {name: None for name in SETTINGS if "method" in found and found["method"] not in takers(name)}
 
 
 def _formula(form: FormData, state: State, columns: Sequence[str]) -> str:
@@ -114,7 +118,10 @@ def _formula(form: FormData, state: State, columns: Sequence[str]) -> str:
     pairs = [(a, b) for a, b in combinations(forms, 2) if f"pair-{columns.index(a)}-{columns.index(b)}" in form]
     response = chosen("y", list(map(str, range(len(columns)))))
     controls = Controls(response and columns[int(response)], chosen("scale", OF_RESPONSE), forms, pairs)
-    if state.formula and controls == Controls.of(state.formula, columns):
+    before = Controls.of(state.formula, columns)
+    if state.formula and controls == before:
         return text
+    if controls.response and before.forms and not before.tell(text, columns):
+        return controls.applied(text, columns)
     # Until a predictor is chosen, the response alone is a model.
     return controls.formula or (controls.response and f"{quote(controls.response)} ~ 1")

@@ -9,7 +9,7 @@ from typing import Any
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import FormData, UploadFile
+from starlette.datastructures import FormData, QueryParams, UploadFile
 from starlette.requests import Request as Call
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
@@ -112,7 +112,10 @@ class Pages:
             return PlainTextResponse(str(changes.error), 400)
         state, tab = analysis.state.changed(changes.value), form.get("tab")
         is_modelling = tab == "data" and state.formula != analysis.state.formula
-        return RedirectResponse(self.address(state, str(tab) if tab in TABS and not is_modelling else "findings"), 303)
+        if tab not in TABS or is_modelling:
+            return RedirectResponse(self.address(state, "findings"), 303)
+        asked = QueryParams(str(form.get("asked", "")))
+        return RedirectResponse(self.address(state, str(tab)) + f"?{asked}" * bool(asked), 303)
 
     def _tab(self, query: Any, analysis: Analysis, tab: str) -> Response:
         if tab not in TABS:

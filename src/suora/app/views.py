@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from suora.app.analysis import Analysis, attempt
+import numpy as np
+
+from suora.app.analysis import Analysis, Outcome, attempt
 from suora.app.work import State
-from suora.data.column import as_series, level_names
+from suora.data.block import Block
+from suora.data.column import as_series, kind_of, level_names
 from suora.data.inputs import open_data
+from suora.data.source import Wanted
 from suora.data.tables import Cells
 from suora.data.typed import typed_data
+from suora.errors import DataError, ModelError
+from suora.formula import evaluate
+from suora.formula.expressions import parse_expression
 from suora.inference import correlation
 from suora.render.elements import Element, Grid, Heading
 from suora.render.grids import grid_of
@@ -19,6 +27,7 @@ from suora.results.comparing import compare, table
 from suora.results.fit import Fit
 from suora.results.printouts import Printout
 from suora.results.suggesting import spell
+from suora.wording import quoted
 
 PAGE_OF_ROWS, SHOWN_COLUMNS, MOST_COMPARED = 50, 60, 4
 type Query = Mapping[str, str]
@@ -37,6 +46,11 @@ _PLAINLY = {
     "bic": "BIC",
     "loo_rmse": "Prediction error",
     "below_loq": "Too low to quantify",
+    "decision_limit": "Decision limit",
+    "detection_limit": "Detection limit",
+    "quantification_limit": "Quantification limit",
+    "ich_lod": "LOD (ICH Q2)",
+    "ich_loq": "LOQ (ICH Q2)",
 }
 
 
@@ -69,21 +83,34 @@ def _as_read(value: Any) -> str:
 
 
 def _choices(analysis: Analysis, name: str) -> list[str] | None:
-    assert analysis.table.value
-    if analysis.kinds.get(name) not in ("text", "flag"):
+    fit, whole = analysis.fit.value, analysis.table.value
+    assert fit is not None and whole
+    labels = (*printouts.categories(fit), analysis.state.settings.get("by"))
+    if name not in whole.block.columns or not (name in labels or analysis.kinds[name] in ("text", "flag")):
         return None
-    levels = level_names(as_series(analysis.table.value.block.columns[name]).drop_nulls().unique().sort())
+    levels = level_names(as_series(whole.block.columns[name]).drop_nulls().unique().sort())
     return levels.to_list() if len(levels) <= 500 else None
+
+
+def _require_numbers(name: str, texts: Sequence[str]) -> None:
+    """The reader's own questions would be about the file."""
+    for text in texts:
+        read = attempt(partial(typed_data({name: [text]}, "the form", {}).select, Wanted((name,)))).value
+        if not read or read.kinds != ("number",):
+            raise DataError(
+                f"For {name}, type a number such as 8.5, with no mark for thousands, and not {quoted(text)}."
+            )
 
 
 def predict(analysis: Analysis, query: Query) -> dict[str, Any]:
     result = analysis.fit.value
     assert result is not None
-    fields = {
-        name: (query.get(f"at-{k}", ""), _choices(analysis, name)) for k, name in enumerate(printouts.inputs(result))
-    }
+    fields = {name: (query.get(f"at:{name}", ""), _choices(analysis, name)) for name in printouts.inputs(result)}
 
     def answer() -> list[Element]:
+        for name, (value, choices) in fields.items():
+            if not choices and analysis.kinds.get(name, "number") == "number":
+                _require_numbers(name, [value])
         rows = typed_data({name: [value] for name, (value, _) in fields.items()}, "the form", {})
         return _parts(printouts.of_predictions(result, rows, 0.95, "original", None), with_legend=False)
 
@@ -108,11 +135,19 @@ def means(analysis: Analysis, query: Query) -> dict[str, Any]:
     return {"names": names, "of": of, "answer": attempt(answer) if of else None}
 
 
+def _chosen_rows(block: Block, where: str | None) -> Block:
+    if where is None:
+        return block
+    condition = parse_expression(where, list(block.columns))
+    evaluate.require_sense(condition, {name: kind_of(block.columns[name]) for name in condition.variables})
+    return block.take(np.flatnonzero(np.abs(evaluate.numbers(condition, block, {})) > 0))
+
+
 def correlations(analysis: Analysis, query: Query) -> Cells:
     assert analysis.table.value
     numbers = [name for name, kind in analysis.kinds.items() if kind == "number"][:16]
     method = "spearman" if query.get("ranks") else "pearson"
-    frame = analysis.table.value.block.frame()
+    frame = _chosen_rows(analysis.table.value.block, analysis.state.settings.get("where")).frame()
     return correlation.correlate(
         open_data(frame.select(map(frame.get_column, numbers)) if numbers else frame), None, method, None, 0.95
     )[0]
@@ -123,20 +158,23 @@ def correlate(analysis: Analysis, query: Query) -> dict[str, Any]:
 
 
 def calibrate(analysis: Analysis, query: Query) -> dict[str, Any]:
-    fit, readings = analysis.single, re.split(r"[;\s]+", query.get("readings", "").strip())
+    fit, readings = analysis.single, re.findall(r"[^;\s]+", query.get("readings", ""))
+    if len(fit.predictors) != 1:
+        raise ModelError("A calibration has one x: the known amount in each standard. Choose that alone.")
 
     def answer() -> list[Element]:
-        parts: list[Element] = []
-        if readings != [""]:
-            found = fit.invert(typed_data({fit.response: readings}, "the form", {}))
-            parts = _parts(printouts.of_inversion(fit, found, 0.95, None, None))
-        return [
-            *parts,
-            Heading("The standards calculated back, with recovery in percent"),
-            grid_of(fit.recovery().head(200).to_dict()),
-        ]
+        _require_numbers(fit.response, readings)
+        found = fit.invert(typed_data({fit.response: readings}, "the form", {}))
+        return _parts(printouts.of_inversion(fit, found, 0.95, None, None))
 
-    return {"answer": attempt(answer), "limits": attempt(lambda: [grid_of(fit.detection_limits().to_dict())]).value}
+    standards = attempt(lambda: [_grid(fit.recovery().head(200).to_dict())])
+    limits = attempt(lambda: [_grid(fit.detection_limits().to_dict())])
+    is_asked = readings and not standards.error
+    return {
+        "answer": attempt(answer) if is_asked else Outcome([], standards.error),
+        "standards": standards.value,
+        "limits": limits.value,
+    }
 
 
 def explain(analysis: Analysis, _: Query) -> dict[str, Any]:
@@ -150,7 +188,7 @@ def earlier(analysis: Analysis, _: Query) -> dict[str, Any]:
         label = f"{state.formula} {sorted(state.settings.items())}"
         if state.formula and label not in seen and len(seen) < MOST_COMPARED:
             fit = analysis.fit.value if state is analysis.state else attempt(state.fit).value
-            if isinstance(fit, Fit):
+            if isinstance(fit, Fit) and (fit.predictors or state is analysis.state):
                 seen[label] = state, fit
     states, fits = [state for state, _ in seen.values()][::-1], [fit for _, fit in seen.values()][::-1]
     names = [f"({k})" for k in range(1, len(fits) + 1)]

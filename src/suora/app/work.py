@@ -40,6 +40,8 @@ class State:
 
     def changed(self, changes: Mapping[str, Any]) -> State:
         """None takes a setting away."""
+        if changes.get("sheet", self.settings.get("sheet")) != self.settings.get("sheet"):
+            changes = {**changes, "exclude_lines": None}
         settings = {name: value for name, value in {**self.settings, **changes}.items() if value not in (None, "", [])}
         formula = settings.pop("formula", "") if "formula" in changes else self.formula
         is_same = (formula, settings) == (self.formula, self.settings)

@@ -98,13 +98,18 @@ def _is_constant(column: Any, codes: Index, first: Index) -> bool:
 
 
 def _below_limit(curve: Curve, estimate: Vector, blank_sd: float | None) -> Cells:
+    limit = quantification_limit(curve, blank_sd)
+    return {} if limit is None else {"below_loq": pl.Series(estimate).fill_nan(None) < limit}
+
+
+def quantification_limit(curve: Curve, blank_sd: float | None = None) -> float | None:
+    """The usual one, if the curve has any."""
     if curve.model.design.date or curve.given:
-        return {}
+        return None
     try:
-        limit = detection_limits(curve, 0.05, 3, blank_sd)["quantification_limit"]
-        return {"below_loq": pl.Series(estimate).fill_nan(None) < limit}
+        return detection_limits(curve, 0.05, 3, blank_sd)["quantification_limit"]
     except ModelError:
-        return {}
+        return None
 
 
 def back_calculate(curve: Curve) -> Cells:

@@ -117,14 +117,20 @@ class Program:
         if not np.isfinite(own.root).all():
             self.notes += [note for note in self.model.notes if note.kind == "warning"]
         self.caveats.append((self._is_outside(distance), f"This lies {OUTSIDE}"))
-        weight = traced(self.weights, self.numbers, self.design.learnt) if self.weights else 1
-        scatter = np.nan if self.predictor.no_scatter else estimate.sigma**2 / weight
+        scatter = np.nan if self.predictor.no_scatter else estimate.sigma**2 / self._weight()
         t, undo = self._critical(), self.design.response.undo if self.predictor.undoes else lambda value: value
         results = {"fit": undo(fit)}
         for name, error in (("conf", se), ("pred", np.sqrt(se**2 + scatter))):
             ends = undo(fit - t * error), undo(fit + t * error)
             results |= {f"{name}_low": np.minimum(*ends), f"{name}_high": np.maximum(*ends)}
         return results
+
+    def _weight(self) -> Any:
+        if not self.weights:
+            return 1
+        weight = traced(self.weights, self.numbers, self.design.learnt)
+        is_unusable = np.logical_or(weight < 0, np.equal(1 / weight, 0))
+        return self._unless(is_unusable, weight, "A row here has no usable weight, and so no interval of its own.")
 
     def _unless(self, condition: Any, value: Any, caveat: str) -> Any:
         self.caveats.append((condition, caveat))
@@ -169,6 +175,7 @@ class Program:
         return self.tape.record("look_up", [cell * len(settings) + place], np.where(np.isfinite(t), t, None))
 
     @property
+    @np.errstate(all="ignore")
     def is_monotone(self) -> bool:
         """Whether it is a curve of one number that a reading can be traced back along."""
         if len(self.fields) != 1 or self.design.factors or self.fields[0].is_date or self.model.estimate.stages:

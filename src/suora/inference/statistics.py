@@ -29,7 +29,9 @@ def r2_within(estimate: Estimate) -> PerGroup:
 
 def adj_r2(estimate: Estimate) -> PerGroup:
     total = estimate.absorption.variation if estimate.absorption else estimate.sst
-    return 1 - ratio(estimate.sigma**2, ratio(total, estimate.n - estimate.is_centred))
+    df_total = estimate.n - estimate.is_centred
+    # With no terms it is zero, and not the rounding of that.
+    return (1 - ratio(estimate.sigma**2, ratio(total, df_total))) * (estimate.df_resid != df_total) + 0.0
 
 
 def r(estimate: Estimate) -> float:

@@ -1,8 +1,10 @@
 """One HTML file that tells a story, and needs no network."""
 
 import base64
+import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -10,6 +12,9 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from suora import __version__
+from suora.calibration.curve import Curve
+from suora.calibration.samples import quantification_limit
+from suora.errors import ModelError
 from suora.inference.program import Program, why_no_program
 from suora.messages import Option, as_keyword
 from suora.model.model import Model
@@ -64,16 +69,29 @@ def _calculator(models: Mapping[str, Model], level: float) -> dict[str, Any]:
     programs = [Program(model, level) for model in models.values()]
     first = programs[0]
     response = first.design.response
-    written = [own.written() | {"notes": [note.spelt(_named) for note in own.notes]} for own in programs]
+    inverts = all(own.is_monotone for own in programs)
+    written = [
+        own.written()
+        | {"notes": [note.spelt(_named) for note in own.notes], "least": _least(own.model) if inverts else None}
+        for own in programs
+    ]
     return {
         "groups": list(filter(None, models)),
         "fields": first.fields,
         "response": response.column if first.predictor.undoes else response.node.label,
         "centre": first.predictor.centre,
         "level": percent(level),
-        "inverts": all(own.is_monotone for own in programs),
+        "inverts": inverts,
         "programs": written,
     }
+
+
+def _least(model: Model) -> str | None:
+    """The limit of quantification, as JavaScript reads numbers."""
+    with suppress(ModelError):
+        limit = quantification_limit(Curve(model, "A reading"))
+        return None if limit is None else json.dumps(limit)
+    return None
 
 
 def _named(option: Option) -> str:

@@ -41,6 +41,8 @@ def findings(model: Model, level: float, with_p: bool = False) -> list[str]:
     if sentences and len(design.inputs) > 1 and len(design.formula.terms + design.formula.absorbed) > 1:
         first = sentences[0] if sentences[0].startswith(wording.y) else sentences[0][0].lower() + sentences[0][1:]
         sentences[0] = f"With the other variables held fixed, {first}"
+    if model.estimate.method and model.estimate.method.target:
+        sentences = [f"The {own[4:]}" if own.startswith(wording.y) else own for own in sentences]
     return sentences + ["The tables have the rest."] * (len(found) > MOST_SENTENCES)
 
 
@@ -94,9 +96,13 @@ class _Wording:
         if not (relation.change and (within := relation.within)):
             claim = f"the relation of {self.y} with {first} depends on {listing(others)}"
             return self._tested(relation, claim[0].upper() + claim[1:], claim)
-        between = f"from where {within.of} is {within.levels[0]} to where it is {within.levels[1]}"
-        subject = f"The factor by which {self.y} changes" if self.unit else f"The change in {self.y}"
-        change = f"{subject} {between if within.stride == 'level' else _step(within)}"
+        if within.stride == "level":
+            before, after = (f"{within.of} = {level}" for level in within.levels)
+            ratio = f"The ratio of {self.y} at {after} to that at {before}"
+            change = ratio if self.unit else f"The change in {self.y} from {before} to {after}"
+        else:
+            subject = f"The factor by which {self.y} changes" if self.unit else f"The change in {self.y}"
+            change = f"{subject} {_step(within)}"
         return f"{change} is {self._change(relation.change, p=relation.p_value)}."
 
     def _change(self, change: Change, lead: str = "", p: float | None = None) -> str:

@@ -151,7 +151,7 @@ def inputs(result: Fitted) -> list[str]:
     return list(dict.fromkeys([*design.by, *design.inputs]))
 
 
-def categories(fit: Fit) -> list[str]:
+def categories(fit: Fitted) -> list[str]:
     return list(Variables(fit._model.design).factors)
 
 

@@ -4,6 +4,7 @@ const working = document.getElementById("working"), picker = document.querySelec
 let waiting, pending;
 
 function showProgress() {
+  clearTimeout(waiting);
   waiting = setTimeout(() => { working.hidden = false; }, 300);
 }
 
@@ -22,6 +23,15 @@ if (place) {
   document.getElementById(place.focus)?.focus({ preventScroll: true });
   scrollTo(0, place.scroll);
 }
+// A formula that was typed, but not yet fitted, goes along to the next view.
+all("nav a").forEach(link => link.addEventListener("click", event => {
+  const formula = document.getElementById("formula");
+  if (formula?.value === formula?.defaultValue) return;
+  event.preventDefault();
+  formula.form.elements.tab.value = link.getAttribute("href");
+  formula.form.elements.asked.value = "";
+  formula.form.requestSubmit();
+}));
 all("nav a, #undo").forEach(link => link.addEventListener("click", showProgress));
 addEventListener("pagehide", () => { clearTimeout(waiting); working.hidden = true; });
 
@@ -35,7 +45,7 @@ function isTooLarge(input) {
 for (const form of all("[data-at-once]")) {
   form.addEventListener("change", ({ target }) => {
     clearTimeout(pending);
-    if (!isTooLarge(target)) pending = setTimeout(() => form.requestSubmit(), target.tagName === "SELECT" ? 350 : 120);
+    if (!isTooLarge(target)) pending = setTimeout(() => form.requestSubmit(), target.matches("select, textarea") ? 350 : 120);
   });
 }
 document.getElementById("formula")?.addEventListener("keydown", event => {

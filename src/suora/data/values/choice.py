@@ -129,9 +129,9 @@ def _number(name: str, fitting: list[Notation], evidence: Evidence, context: Con
             f"Column {quoted(name)} has {quoted(cell.text)} on {cell.place}, and nothing shows whether "
             f'"{written}" marks decimals or thousands. Pass ',
             Option("decimal", ","),
-            " or ",
+            " for a decimal comma, or ",
             Option("decimal", "."),
-            ".",
+            " for a decimal point.",
         )
     return Notation("number", mark)
 

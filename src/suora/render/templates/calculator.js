@@ -91,7 +91,12 @@ function showBackward() {
   const isBeyond = x => !(at(x).pred_low <= y && y <= at(x).pred_high);
   const ends = [-step, step].map(way => Number.isFinite(x) && !isBeyond(x) ? crossing(isBeyond, x, way) : NaN);
   write({ estimate: x }, { behind: ends });
-  if (!Number.isNaN(y) && !(low <= x && x <= high)) element("reading-hint").textContent = "This is outside the calibrated range.";
+  const caveats = {
+    "This is outside the calibrated range.": !(low <= x && x <= high),
+    "It is below the limit of quantification.": x < Number(program().least ?? NaN),
+    "The interval has no end, since the curve is too flat for its scatter.": ends.some(end => Math.abs(end) === Infinity),
+  };
+  if (!Number.isNaN(y)) element("reading-hint").textContent = Object.keys(caveats).filter(text => caveats[text]).join(" ");
 }
 
 function slideTo(slider) {
