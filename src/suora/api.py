@@ -185,7 +185,6 @@ def load(path: str | os.PathLike[str]) -> Fit:
         >>> suora.load(folder / "model.json").slope == health.slope
         True
     """
-
     return Fit(storage.load(path))
 
 
@@ -207,7 +206,6 @@ def read(path: Any, *, exclude_lines: Sequence[int] = (), **options: Unpack[Read
         >>> suora.read("examples/health.csv").columns
         ['steps', 'bmi']
     """
-
     block, source, refusals, _ = read_whole(path, options, exclude_lines)
     for doubt in source.doubts:
         if doubt.lines:
@@ -225,7 +223,6 @@ def describe(data: Any, **options: Unpack[ReadOptions]) -> Table:
         >>> suora.describe("examples/health.csv")["n"].to_list()
         [100, 100]
     """
-
     opened = open_data(data, options)
     cells, source = describe_data(opened)
     _warn_of_reading(source)
@@ -259,7 +256,6 @@ def from_summary(
         >>> suora.from_summary(n=30, mean_x=5, mean_y=20, sd_x=2, sd_y=4, cov=4, x="dose", y="gain").formula
         'gain ~ dose'
     """
-
     return Fit(line_from(n, mean_x, mean_y, sd_x, sd_y, correlation_from(r, cov, sd_x * sd_y), (x, y)))
 
 
@@ -280,7 +276,6 @@ def shelf_life(
         >>> round(suora.shelf_life("assay ~ month", "examples/stability.csv", low=95)["shelf_life"].item())
         22
     """
-
     if options.get("by") is not None:
         raise ModelError("A shelf life is of one product. Name its batches with ", Option("batch"), ".")
     return shelf_life_of(fit(formula, data, **options), batch, low, high, level)
@@ -302,7 +297,6 @@ def correlate(
         >>> suora.correlate("examples/health.csv")["n"].to_list()
         [100]
     """
-
     opened = open_data(data, options)
     cells, source = correlation.correlate(opened, columns, method, given, level)
     _warn_of_reading(source)
@@ -315,7 +309,6 @@ def plot_correlations(pairs: Table) -> Figure:
     Examples:
         >>> suora.plot_correlations(suora.correlate("examples/houses.csv")).savefig(folder / "r.png")
     """
-
     if not {"x", "y", "r"} <= set(getattr(pairs, "columns", ())):
         raise DataError("Pass the table of pairs that suora.correlate gives.")
     return correlation_matrix(*square({name: pairs[name] for name in ("x", "y", "r")}))

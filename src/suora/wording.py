@@ -46,7 +46,6 @@ def percent(level: float) -> str:
 
 
 def date_text(days: float) -> str:
-
     if not abs(days) < 2e6:
         return figure(days)
     return str(np.datetime64(round(days * 86_400), "s")).replace("T", " ").removesuffix(" 00:00:00")
@@ -72,7 +71,6 @@ def quoted(text: object) -> str:
 
 def suggestion(name: str, known: Iterable[str], plural: str) -> str:
     """The sentence that follows an unknown name: the nearest one, or else all of them."""
-
     names = {str(other).casefold(): other for other in known}
     if nearest := get_close_matches(name.casefold(), names, n=1):
         return f"Did you mean {quoted(names[nearest[0]])}?"

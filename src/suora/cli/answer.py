@@ -39,7 +39,6 @@ def effects(
     level: Level = 0.95,
 ) -> None:
     """Give the change in y per unit of each variable, through all its terms."""
-
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
     writer.table(of_effects(fit, of, within, held_values(at), level))
 
@@ -59,7 +58,6 @@ def means(
     level: Level = 0.95,
 ) -> None:
     """Give the adjusted mean of each level of a category."""
-
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
     writer.table(of_means(fit, of, within, held_values(at), scale.value, level))
 
@@ -85,7 +83,6 @@ def contrasts(
     level: Level = 0.95,
 ) -> None:
     """Compare the levels of a category, pair by pair."""
-
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
     writer.table(of_contrasts(fit, of, within, held_values(at), against, adjust.value, level))
 
@@ -100,7 +97,6 @@ def anova(
     kind: Annotated[Sums, Option(help="marginal is type II, and sequential type I.")] = Sums.marginal,
 ) -> None:
     """Test each term by the analysis of variance."""
-
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
     writer.table(of_table(fit, fit.anova(cast("Any", kind.value))))
 
@@ -117,7 +113,6 @@ def hypothesis(
     level: Level = 0.95,
 ) -> None:
     """Test constraints on the coefficients, or estimate a function of them."""
-
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
     writer.table(of_table(fit, fit.hypothesis(*test, level=level)))
 
@@ -131,7 +126,6 @@ def first_stage(
     formula: FormulaArgument = None,
 ) -> None:
     """Test how strong the instruments are."""
-
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
     writer.table(of_table(fit, fit.first_stage()))
 
@@ -145,6 +139,5 @@ def absorbed(
     formula: FormulaArgument = None,
 ) -> None:
     """List the effect of each absorbed level."""
-
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
     writer.table(of_table(fit, fit.absorbed()))

@@ -85,7 +85,6 @@ def _flattened(function: Command) -> Command:
     flags = {name: [_under(group.heading, flag) for flag in group.flags()] for name, group in groups.items()}
 
     def run(**given: Any) -> None:
-
         grouped = {
             name: group.of({flag.name: given.pop(flag.name) for flag in flags[name]}) for name, group in groups.items()
         }

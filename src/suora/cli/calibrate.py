@@ -79,7 +79,6 @@ def control(
     level: Level = 0.95,
 ) -> None:
     """Find the x that keeps y within limits. For a shelf life, use shelf-life."""
-
     writer = Writer(writing, file)
     fit = fit_one(file, formula, modelling, reader)
     found = fit.control(low, high, level, cast("Any", of.value))
@@ -98,7 +97,6 @@ def limits(
     blank_sd: BlankSd = None,
 ) -> None:
     """Give the limits of detection and quantification."""
-
     writer = Writer(writing, file)
     fit = fit_any(file, formula, modelling, reader)
     writer.table(of_table(fit, fit.detection_limits(alpha, k, blank_sd)))
@@ -117,7 +115,6 @@ def shelf_life(
     level: Level = 0.95,
 ) -> None:
     """Give the shelf life by ICH Q1E."""
-
     writer = Writer(writing, file)
     fit = fit_one(file, formula, modelling, reader)
     table = shelf_life_of(fit, batch, low, high, level)
@@ -134,7 +131,6 @@ def standard_addition(
     level: Level = 0.95,
 ) -> None:
     """Find the amount in a sample by standard addition."""
-
     writer = Writer(writing, file)
     fit = fit_one(file, formula, modelling, reader)
     writer.table(of_table(fit, fit.standard_addition(level)))
@@ -151,7 +147,6 @@ def bias(
     level: Level = 0.95,
 ) -> None:
     """Give the bias of one method of measurement against another."""
-
     if not at:
         raise BadParameter("Give the decision levels, as in --at 5.")
     writer = Writer(writing, file)

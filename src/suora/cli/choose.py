@@ -34,7 +34,6 @@ def compare(
     table: Annotated[bool, Option("--table", help="Show a paper's table of coefficients instead.")] = False,
 ) -> None:
     """Set models side by side, with the F test of nested ones."""
-
     writer = Writer(writing, file)
     if table and writer.is_for_programs:
         raise BadParameter("A paper's table comes as text, markdown or latex.", param_hint="--format")
@@ -59,7 +58,6 @@ def subsets(
     best: Annotated[int, Option(help="How many models of each size to show.")] = 1,
 ) -> None:
     """Find the best model for each number of terms."""
-
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
     writer.table(of_table(fit, fit.subsets(keep or (), best))._replace(before=(), hidden=("r2",)))
 
@@ -78,7 +76,6 @@ def validate(
     level: Level = 0.95,
 ) -> None:
     """Measure the errors of prediction on rows that were not fitted."""
-
     writer, fit = Writer(writing, file, new), fit_one(file, formula, modelling, reader)
     rows = open_new(new, new_sheet, file, reader) if new else None
     found = fit.validate(rows, int(folds) if folds.isdecimal() else folds, fold_seed, level)
@@ -95,6 +92,5 @@ def boxcox(
     level: Level = 0.95,
 ) -> None:
     """Find the power of y that fits best."""
-
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
     writer.table(of_table(fit, fit.boxcox(level), legend="power is the nearest simple one; 0 is the logarithm."))

@@ -52,7 +52,6 @@ def check(
     ] = False,
 ) -> None:
     """Judge the assumptions, and say what to do about any that fails."""
-
     writer = Writer(writing, file)
     fit = (fit_one if tests else fit_any)(file, formula, modelling, reader)
     checks, classical = fit.check(), fit.tests().to_dict() if isinstance(fit, Fit) and tests else None
@@ -79,7 +78,6 @@ def influence(
     dfbetas: Annotated[bool, Option("--dfbetas", help="Add each row's effect on each coefficient.")] = False,
 ) -> None:
     """List each row's residual, leverage and Cook's distance."""
-
     writer = Writer(writing, file)
     writer.table(of_influence(fit_one(file, formula, modelling, reader), dfbetas))
 
@@ -103,7 +101,6 @@ def plot(
     terms: Annotated[list[str] | None, Option(help="A term to show among coefficients. May be repeated.")] = None,
 ) -> None:
     """Save a plot of the fit or of its residuals."""
-
     path = output or _unused_name(file, f"-{kind.value}", ".png")
     guard([path], [file])
     result = fit_any(file, formula, modelling, reader)
@@ -131,7 +128,6 @@ def report(
     title: Annotated[str | None, Option(help="The report's heading.")] = None,
 ) -> None:
     """Write one HTML file with the finding, plots and verdicts."""
-
     path = output or _unused_name(file, "-report", ".html")
     guard([path], [file])
     result = fit_any(file, formula, modelling, reader)
@@ -155,7 +151,6 @@ def explain(
     table: Annotated[bool, Option("--table", help="Also use the t* of a printed table.")] = False,
 ) -> None:
     """Show the worked solution, step by step."""
-
     writer = Writer(writing, file)
     if writer.is_for_programs:
         raise BadParameter("The worked solution comes as text, markdown, latex or html.", param_hint="--format")
@@ -175,5 +170,4 @@ def _unused_name(file: str, suffix: str, extension: str) -> str:
 
 
 def _announce(path: str) -> None:
-
     echo(f"Wrote {harmless(path)}", err=True)

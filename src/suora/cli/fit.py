@@ -58,7 +58,6 @@ def fit(
     plot: Annotated[str | None, Option(metavar="FILE", help="Save the plot as PNG, SVG or PDF.")] = None,
 ) -> None:
     """Fit a model: estimates, tests, intervals, ANOVA and verdicts."""
-
     writer = Writer(writing, file)
     guard([save, plot, writer.path], [file])
     result = fit_any(file, formula, modelling, reader)
@@ -107,7 +106,6 @@ def describe(
     plot: Annotated[str | None, Option(metavar="FILE", help="Save a scatter matrix as PNG, SVG or PDF.")] = None,
 ) -> None:
     """Show each column, and how it was read."""
-
     writer = Writer(writing, file)
     guard([plot, writer.path], [file])
     cells, source = describe_data(open_file(file, reader))
@@ -141,7 +139,6 @@ def from_summary(
     table: Annotated[bool, Option("--table", help="In it, also use the t* of a printed table.")] = False,
 ) -> None:
     """Fit a line to the means, deviations and correlation of an exercise."""
-
     writer = Writer(writing)
     line = suora.from_summary(n=n, mean_x=mean_x, mean_y=mean_y, sd_x=sd_x, sd_y=sd_y, r=r, cov=cov, x=x, y=y)
     new, testing = rows_at(at, line, ReaderFlags()) if at else None, (level, alternative.value, null_values(null))
@@ -155,7 +152,6 @@ def from_summary(
 
 def _write_fit(writer: Writer, result: Fit | Fits, testing: Any, check: bool) -> None:
     """`testing` is the level, the alternative and the null values."""
-
     if writer.format == "csv":
         writer.table(Printout([result.coefficients(*testing).to_dict()]))
     elif writer.format == "json":
@@ -178,7 +174,6 @@ def correlate(
     plot: Annotated[str | None, Option(metavar="FILE", help="Save the matrix as PNG, SVG or PDF.")] = None,
 ) -> None:
     """Test the correlation of each pair of columns."""
-
     writer = Writer(writing, file)
     guard([plot, writer.path], [file])
     pairs, source = correlation.correlate(open_file(file, reader), columns or None, method.value, given, level)

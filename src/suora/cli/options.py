@@ -89,7 +89,6 @@ class ModelFlags(FlagGroup):
 
     @classmethod
     def flags(cls) -> list[inspect.Parameter]:
-
         flags = [*super().flags()[:-1], _flag("method", str, f"The estimator: {listing(list(ESTIMATORS), 20, 'or')}.")]
         for name, setting in SETTINGS.items():
             meaning = f"For {listing(takers(name))}: {setting.meaning}."

@@ -16,7 +16,6 @@ _told: set[str] = set()
 
 
 def say(label: str, message: str) -> None:
-
     _told.add(message)
     if sys.stderr:
         print(f"{label}: " + "\n".join(map(harmless, with_flags(message).split("\n"))), file=sys.stderr)

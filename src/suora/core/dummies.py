@@ -154,7 +154,6 @@ class Dummies:
 
     def _factored(self, totals: Vector) -> Callable[[Matrix], Matrix]:
         """A little on the diagonal makes the system regular, and the steps that follow undo it."""
-
         regular = (self._reduced + sparse.diags_array(1e-11 * totals)).tocsc()
         return cast(
             "Callable[[Matrix], Matrix]", splu(regular, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}).solve

@@ -36,7 +36,6 @@ def same(first: pl.Series, second: pl.Series) -> bool:
 
 def encode(values: pl.Series) -> Codes:
     """Null is a value like any other."""
-
     require_polars()
     if isinstance(values.dtype, pl.Enum) and not values.has_nulls():
         labels = values.dtype.categories.cast(values.dtype).alias(values.name)
@@ -66,7 +65,6 @@ def encode(values: pl.Series) -> Codes:
 
 def _encode_keys(values: pl.Series) -> Codes | None:
     """Several keys as one number, which sorts as they do."""
-
     keys = list(map(encode, values.struct.unnest()))
     if prod(len(key.labels) for key in keys) >= 2**62:
         return None
@@ -78,7 +76,6 @@ def _encode_keys(values: pl.Series) -> Codes | None:
 
 def _encode_few(values: pl.Series) -> Codes | None:
     """Few rows are quicker in a dict, and few labels are quicker to compare with than to hash."""
-
     head = values.head(GLANCE).to_list()
     names = sorted(set(head))
     labels = pl.Series(values.name, names, values.dtype)
@@ -95,7 +92,6 @@ def _encode_few(values: pl.Series) -> Codes | None:
 
 def positions(values: pl.Series, labels: pl.Series) -> Index:
     """Where each value stands among the labels; -1 if nowhere."""
-
     if values.dtype == labels.dtype == pl.String and not labels.has_nulls() and len(labels) <= 10_000:
         found = values.cast(pl.Enum(labels), strict=False).to_physical()
     else:
@@ -109,7 +105,6 @@ def positions(values: pl.Series, labels: pl.Series) -> Index:
 
 def union(first: pl.Series, second: pl.Series) -> tuple[pl.Series, Index, Index]:
     """The labels of both, and where those of each stand among them."""
-
     codes, labels = encode(pl.concat([first.to_frame("key"), second.to_frame("key")], how="vertical_relaxed")["key"])
     return labels.alias(first.name), codes[: len(first)], codes[len(first) :]
 

@@ -72,7 +72,6 @@ class DesignMatrix:
 
     def sparse(self) -> Any:
         """Columns by rows."""
-
         size = self.columns.size
         plain = [(np.full(size, j), value) for j, value in zip(self._plain_columns, self._plain, strict=True)]
         column, value = (np.column_stack(side) for side in zip(*plain, *self._coded, strict=True))

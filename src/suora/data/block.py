@@ -82,7 +82,6 @@ class Block:
         ]
 
     def frame(self) -> pl.DataFrame:
-
         return pl.DataFrame({name: as_series(column) for name, column in self.columns.items()})
 
 

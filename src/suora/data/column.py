@@ -49,7 +49,6 @@ def as_numbers(column: Column) -> Numbers:
 
 def as_series(column: Column) -> pl.Series:
     """With null for every missing value."""
-
     series = pl.Series(column) if isinstance(column, np.ndarray) else column
     if series.dtype.is_float():
         is_nan = series.is_nan()
@@ -59,7 +58,6 @@ def as_series(column: Column) -> pl.Series:
 
 def encode_keys(columns: Mapping[str, Column], names: Sequence[str]) -> Codes:
     """A code for each combination of values in some columns. The labels of several are structs."""
-
     keys = [as_series(columns[name]) for name in names]
     return encode(
         keys[0].alias("") if len(keys) == 1 else pl.DataFrame(dict(zip(names, keys, strict=True))).to_struct()
@@ -67,7 +65,6 @@ def encode_keys(columns: Mapping[str, Column], names: Sequence[str]) -> Codes:
 
 
 def as_dates(column: Column) -> pl.Series:
-
     if kind_of(column) == "date":
         return as_series(column)
     ticks = as_series(np.round(as_numbers(column) * float(MICROSECONDS_PER_DAY)))
@@ -79,7 +76,6 @@ def zone_of(column: Column) -> str | None:
 
 
 def level_names(values: pl.Series) -> pl.Series:
-
     if values.dtype == pl.Duration:
         return values.dt.to_string("polars")
     names = values if values.dtype == pl.String else values.cast(pl.String)
@@ -128,7 +124,6 @@ def _from_scalar(value: Any, name: str) -> Column:
 
 
 def _from_array(values: Any, name: str) -> Column:
-
     try:
         array = np.asanyarray(values)
     except ValueError:

@@ -27,7 +27,6 @@ def to_table(columns: Mapping[str, Any], pandas: bool = False, index: Any = None
 
 
 def to_polars(columns: Mapping[str, Any]) -> pl.DataFrame:
-
     require_polars()
     return pl.DataFrame(dict(columns), strict=False)
 

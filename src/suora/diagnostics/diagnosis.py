@@ -19,12 +19,10 @@ class Diagnosis:
 
     @cached_property
     def survey(self) -> Survey:
-
         return survey_of(self.model)
 
     @cached_property
     def points(self) -> Points:
-
         return Points(self.model, self.survey)
 
     @cached_property

@@ -109,7 +109,6 @@ def _unless_unknown(node: Node, a: Any, b: Any) -> Any:
 
 
 def _compare_levels(node: Node, block: Block, learnt: Learnt, lower: bool) -> Any:
-
     left, right = (categories(arg, block, learnt) if arg.variables else _text(arg, lower) for arg in node.args)
     if node.op not in ("==", "!="):
         if isinstance(left, pl.Series) and left.dtype == pl.Enum and isinstance(right, str):
@@ -126,7 +125,6 @@ def _text(constant: Node, lower: bool) -> str:
 
 
 def categories(node: Node, block: Block, learnt: Learnt) -> pl.Series:
-
     if node.op == "name":
         return as_series(block.columns[node.value])
     if _gives_category(node) and (compute := function_of(node).evaluate):

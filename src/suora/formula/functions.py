@@ -82,7 +82,6 @@ def _mean_and_sd(_: Node, operand: Operand) -> tuple[float, float]:
 
 def _calendar(part: str, names: tuple[str, ...]) -> Function:
     def evaluate(dates: pl.Series) -> pl.Series:
-
         return pl.Series(names, dtype=pl.Enum(names)).gather(getattr(as_dates(dates).dt, part)() - 1)
 
     return Function(evaluate, takes="date", gives="category")

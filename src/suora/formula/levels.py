@@ -23,7 +23,6 @@ def compact(factor: Codes) -> Codes:
 
 def level_order(names: list[str], labels: pl.Series, factor: Node) -> list[int]:
     """The names as they are sorted, but numbers kept as text by value, and a chosen baseline first."""
-
     order = list(range(len(names)))
     if factor.calls("C") and labels.dtype == pl.String and None not in (values := list(map(_number, names))):
         order.sort(key=lambda k: values[k] or 0.0)
@@ -66,7 +65,6 @@ def recode(found: Codes, levels: tuple[str, ...], factor: Node, block: Block) ->
 
 @lru_cache(maxsize=64)
 def _lookup(levels: tuple[str, ...]) -> tuple[dict[str, int], pl.Series]:
-
     return {name: k for k, name in enumerate(levels)}, pl.Series(levels, dtype=pl.String)
 
 

@@ -36,7 +36,6 @@ def adjusted(family: Combinations, method: str, levels: int, level: float) -> Ce
 
 
 def _tukey(t: Vector, levels: int, df: float, level: float) -> tuple[Vector, float]:
-
     # Each value is a double integral, so very many are read off a curve.
     at = np.unique(t if len(t) <= GRID_POINTS else np.linspace(0, min(t.max(), 12) + 1e-9, GRID_POINTS))
     tail = studentized_range.sf(np.sqrt(2) * at, levels, df)
@@ -45,7 +44,6 @@ def _tukey(t: Vector, levels: int, df: float, level: float) -> tuple[Vector, flo
 
 
 def _dunnett(t: Vector, correlation: Matrix, df: float, level: float) -> tuple[Vector, float]:
-
     joint, ones = multivariate_t(shape=correlation, df=min(df, 1e6), allow_singular=True), np.ones(len(t))
 
     def within(bound: float) -> float:

@@ -36,7 +36,6 @@ NONE_ABSORBED = AbsorbedCount()
 
 
 def keys_of(term: Term, block: Block, learnt: Learnt) -> pl.Series:
-
     keys = [_whole(evaluate.categories(node, block, learnt)).alias(str(k)) for k, node in enumerate(term)]
     return keys[0] if len(keys) == 1 else pl.DataFrame(keys).to_struct()
 
@@ -48,7 +47,6 @@ def _whole(keys: pl.Series) -> pl.Series:
 
 
 def _as_names(keys: pl.Series) -> pl.Series:
-
     if keys.dtype != pl.Struct:
         return level_names(keys)
     escaped = (level_names(key).str.replace_all(r"[\\:]", r"\$0") for key in keys.struct.unnest())

@@ -174,7 +174,6 @@ def _write_absorption(absorption: Absorption) -> _Json:
 
 
 def _read_absorption(saved: _Json) -> Absorption:
-
     factors = [
         AbsorbedFactor(
             _read_terms(own["term"])[0],

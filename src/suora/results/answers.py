@@ -36,7 +36,6 @@ class Answering(Fitted):
             >>> health.refit("bmi ~ steps + steps^2").effects(at={"steps": 9})["contrast"].to_list()
             ['slope']
         """
-
         return self._answer(effects(self._model, of, by, at, level))
 
     def means(
@@ -53,7 +52,6 @@ class Answering(Fitted):
             >>> suora.fit("price ~ area + district", "examples/houses.csv").means("district").height
             3
         """
-
         return self._answer(means(self._model, of, by, at, scale, level))
 
     def contrasts(
@@ -71,7 +69,6 @@ class Answering(Fitted):
             >>> suora.fit("price ~ area + district", "examples/houses.csv").contrasts("district")["contrast"][0]
             'east - centre'
         """
-
         return self._answer(contrasts(self._model, of, by, at, against, adjust, level))
 
     def subsets(self, keep: str | Sequence[str] = (), best: int = 1) -> Table:
@@ -82,7 +79,6 @@ class Answering(Fitted):
             >>> suora.fit("price ~ area + rooms + district", "examples/houses.csv").subsets()["formula"][0]
             'price ~ area'
         """
-
         found = subsets(self._model, keep, best)
         warn("After a search, a model's p-values are too small and its intervals too narrow. Judge it on new rows.")
         return self._table(found)
@@ -94,7 +90,6 @@ class Answering(Fitted):
             >>> health.validate().columns
             ['n', 'rmse', 'mae', 'r2', 'coverage']
         """
-
         model = self._model
         misses = by_folds(model, self._request, folds, seed, level) if new is None else on_new_rows(model, new, level)
         return self._table(one_row(misses.row()))
@@ -106,7 +101,6 @@ class Answering(Fitted):
             >>> suora.fit("price ~ area | district", "examples/houses.csv").absorbed()["level"].to_list()
             ['centre', 'east', 'north']
         """
-
         absorption = self._absorption("absorbed()")
         each = zip(absorption.factors, absorption.levels(self._estimate.coef), strict=True)
         tables = [pl.DataFrame({"factor": factor.name, "level": factor.names, "estimate": own}) for factor, own in each]

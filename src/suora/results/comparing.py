@@ -22,7 +22,6 @@ def compare(*fits: Fit, names: Sequence[str] | None = None, common_rows: bool = 
         >>> suora.compare(health, health.refit("bmi ~ steps + steps^2")).columns[:3]
         ['model', 'n', 'df_resid']
     """
-
     _require_fits(fits, names)
     labels = _told_apart(fits) if names is None else list(map(str, names))
     for one in fits:
@@ -52,7 +51,6 @@ def table(
         >>> "Observations" in suora.table(health, labels={"steps": "Steps (1000s)"}).to_latex()
         True
     """
-
     _require_fits(fits, names)
     headings = [f"({k})" for k in range(1, len(fits) + 1)] if names is None else list(map(str, names))
     cuts = STARS if stars is True else stars or ()

@@ -242,7 +242,6 @@ class Fit(Answering):
             >>> health.anova()["source"].to_list()
             ['Model', 'Residual', 'Total']
         """
-
         return self._table(anova(self._model, kind))
 
     def hypothesis(self, *constraints: str, level: float = 0.95) -> Table:
@@ -252,7 +251,6 @@ class Fit(Answering):
             >>> health.hypothesis("Intercept + 9*steps = 25")["df"].item()
             1
         """
-
         self._warn_if_rough()
         return self._table(one_row(hypothesis(self._estimate, constraints, level)))
 
@@ -263,7 +261,6 @@ class Fit(Answering):
             >>> round(health.influence()["leverage"].sum(), 9)
             2.0
         """
-
         cells = stack(list(influence(self._model, dfbetas)), chunked=not self._pandas)
         return to_table(cells, self._pandas, self._model.passes().source.index)
 
@@ -274,7 +271,6 @@ class Fit(Answering):
             >>> suora.fit("price ~ area + rooms", "examples/houses.csv").vif().columns
             ['term', 'vif']
         """
-
         return self._table(vif_table(self._model.baseline.estimate))
 
     def tests(self) -> Table:
@@ -284,7 +280,6 @@ class Fit(Answering):
             >>> health.tests()["test"][0]
             'shapiro-wilk'
         """
-
         return self._table(residual_tests(self._model))
 
     def check(self) -> Checks:
@@ -294,7 +289,6 @@ class Fit(Answering):
             >>> health.check().problems
             []
         """
-
         if self._checks is None:
             self._checks = Checks(
                 *verdicts(self._diagnosis, self._request.suggest if self._request else str), self._pandas
@@ -308,7 +302,6 @@ class Fit(Answering):
             >>> suora.fit("price ~ log(area) + district", "examples/houses.csv").boxcox()["power"].item()
             0.0
         """
-
         return self._table(one_row(boxcox(self._model, level)))
 
     def invert(
@@ -332,7 +325,6 @@ class Fit(Answering):
             >>> round(standards.refit(weights="1/conc^2").invert(0.5)["estimate"].item())
             25
         """
-
         is_bare = not (is_table(y) or is_path(y))
         data = open_data({self.response: y} if is_bare else y)
         curve = Curve(self._model, "invert()", weights, data.names)
@@ -348,7 +340,6 @@ class Fit(Answering):
             >>> standards.recovery().columns
             ['conc', 'signal', 'estimate', 'recovery']
         """
-
         return self._table(back_calculate(Curve(self._model, "recovery()")))
 
     def control(
@@ -366,7 +357,6 @@ class Fit(Answering):
             >>> standards.control(low=0.2, high=0.8).columns
             ['x_low', 'x_high', 'extrapolated']
         """
-
         return self._warned(control(Curve(self._model, "control()"), low, high, level, of), self._pandas)
 
     def standard_addition(self, level: float = 0.95) -> Table:
@@ -376,7 +366,6 @@ class Fit(Answering):
             >>> round(suora.fit([0, 5, 10, 15], [0.21, 0.30, 0.41, 0.50]).standard_addition()["estimate"].item(), 1)
             10.6
         """
-
         found = standard_addition(Curve(self._model, "standard_addition()"), level)
         self._warn_of_failed("The results", *_OF_CALIBRATION)
         return self._warned(found, self._pandas)
@@ -388,7 +377,6 @@ class Fit(Answering):
             >>> suora.fit([1, 2, 3, 4, 5], [1.1, 2.3, 3.2, 4.5, 5.4], method="deming").bias([2, 4]).columns
             ['x', 'bias', 'conf_low', 'conf_high']
         """
-
         return self._warned(bias(Curve(self._model, "bias()"), at, level), self._pandas)
 
     def detection_limits(self, alpha: float = 0.05, k: float = 3, blank_sd: float | None = None) -> Table:
@@ -398,7 +386,6 @@ class Fit(Answering):
             >>> standards.refit(weights="1/conc^2").detection_limits(blank_sd=0.0005).columns[:2]
             ['decision_limit', 'detection_limit']
         """
-
         limits = detection_limits(Curve(self._model, "detection_limits()"), alpha, k, blank_sd)
         self._warn_of_failed("The limits", *_OF_CALIBRATION)
         return self._table(one_row(limits))
@@ -428,7 +415,6 @@ class Fit(Answering):
             >>> str(health.summary(check=False)).startswith("bmi = ")
             True
         """
-
         parts = summary(self._model, level, alternative, null)
         if check and self._model.source:
             parts += brief_verdicts(self.check().in_order())
@@ -449,7 +435,6 @@ class Fit(Answering):
             >>> "b₁ = r · s_y / s_x" in str(health.explain(at=9))
             True
         """
-
         solution = explain(self._diagnosis, at, level, alternative, null, digits, table)
         solution.parts += notes(self._failed("These tests and intervals", *CHECK_NAMES[:-1]))
         return solution
@@ -479,7 +464,6 @@ class Fit(Answering):
         Examples:
             >>> health.plot("diagnostics").savefig(folder / "diagnostics.png")
         """
-
         return plot(self._diagnosis, kind, ax, PlotOptions(level, residuals, scale, of, by, at, terms))
 
     def save(self, path: FilePath) -> None:
@@ -488,7 +472,6 @@ class Fit(Answering):
         Examples:
             >>> health.save(folder / "model.json")
         """
-
         save(self._model, path)
 
     def __str__(self) -> str:
@@ -502,7 +485,6 @@ class Fit(Answering):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Rows in memory go along. Of any others, what predictions need goes."""
-
         return Fit, (portable(self._model), None, self._pandas)
 
     def _warned(self, found: Inversion, pandas: bool, index: Any = None) -> Table:

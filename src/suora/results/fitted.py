@@ -71,7 +71,6 @@ class Fitted:
             >>> health.predict([6, 9])["extrapolated"].to_list()
             [False, False]
         """
-
         return predict(self._model, new, level, scale, weights, self._pandas, simultaneous=simultaneous, unseen=unseen)
 
     def report(self, path: FilePath, *, level: float = 0.95, title: str | None = None) -> None:

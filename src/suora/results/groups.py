@@ -118,7 +118,6 @@ class Fits(Fitted):
             >>> districts.check()["linearity"].message.count("3 groups")
             1
         """
-
         assert self._request
         return Checks(summed_up(self._members.checks, self._request.suggest), pandas=self._pandas)
 
@@ -147,7 +146,6 @@ class Fits(Fitted):
             >>> "slopes" in str(districts.summary())
             True
         """
-
         parts = group_summary(replace(self._model, notes=self.notes), self._members.keys, level, alternative, null)
         if check and len(self) > CHECKED_GROUPS:
             parts.append(Text("So many groups take a while to check: ask for that with check().", "note"))
@@ -161,7 +159,6 @@ class Fits(Fitted):
         Examples:
             >>> districts.plot().savefig(folder / "districts.png")
         """
-
         return small_multiples({name: fit._diagnosis for name, fit in self._members.shown().items()}, level, len(self))
 
     def __len__(self) -> int:

@@ -74,7 +74,6 @@ def of_predictions(
 
 
 def of_influence(fit: Fit, dfbetas: bool) -> Printout:
-
     return Printout(influence(fit._model, dfbetas, lines=True), hidden=("row", "std_residual"))
 
 
