@@ -47,3 +47,10 @@ def test_together_equals_in_turn(monkeypatch, formula, options):
     for ask in (lambda fits: fits.coefficients(), lambda fits: fits.statistics(), lambda fits: fits.predict(data)):
         assert_frame_equal(ask(together), ask(in_turn), rel_tol=1e-6)
     assert together.test_slopes().row(0) == pytest.approx(in_turn.test_slopes().row(0), nan_ok=True)
+
+
+def test_tidy_groups_with_nothing_to_note():
+    data = table(0).with_columns(g=pl.int_range(pl.len()) % 25, c=pl.int_range(pl.len()) // 25 % 6)
+    fits = suora.fit("y ~ x", data, by="g", cluster="c")
+    assert not fits.notes
+    assert_frame_equal(fits.coefficients().filter(g=7).drop("g", "note"), fits[7].coefficients())

@@ -11,7 +11,7 @@ lazy import polars as pl
 from suora.core.forking import require_polars
 from suora.core.types import Index, Mask
 
-GLANCE, FEW_LABELS = 256, 4
+GLANCE, FEW_LABELS, MANY_TEXTS = 256, 4, 1 << 18
 
 
 class Codes(NamedTuple):
@@ -59,8 +59,26 @@ def encode(values: pl.Series) -> Codes:
         return combined
     if values.dtype in (pl.String, pl.Boolean) and not values.has_nulls() and (few := _encode_few(values)):
         return few
+    if values.dtype == pl.String and len(values) > MANY_TEXTS:
+        return _encode_many(values.rechunk())
     labels = values.unique().sort(nulls_last=True)
     return Codes(positions(values, labels), labels)
+
+
+def _encode_many(values: pl.Series) -> Codes:
+    """Each row finds one that stands for its value, in a table by hash. Only those that collide take a search."""
+    slots = (values.hash().to_numpy() >> np.uint64(64 - len(values).bit_length())).view(np.intp)
+    rows = np.arange(len(values), dtype=np.uint32)
+    table = np.empty(1 << len(values).bit_length(), np.uint32)
+    table[slots] = rows
+    chosen = table.take(slots)
+    collided = values.gather(chosen).ne_missing(values).arg_true()
+    strays = pl.DataFrame({"row": collided, "key": values.gather(collided)})
+    chosen[collided.to_numpy()] = strays.select(pl.col("row").first().over("key")).to_series().to_numpy()
+    distinct = np.flatnonzero(chosen == rows)
+    distinct = distinct[values.gather(distinct).arg_sort(nulls_last=True).to_numpy()]
+    table[distinct] = rows[: len(distinct)]
+    return Codes(table.take(chosen).astype(np.intp), values.gather(distinct))
 
 
 def _encode_keys(values: pl.Series) -> Codes | None:

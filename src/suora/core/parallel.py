@@ -27,6 +27,12 @@ def _blas() -> list[Any]:
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
+@cache
+def has_small_kernels() -> bool:
+    """Whether BLAS multiplies small matrices without first packing them, as OpenBLAS does only with AVX-512."""
+    return any(getattr(own, "architecture", "") in ("SkylakeX", "Cooperlake", "SapphireRapids") for own in _blas())
+
+
 def _set_threads(library: Any, count: int) -> None:
     library.set_num_threads(count)
     # threadpoolctl would now let no other thread set a limit, until this one has ended.

@@ -5,32 +5,35 @@ from math import prod
 import numpy as np
 
 from suora.core.columns import Columns
+from suora.core.parallel import has_small_kernels
 from suora.core.types import Index, Matrix, Vector
 
 PANEL = 1024
-FEW_VECTORS, FEW_CELLS = 30, 4
+FEW_VECTORS, FEW_DOTS, FEW_CELLS = 30, 7, 4
 
 
 def cross(z: Matrix) -> Matrix:
-    """z z'. With few vectors BLAS spends its time packing them, which it skips for small general products."""
+    """z z'. With few vectors BLAS spends its time packing them, which small products or plain dots avoid."""
     count, rows = z.shape
-    if rows < 2 * PANEL or not 1 < count <= FEW_VECTORS:
+    if rows < 2 * PANEL or not 1 < count <= (FEW_VECTORS if has_small_kernels() else FEW_DOTS):
         return np.asarray(z @ z.T)
-    whole = rows - rows % PANEL
-    panels = _panels(z)
+    # NumPy lets other threads run only if a call has over 500 results, so dots take shorter panels.
+    length = PANEL if has_small_kernels() or rows < 32 * PANEL else PANEL // 4
+    panels, rest = _panels(z, length), z[:, rows - rows % length :]
     product = np.empty((count, count))
-    product[1:] = np.add.reduce(panels[:, 1:] @ panels.swapaxes(1, 2))
-    if whole < rows:
-        product[1:] += z[1:, whole:] @ z[:, whole:].T
-    product[0, 0] = np.vecdot(panels[:, 0], panels[:, 0]).sum() + z[0, whole:].dot(z[0, whole:])
-    product[0, 1:] = product[1:, 0]
-    return product
+    if has_small_kernels():
+        product[1:] = np.add.reduce(panels[:, 1:] @ panels.swapaxes(1, 2))
+        product[0, 0], product[0, 1:] = np.vecdot(panels[:, 0], panels[:, 0]).sum(), product[1:, 0]
+    else:
+        for j in range(count):
+            product[j, j:] = product[j:, j] = np.add.reduce(np.vecdot(panels[:, j:], panels[:, j : j + 1]))
+    return np.asarray(product + rest @ rest.T)
 
 
 def applied(matrix: Matrix, z: Matrix) -> Matrix:
     """matrix z, in small products for the same reason."""
     rows = z.shape[1]
-    if rows < 2 * PANEL or len(z) > FEW_VECTORS:
+    if rows < 2 * PANEL or len(z) > FEW_VECTORS or not has_small_kernels():
         return np.asarray(matrix @ z)
     product, whole = np.empty((len(matrix), rows)), rows - rows % PANEL
     np.matmul(matrix, _panels(z), out=_panels(product))
@@ -38,9 +41,9 @@ def applied(matrix: Matrix, z: Matrix) -> Matrix:
     return product
 
 
-def _panels(z: Matrix) -> Matrix:
+def _panels(z: Matrix, length: int = PANEL) -> Matrix:
     """A view of as many whole panels as there are."""
-    return z[:, : z.shape[1] - z.shape[1] % PANEL].reshape(len(z), z.shape[1] // PANEL, PANEL).swapaxes(0, 1)
+    return z[:, : z.shape[1] - z.shape[1] % length].reshape(len(z), z.shape[1] // length, length).swapaxes(0, 1)
 
 
 def cached_rows(vectors: int) -> int:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import dtrmm, dtrsm
+from scipy.linalg.lapack import dtrtri
 
 from suora.core.columns import Coding
 from suora.core.exact import NOISE, exact_product
@@ -36,11 +37,11 @@ class Refined(NamedTuple):
 def refine(gram: Twofold, shift: Vector, coding: Coding, rounding: Vector) -> Refined:
     """`rounding` is the relative error that each column's stored values may carry."""
     space = _Space.of(gram, shift, coding, rounding)
-    own, products = space.working_columns(), gram.high
-    root, skipped = cholesky_skipping(products, np.maximum(space.floor(own), DOUBT * products.diagonal()))
+    root, skipped = cholesky_skipping(gram.high, DOUBT * gram.high.diagonal())
+    root[-1, -1] = 1
+    own = space.own(dtrtri(root.T, lower=True)[0].T)
     for rounds_left in reversed(range(ROUNDS)):
-        root[-1, -1] = 1
-        own, before = _without(_divided(own, root), skipped), skipped
+        own, before = _without(own, skipped), skipped
         working = space.working(own)
         projections, products = space.products(working)
         floor, doubt = space.floor(own), DOUBT * products.diagonal()
@@ -50,12 +51,16 @@ def refine(gram: Twofold, shift: Vector, coding: Coding, rounding: Vector) -> Re
         is_clear[-1] |= rounds_left < ROUNDS // 2
         if is_clear.all() and np.array_equal(skipped[:-1], before[:-1]):
             break
+        root[-1, -1] = 1
+        own = _divided(own, root)
     else:
         raise ModelError("The terms are too nearly collinear to be told apart. Centre them, or leave some out.")
     sse = 0.0 if skipped[-1] else root.item(-1) ** 2
     root[-1, -1] = -1
-    inverse, own, transposed = (_divided(matrix, root) for matrix in (working.high, own, projections))
-    triangle, aliased = np.triu(transposed.T), np.flatnonzero(skipped[:-1])
+    inverse, anchors = _divided(working.high, root), np.unique(space.anchor[space.shift != 0])
+    own, of_anchors = inverse.copy(), own[anchors]
+    own[anchors] = _divided(of_anchors, root)
+    triangle, aliased = np.triu(_divided(projections, root).T), np.flatnonzero(skipped[:-1])
     triangle[aliased], triangle[-1, -1], inverse[:, aliased], own[:, aliased] = 0, -1, 0, 0
     return Refined(triangle, inverse, own, sse, skipped[:-1])
 
@@ -88,11 +93,11 @@ class _Space:
         is_shifted = coding.anchor != np.arange(len(coding.anchor))
         return cls(gram, coding.anchor, shift[coding.vector] * is_shifted, rounding)
 
-    def working_columns(self) -> Matrix:
-        """As combinations of the design's own."""
-        own = np.eye(len(self.shift))
-        own[self.anchor, np.arange(len(own))] -= self.shift
-        return own
+    def own(self, working: Matrix) -> Matrix:
+        """Combinations of the working columns as those of the design's own, roughly."""
+        for j in np.flatnonzero(self.shift):
+            working[self.anchor[j]] -= self.shift[j] * working[j]
+        return working
 
     def working(self, own: Matrix) -> Twofold:
         """Combinations of the design's own columns as those of the working ones."""

@@ -44,8 +44,11 @@ class LazyFeed(Feed):
             self.names = tuple(frame.collect_schema().names())
 
     def blocks(self, names: Sequence[str], marks: Mapping[str, str]) -> Iterator[Block]:
-        line = self.stretch.line if self.stretch else 1
-        frame = self.frame.slice(line - 1, self.stretch.lines) if self.stretch else self.frame
+        if stretch := self.stretch:
+            return self.blocks_of(self.frame.slice(stretch.line - 1, stretch.lines), names, stretch.line)
+        return self.blocks_of(self.frame, names)
+
+    def blocks_of(self, frame: pl.LazyFrame, names: Sequence[str], line: int = 1) -> Iterator[Block]:
         with reading(self.name):
             # Polars would take a name such as ^x$ for a pattern.
             numbered = frame.rename({name: f"\0{j}" for j, name in enumerate(self.names)})

@@ -1,6 +1,7 @@
 """What Huber's and the MM estimator share: reweighted least squares."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from suora.estimators.problem import MAX_ITERATIONS, Problem, weighted_step
 from suora.messages import Message
 
 TOLERANCE = 1e-10
+CLOSE, REMEMBERED = 0.01, 4
+"""Steps that move the fit by less than this share of the scale are extrapolated, from so many."""
 
 
 def mad(residual: Vector) -> float:
@@ -28,14 +31,29 @@ def reweighted(
 ) -> tuple[Vector, float]:
     """Iterate until the fitted values stand still. `weigh` gives the weights of residuals and their scale."""
     noise = 100 * EPSILON * (mad(y) or float(np.abs(y).mean()))
+    recent: deque[tuple[Vector, Vector]] = deque(maxlen=REMEMBERED)
     for _ in range(MAX_ITERATIONS):
         residual = y - coef @ x
         weights, scale = weigh(residual)
         step = weighted_step(x, residual, weights)
-        coef = coef + step
-        if np.linalg.norm(step) <= (tolerance * scale + noise) * np.sqrt(len(y)):
+        coef, move = coef + step, np.linalg.norm(step) / np.sqrt(len(y))
+        if move <= tolerance * scale + noise:
             return coef, scale
+        if move > CLOSE * scale or (recent and step @ step > recent[-1][1] @ recent[-1][1]):
+            recent.clear()
+        recent.append((coef, step))
+        coef = coef + _leap(recent)
     raise not_converged()
+
+
+def _leap(recent: Sequence[tuple[Vector, Vector]]) -> Vector | float:
+    """To where small, shrinking steps are heading (Anderson 1965), if that is onward and not far."""
+    if len(recent) < 2:
+        return 0.0
+    places, steps = (np.diff(own, axis=0) for own in zip(*recent, strict=True))
+    last = recent[-1][1]
+    leap: Vector = -np.linalg.lstsq(steps.T, last, rcond=1e-8)[0] @ places
+    return leap if leap @ last > 0 and leap @ leap < 100 * (last @ last) else 0.0
 
 
 def allowing_for_ties(answer: Answer, problem: Problem) -> Answer:

@@ -40,8 +40,10 @@ def _covariance(x: Matrix, u: Vector, u_start: Vector | None) -> Matrix:
 @np.errstate(all="ignore")
 def _inside(residual: Matrix, limit: Matrix | float) -> Matrix:
     """Tukey's bisquare has ρ = 1 - inside³ and weight inside²."""
-    u = residual / limit
-    return np.fmax(1 - u * u, 0)
+    inside = residual / limit
+    inside *= inside
+    np.subtract(1, inside, out=inside)
+    return np.fmax(inside, 0, out=inside)
 
 
 def _rescaled(residual: Matrix, scale: Matrix, df: int, least: float) -> Matrix:

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from suora.core.descriptive import Spread
 from suora.core.forking import require_polars
-from suora.core.parallel import ordered_map
+from suora.core.parallel import ordered_map, spans
 from suora.core.types import Vector
 from suora.data.column import Column, as_numbers, as_series, is_missing, kind_of
 from suora.data.source import Data, Source, Wanted
@@ -37,7 +36,8 @@ class _Tally:
         if self.kind in ("number", "date"):
             values = as_numbers(column).astype(float, copy=False)
             present: Any = values if is_missing(values) is None else values[~np.isnan(values)]
-            self.spread += Spread.of(present[None])
+            for span in spans(len(present), 1 << 16):
+                self.spread += Spread.of(present[None, span])
             self._keep(present)
         else:
             present = as_series(column).drop_nulls()
@@ -54,11 +54,24 @@ class _Tally:
         spread, names = self.spread, ("mean", "sd", "min", "q1", "median", "q3", "max")
         values = [np.nan] * len(names)
         if spread.n:
-            quartiles: Any = pl.concat(map(pl.Series, self.kept)).quantile([0.25, 0.5, 0.75], "linear")
+            quartiles = _quartiles(np.concatenate(self.kept))
             values = [spread.mean[0], spread.sd[0], spread.low[0], *quartiles, spread.high[0]]
         counts = {"variable": name, "type": self.kind, "n": self.n, "missing": self.missing}
         levels = len(self.levels) if 0 < len(self.levels) < MOST_LEVELS else None
         return counts | dict(zip(names, map(float, values), strict=True)) | {"levels": levels}
+
+
+def _quartiles(values: Vector) -> list[float]:
+    """It reorders the values. NumPy selects one place at a time several times as fast as it does a few."""
+    found, start = [], 0
+    for share in (0.25, 0.5, 0.75):
+        place, fraction = divmod((len(values) - 1) * share, 1)
+        values[start:].partition(int(place) - start)
+        start = int(place)
+        found.append(
+            values[start] + fraction * (values[start + 1 :].min() - values[start]) if fraction else values[start]
+        )
+    return found
 
 
 def describe_data(data: Data) -> tuple[Cells, Source]:
@@ -79,7 +92,7 @@ def _describe(source: Source, names: tuple[str, ...]) -> Cells:
         quietly, pairs = np.errstate(all="ignore")(work), zip(*columns, strict=True)
         return (map if source.in_memory and source.size < 50_000 else ordered_map)(lambda pair: quietly(*pair), pairs)
 
-    for block in source.pieces(1 << 17):
+    for block in source.blocks():
         deque(each(_Tally.add, list(tallies.values()), [block.columns[name] for name in names]), 0)
     if (share := min(tally.share for tally in tallies.values())) < 1:
         warn(f"The quartiles are those of a random {share:.1%} of the rows, as all would not fit in memory.")

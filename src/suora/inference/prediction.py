@@ -32,10 +32,8 @@ def why_no_scatter(estimate: Estimate, has_weights: bool) -> Message | None:
     if estimate.method and not estimate.has_scale:
         return warning(Option("method", estimate.method.name), f" estimates no scatter about the line, {lacking}.")
     if not estimate.covariance.has_one_sigma:
-        kind = estimate.covariance.kind
-        return warning(
-            f"{kind[0].upper()}{kind[1:]} errors let the scatter differ from row to row, {lacking}. Try weights or a transform."
-        )
+        cause = f"With {estimate.covariance.kind} errors the scatter may differ from row to row"
+        return warning(f"{cause}, {lacking}. Try weights or a transform.")
     if estimate.design.is_weighted and not has_weights:
         option = Option("weights", of_new_rows=True)
         return warning(f"The fit is weighted and the new rows have no weights, {lacking}. Pass ", option, ".")

@@ -48,7 +48,8 @@ class Together(Covariance):
             return self.df
         directions = self._for_each(directions)
         found = np.array([_satterthwaite(self.shares, self.owner, own) for own in directions])
-        found = np.where(self.is_blind(directions), np.nan, found.reshape(len(directions), len(self.df)))
+        found = found.reshape(len(directions), len(self.df))
+        found[self.is_blind(directions)] = np.nan
         return np.where(self.is_rough, found, self.df)
 
     def df_across(self, directions: Matrix) -> Vector:

@@ -19,7 +19,7 @@ from suora.data.files import statistical
 from suora.data.files.delimited import DelimitedFeed
 from suora.data.files.file import File, expand
 from suora.data.files.layout import Row, mentions
-from suora.data.files.records import read_json
+from suora.data.files.records import LinesFeed, is_json, is_json_lines, read_json
 from suora.data.frames import LazyFeed
 from suora.data.options import ReadOptions, checked, missing_values
 from suora.data.settling import context_of
@@ -59,6 +59,8 @@ def _open(file: File, options: ReadOptions, hint: str) -> Feed:
         feed = _TypedFeed(file, frame.lazy, options)
         feed.labels = labels
         return feed
+    if is_json_lines(file):
+        return LinesFeed(file, options)
     load = _loader(file)
     return _TypedFeed(file, partial(load, file), options) if load else DelimitedFeed(file, options, hint)
 
@@ -119,7 +121,7 @@ def _loader(file: File) -> Callable[[File], pl.LazyFrame] | None:
         return lambda file: _with_dictionaries(pl.scan_ipc(file.path, glob=False), file, "ipc")
     if file.start.startswith(b"\xff\xff\xff\xff"):
         return lambda file: pl.read_ipc_stream(file.path).lazy()
-    return read_json if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"', file.start) else None
+    return read_json if is_json(file) else None
 
 
 def _with_dictionaries(frame: pl.LazyFrame, file: File, form: str) -> pl.LazyFrame:

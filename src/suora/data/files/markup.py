@@ -75,6 +75,10 @@ class Markup:
     def has_durations(self) -> bool:
         return re.search(rb'(?i)formatCode="[^"]*\[(?:h+|m+|s+)\]|<xf numFmtId="46"', self._styles) is not None
 
+    @cached_property
+    def _has_formulas(self) -> bool:
+        return b"<f" in self._xml
+
     def merged(self) -> list[Span]:
         tail = self._xml[self._xml.rfind(b"</sheetData>") :]
         found = re.findall(rb'<mergeCell ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"', tail)
@@ -88,11 +92,11 @@ class Markup:
         """Those with a formula that is a statistic of other rows of its own column, as =SUM(B2:B9) in B10 is."""
         statistic = rb"(?:_xlfn\.)?(?:SUM|AVERAGE|MEDIAN|MIN|MAX|COUNTA?|STDEV[.SP]*|VAR[.SP]*|SUBTOTAL)\((?:\d+,)?"
         pattern = rb'<c r="([A-Z]+)(\d+)"[^>]*+><f[^>]*+>%b\$?\1\$?\d+:\$?\1\$?\d+\)</f>' % statistic
-        return sorted({int(row) for _, row in re.findall(pattern, self._xml)}) if b"<f" in self._xml else []
+        return sorted({int(row) for _, row in re.findall(pattern, self._xml)}) if self._has_formulas else []
 
     def uncalculated(self) -> list[tuple[int, int]]:
         """The field and row of each formula with no result. Programs that cannot calculate write 0, and ask for it."""
-        if b"<f" not in self._xml:
+        if not self._has_formulas:
             return []
         zero = rb"|<v>0</v>" if re.search(rb'fullCalcOnLoad="(?:1|true)"', self._book) else b""
         formula = rb'<c r="([A-Z]+)(\d+)"(?:(?! t="str")[^>])*+><f[^>]*+(?:(?<=/)>|>[^<]*</f>)'

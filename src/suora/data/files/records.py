@@ -3,20 +3,64 @@
 import glob
 import json
 import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 
 import polars as pl
 
+from suora.data.block import Block, Origin
 from suora.data.column import to_column
 from suora.data.files.file import File
+from suora.data.frames import LazyFeed
+from suora.data.options import ReadOptions
+from suora.data.settling import context_of
+from suora.data.values.notation import POINT, Notation
+from suora.errors import DataError
+
+
+class LinesFeed(LazyFeed):
+    """JSON Lines. Values come as text, to be settled like those of any file, unless they are JSON's own numbers."""
+
+    def __init__(self, file: File, options: ReadOptions) -> None:
+        self._file, self.size = file, file.size
+        self.context, self.as_is = context_of(options), bool(options.get("as_is"))
+        self._scan = partial(pl.scan_ndjson, glob.escape(str(file.path)))
+        with file.reading():
+            self._seen = self._scan(infer_schema_length=10_000).collect_schema()
+        super().__init__(self._typed(()), Origin(file.name, "row"))
+
+    def _typed(self, numbers: Collection[str]) -> pl.LazyFrame:
+        return self._scan(schema={name: pl.Float64 if name in numbers else pl.String for name in self._seen})
+
+    def plain_numbers(self, names: Sequence[str]) -> dict[str, Notation]:
+        return {name: POINT for name in names if self._seen[name] in (pl.Float64, pl.Int64)}
+
+    def blocks(self, names: Sequence[str], marks: Mapping[str, str]) -> Iterator[Block]:
+        """At the first value that is no number, it goes on in text."""
+        done = 0
+        with suppress(DataError):
+            for block in self.blocks_of(self._typed(self.plain_numbers(list(marks))), names):
+                done += block.size
+                yield block
+            return
+        yield from self.blocks_of(self.frame.slice(done), names, 1 + done)
+
+    def stamp(self) -> object:
+        return self._file.stamp()
+
+
+def is_json(file: File) -> bool:
+    return re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"', file.start) is not None
+
+
+def is_json_lines(file: File) -> bool:
+    has_two = re.match(rb"[^\[\n]*\{[^\n]*\}\s*\n\s*\{", file.start) is not None
+    return is_json(file) and (has_two or file.suffix in (".jsonl", ".ndjson"))
 
 
 def read_json(file: File) -> pl.LazyFrame:
-    """Lines of records, a list of records, or an object of columns."""
-    if file.suffix in (".jsonl", ".ndjson") or re.match(rb"[^\[\n]*\{[^\n]*\}\s*\n\s*\{", file.start):
-        path = glob.escape(str(file.path))
-        # As text, the values are settled like those of any file, and no pass is needed to find their types.
-        names = pl.scan_ndjson(path, infer_schema_length=10_000).collect_schema()
-        return pl.scan_ndjson(path, schema=dict.fromkeys(names, pl.String))
+    """A list of records, or an object of columns."""
     with file.open() as content:
         table = json.load(content)
     if isinstance(table, dict) and {"columns", "data"} <= table.keys():

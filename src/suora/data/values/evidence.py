@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -135,13 +136,17 @@ class _Examination:
         else:
             self.values[notation] = values
 
+    @cached_property
+    def _likely_dates(self) -> list[bool]:
+        return [dates.is_likely(cell.strip()) for cell in self.probe]
+
     def _is_hopeless(self, notation: Notation) -> bool:
         if notation == FLAG:
             return not any(cell.strip().lower() in ("true", "false") for cell in self.probe)
         if notation == RATIO_OF:
             return not any(re.fullmatch(r"\s*[\d.]+\s*:\s*[\d.]+\s*", cell) for cell in self.probe)
         if notation.kind == "date":
-            likely = [dates.is_likely(cell.strip()) for cell in self.probe]
+            likely = self._likely_dates
             if POINT in self.values:
                 return not all(likely) or not all(len(cell.strip()) in (6, 7, 8) for cell in self.probe)
             return not any(likely)
