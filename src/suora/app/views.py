@@ -97,9 +97,8 @@ def _require_numbers(name: str, texts: Sequence[str]) -> None:
     for text in texts:
         read = attempt(partial(typed_data({name: [text]}, "the form", {}).select, Wanted((name,)))).value
         if not read or read.kinds != ("number",):
-            raise DataError(
-                f"For {name}, type a number such as 8.5, with no mark for thousands, and not {quoted(text)}."
-            )
+            wanted = "a number such as 8.5, with no mark for thousands"
+            raise DataError(f"For {name}, type {wanted}, and not {quoted(text)}.")
 
 
 def predict(analysis: Analysis, query: Query) -> dict[str, Any]:

@@ -132,13 +132,9 @@ def _own(column: Column) -> Column:
     if isinstance(column, np.ndarray):
         return column.copy()
     # Polars may share a NumPy array's memory.
-    return (
-        column.to_numpy().copy()
-        if column.dtype.is_float()
-        else column.gather_every(1)
-        if column.dtype.is_numeric()
-        else column
-    )
+    if column.dtype.is_float():
+        return column.to_numpy().copy()
+    return column.gather_every(1) if column.dtype.is_numeric() else column
 
 
 def common_length(columns: dict[str, Column]) -> int:

@@ -107,31 +107,30 @@ class PatternVerdicts:
         if fault == "constant_variance":
             robust = Cure("Keep the model, and use standard errors that allow for this.", {"vcov": "HC3"})
             return robust if is_plain else Cure("Transform the response, or weight the rows.")
-        if fault == "independence":
-            groups = "If the rows come in groups, such as subjects or batches, add that column or cluster by it."
-            if case.method or case.clusters or case.covariance.kind == "bootstrap":
-                return Cure("These clusters do not hold the related rows together. " * bool(case.clusters) + groups)
-            if sign.sort == "same time":
-                return Cure(
-                    f"Cluster the standard errors by {sign.along}.",
-                    {"cluster": sign.along} | ({} if is_plain else {"vcov": None}),
-                )
-            return Cure(f"{groups} For one series, use standard errors that allow for this.", {"vcov": "HAC"})
-        shape = self.found.first.shape
+        return self._for_dependence(sign, is_plain) if fault == "independence" else self._for_shape(is_plain)
+
+    def _for_dependence(self, sign: Sign, is_plain: bool) -> Cure:
+        case = self.case
+        groups = "If the rows come in groups, such as subjects or batches, add that column or cluster by it."
+        if case.method or case.clusters or case.covariance.kind == "bootstrap":
+            return Cure("These clusters do not hold the related rows together. " * bool(case.clusters) + groups)
+        if sign.sort == "same time":
+            remedy = {"cluster": sign.along} | ({} if is_plain else {"vcov": None})
+            return Cure(f"Cluster the standard errors by {sign.along}.", remedy)
+        return Cure(f"{groups} For one series, use standard errors that allow for this.", {"vcov": "HAC"})
+
+    def _for_shape(self, is_plain: bool) -> Cure:
+        case, shape = self.case, self.found.first.shape
         if case.nature.distinct <= 2 * FEW_DISTINCT:
             return Cure(f"The response takes only {case.nature.distinct} values. An ordinal model may suit it better.")
         if not (shape.is_skewed or shape.is_long_tailed):
             return Cure("Look for a missing category, which would split the residuals into clumps.")
-        method, words = (
-            ("quantile", "Fit the median in place of the mean.")
-            if shape.is_skewed
-            else ("huber", "Use Huber regression, which gives large residuals less say.")
-        )
-        return (
-            Cure(words, {"method": method})
-            if is_plain and case.study.basis is not None and remedies.resists(case.study, method)
-            else Cure()
-        )
+        if shape.is_skewed:
+            method, words = "quantile", "Fit the median in place of the mean."
+        else:
+            method, words = "huber", "Use Huber regression, which gives large residuals less say."
+        helps = is_plain and case.study.basis is not None and remedies.resists(case.study, method)
+        return Cure(words, {"method": method}) if helps else Cure()
 
     def _why_unjudged(self, fault: CheckName) -> str:
         study = self.case.study

@@ -52,12 +52,7 @@ class RowVerdicts:
             seen = f"{self._seen(rows, strays.sizes)}, once the other problem is dealt with."
             return Check("outliers", "doubtful", seen, rows=case.positions(rows))
         if len(case.aside) and case.method:
-            them = "it" if len(case.aside) == 1 else "them"
-            far = f"{case.named(case.aside)} {_verb(case.aside, 'lie')} far from the fit"
-            far += f", and {case.method.label} gives {them} little say."
-            is_many = len(case.aside) > 0.25 * case.study.n
-            doubt = " So many may be a second group, or a curve." * is_many
-            return Check("outliers", "doubtful" if is_many else "ok", far + doubt, rows=case.positions(case.aside))
+            return self._set_aside(case.method.label)
         first = case.reasoning.first
         if first.strays and first.shows("outliers"):
             rows = case.among_surveyed(first.study, first.strays.rows)
@@ -74,6 +69,13 @@ class RowVerdicts:
         return Check(
             "outliers", "ok", f"No sign of outliers: the largest residual is {largest:.1f} standard deviations."
         )
+
+    def _set_aside(self, method: str) -> Check:
+        case, rows = self.case, self.case.aside
+        them, is_many = "it" if len(rows) == 1 else "them", len(rows) > 0.25 * case.study.n
+        far = f"{case.named(rows)} {_verb(rows, 'lie')} far from the fit, and {method} gives {them} little say."
+        doubt = " So many may be a second group, or a curve." * is_many
+        return Check("outliers", "doubtful" if is_many else "ok", far + doubt, rows=case.positions(rows))
 
     def _seen(self, rows: Index, sizes: Vector) -> str:
         largest = float(np.abs(sizes).max())
@@ -113,47 +115,40 @@ class RowVerdicts:
         )
 
     def influence(self) -> Check:
-        case, distance = self.case, np.nan_to_num(self.measures["cooks_d"])
+        case = self.case
         if self.decide_fit and not case.is_binary:
-            seen = f"{case.named(self.rows)} largely {_verb(self.rows, 'decide')} the fit."
-            if not self.are_far_out:
-                return Check(
-                    "influence", "doubtful", f"{seen} That follows from the outliers.", rows=case.positions(self.rows)
-                )
-            message = f"{seen[:-1]}, being far out in the predictors.{self._effect(self.shift, self.rows)}"
-            return Check(
-                "influence",
-                "problem",
-                message,
-                f"{MISTAKE} {self._cure.words}",
-                case.positions(self.rows),
-                self._cure.remedy,
-            )
+            return self._decided()
         if len(remote := np.setdiff1d(case.remote, case.aside)):
             return self._held_up(remote)
-        if case.method and "outliers" in case.withstands:
-            if "influence" not in case.withstands and len(far := self._far_in_x()):
-                seen = f"{case.named(far)} {_verb(far, 'lie')} far out in the predictors, and can sway this estimator."
-                return Check("influence", "doubtful", seen, "Compare MM regression.", case.positions(far))
-            return Check("influence", "ok", "No sign of a row that decides this fit.", rows=case.positions(case.aside))
-        rows = np.flatnonzero((distance > 1) & (np.abs(self.measures["student_residual"]) > 2))
-        if len(rows):
-            evidence = f"Cook's distance {figure(distance.max(), 2)}"
-            seen = f"{case.named(rows)} {_verb(rows, 'pull')} the fit strongly ({evidence})"
+        return self._resisted() if case.method and "outliers" in case.withstands else self._by_cooks_distance()
+
+    def _decided(self) -> Check:
+        rows = self.case.positions(self.rows)
+        seen = f"{self.case.named(self.rows)} largely {_verb(self.rows, 'decide')} the fit"
+        if not self.are_far_out:
+            return Check("influence", "doubtful", f"{seen}. That follows from the outliers.", rows=rows)
+        message = f"{seen}, being far out in the predictors.{self._effect(self.shift, self.rows)}"
+        return Check("influence", "problem", message, f"{MISTAKE} {self._cure.words}", rows, self._cure.remedy)
+
+    def _resisted(self) -> Check:
+        case = self.case
+        if "influence" not in case.withstands and len(far := self._far_in_x()):
+            seen = f"{case.named(far)} {_verb(far, 'lie')} far out in the predictors, and can sway this estimator."
+            return Check("influence", "doubtful", seen, "Compare MM regression.", case.positions(far))
+        return Check("influence", "ok", "No sign of a row that decides this fit.", rows=case.positions(case.aside))
+
+    def _by_cooks_distance(self) -> Check:
+        case, distance = self.case, np.nan_to_num(self.measures["cooks_d"])
+        largest = figure(distance.max(), 2)
+        if len(rows := np.flatnonzero((distance > 1) & (np.abs(self.measures["student_residual"]) > 2))):
+            seen = f"{case.named(rows)} {_verb(rows, 'pull')} the fit strongly (Cook's distance {largest})"
             reason = why_doubtful("outliers", case.reasoning) if case.reasoning.causes else "."
-            return Check(
-                "influence",
-                "doubtful",
-                seen + reason + self._effect(case.shift_without(rows), rows),
-                rows=case.positions(rows),
-            )
-        evidence = "" if case.method else f": the largest Cook's distance is {figure(distance.max(), 2)}"
+            effect = self._effect(case.shift_without(rows), rows)
+            return Check("influence", "doubtful", seen + reason + effect, rows=case.positions(rows))
         if distance.max() > 1:
-            return Check(
-                "influence",
-                "ok",
-                "No sign of a row that distorts the fit: the one that counts most agrees with the others.",
-            )
+            agrees = "the one that counts most agrees with the others"
+            return Check("influence", "ok", f"No sign of a row that distorts the fit: {agrees}.")
+        evidence = "" if case.method else f": the largest Cook's distance is {largest}"
         return Check("influence", "ok", f"No sign of a row that decides the fit{evidence}.")
 
     def _far_in_x(self) -> Index:

@@ -104,6 +104,6 @@ def _require_matching(design: Design, source: Source) -> None:
         for block in source.blocks():
             if block.origin is None:
                 raise DataError(Option("exclude_lines"), " is for files. For other data, pass ", Option("exclude"), ".")
-            lines = np.setdiff1d(lines, block.line_numbers)
+            lines = lines[~np.isin(lines, block.line_numbers)]
         if len(lines):
             raise DataError(f"There is no row of data on line {lines[0]}, so it cannot be left out.")

@@ -11,7 +11,7 @@ from suora.estimators.problem import MAX_ITERATIONS, Problem, weighted_step
 from suora.messages import Message
 
 TOLERANCE = 1e-10
-CLOSE, REMEMBERED = 0.01, 4
+SMALL_STEP, REMEMBERED = 0.01, 4
 """Steps that move the fit by less than this share of the scale are extrapolated, from so many."""
 
 
@@ -39,7 +39,7 @@ def reweighted(
         coef, move = coef + step, np.linalg.norm(step) / np.sqrt(len(y))
         if move <= tolerance * scale + noise:
             return coef, scale
-        if move > CLOSE * scale or (recent and step @ step > recent[-1][1] @ recent[-1][1]):
+        if move > SMALL_STEP * scale or (recent and step @ step > recent[-1][1] @ recent[-1][1]):
             recent.clear()
         recent.append((coef, step))
         coef = coef + _leap(recent)

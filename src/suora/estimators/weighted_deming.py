@@ -2,24 +2,51 @@
 
 import numpy as np
 
-from suora.core.types import Vector
+from suora.core.types import Matrix, Vector
 from suora.estimators.deming import RATIO, deming_slope
 from suora.estimators.estimator import Answer, Estimator, UnsolvableError, not_converged
 from suora.estimators.problem import MAX_ITERATIONS, Line
 
-SINGLY, BUNCHES = 500, 100
-"""Of more rows than the first, so many bunches are left out in turn."""
+REFITTED = 500
+"""Of more rows than this, each moves the line so little that one Newton step finds the line without it."""
 
 
 def solve(line: Line, ratio: float) -> Answer:
     coef, n = _coefficients(line, ratio), len(line.x)
-    count = n if n <= SINGLY else BUNCHES
-    bunch = np.random.default_rng(0).permutation(n) % count
-    left_out = np.array([_coefficients(line.taken(np.flatnonzero(bunch != k), coef), ratio) for k in range(count)])
-    root = np.linalg.qr((left_out - left_out.mean(axis=0)) * np.sqrt(1 - 1 / count), mode="r")
-    return Answer(
-        coef, np.transpose(root), f"Weighted Deming regression, error ratio {ratio:g}", "jackknife", df=count - 2
-    )
+    if n <= REFITTED:
+        left_out = np.array([_coefficients(line.taken(np.delete(np.arange(n), k), coef), ratio) for k in range(n)])
+    else:
+        left_out = _steps_without_each(line, coef, ratio)
+    root = np.linalg.qr((left_out - left_out.mean(axis=0)) * np.sqrt(1 - 1 / n), mode="r")
+    return Answer(coef, np.transpose(root), f"Weighted Deming regression, error ratio {ratio:g}", "jackknife", df=n - 2)
+
+
+def _steps_without_each(line: Line, coef: Vector, ratio: float) -> Matrix:
+    lowest = float((line.y + line.origin[1]).min())
+    nudges = 1e-4 * np.diag([lowest, lowest / np.abs(line.x).max()])
+    changes = [
+        (_scores(line, coef + nudge, ratio) - _scores(line, coef - nudge, ratio)) / (2 * nudge.sum())
+        for nudge in nudges
+    ]
+    derivatives = np.stack(changes, axis=-1)
+    others = derivatives.sum(axis=0) - derivatives
+    return np.asarray(np.linalg.solve(others, _scores(line, coef, ratio)[..., None])[..., 0])
+
+
+def _scores(line: Line, coef: Vector, ratio: float) -> Matrix:
+    """Each row's part of the two sums that are zero at the answer."""
+    height, slope = coef
+    residual = line.y - height - slope * line.x
+    true_x, level = _on_line(line, residual, slope, ratio)
+    pull = residual / level**2
+    return np.column_stack([pull, pull * true_x])
+
+
+def _on_line(line: Line, residual: Vector, slope: float, ratio: float) -> tuple[Vector, Vector]:
+    """Each point is moved onto the line, to estimate its x and the level that was measured."""
+    step = residual / (ratio + slope**2)
+    x, y = line.x + slope * step, line.y - ratio * step
+    return x, (ratio * (x + line.origin[0]) + y + line.origin[1]) / (ratio + 1)
 
 
 def _coefficients(line: Line, ratio: float) -> Vector:
@@ -34,9 +61,7 @@ def _coefficients(line: Line, ratio: float) -> Vector:
         previous, slope = slope, float(deming_slope(weights @ u**2, weights @ v**2, weights @ (u * v), ratio))
         if abs(slope - previous) <= 1e-11 * abs(slope) or not np.isfinite(slope):
             return np.array([mean_y - slope * mean_x, slope])
-        # Each point is moved onto the line, to estimate the level that was measured.
-        step = (v - slope * u) / (ratio + slope**2)
-        level = (ratio * (x + slope * step) + y - ratio * step) / (ratio + 1)
+        level = _on_line(line, v - slope * u, slope, ratio)[1]
     raise not_converged()
 
 

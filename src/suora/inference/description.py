@@ -68,9 +68,9 @@ def _quartiles(values: Vector) -> list[float]:
         place, fraction = divmod((len(values) - 1) * share, 1)
         values[start:].partition(int(place) - start)
         start = int(place)
-        found.append(
-            values[start] + fraction * (values[start + 1 :].min() - values[start]) if fraction else values[start]
-        )
+        low = values[start]
+        high = values[start + 1 :].min() if fraction else low
+        found.append(low + fraction * (high - low) if high > low else low)
     return found
 
 

@@ -52,14 +52,14 @@ class Together(Covariance):
         found[self.is_blind(directions)] = np.nan
         return np.where(self.is_rough, found, self.df)
 
-    def df_across(self, directions: Matrix) -> Vector:
+    def df_across(self, directions: Matrix) -> PerGroup:
         is_seen = multiplied(directions, self.root).any(axis=1)
         count = is_seen.sum(axis=0)
         inverses = np.where(is_seen, ratio(1, self.df_along(directions)), 0)
         df = ratio(count, inverses.sum(axis=0)) - count + 1
         return np.where(self.is_rough, np.where(df > 0.5, df, np.nan), self.df)
 
-    def f(self, values: Vector, directions: Matrix, df: PerGroup) -> Vector:
+    def f(self, values: Vector, directions: Matrix, df: PerGroup) -> PerGroup:
         wald, denominator = super().f(values, directions, df), self.df_across(directions)
         return np.where(self.is_rough, wald * ratio(denominator, denominator + df - 1), wald)
 

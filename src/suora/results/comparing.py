@@ -30,7 +30,7 @@ def compare(*fits: Fit, names: Sequence[str] | None = None, common_rows: bool = 
         used = [comparison.used_positions(one._model) for one in fits]
         common = np.flatnonzero(np.bincount(np.concatenate(used)) == len(fits))
         fits = tuple(
-            one.refit(exclude=np.setdiff1d(own, common)) if len(own) > len(common) else one
+            one.refit(exclude=np.setdiff1d(own, common, assume_unique=True)) if len(own) > len(common) else one
             for one, own in zip(fits, used, strict=True)
         )
     comparison.require_same_rows([one._model for one in fits])

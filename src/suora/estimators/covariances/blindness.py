@@ -27,7 +27,7 @@ def withheld(model: Model, hidden: Matrix | None, unit: str) -> Model:
 
 
 def on_blind(terms: Sequence[str], is_blind: Mask, unit: str) -> list[Message]:
-    blind = [quoted(terms[j]) for j in np.flatnonzero(is_blind)]
+    blind = [quoted(terms[j]) for j in np.flatnonzero(is_blind).tolist()]
     rests = f"{listing(blind, 4)} {'rests' if len(blind) == 1 else 'each rest'} on {unit}"
     reason = f"{rests}, so no error can be estimated. That takes more on each side of a comparison."
     return [warning(reason)] if blind else []

@@ -26,7 +26,7 @@ EXACT_UNITS = 2000
 """Of more units than this, each is taken a Poisson number of times, which is far quicker and comes to the same."""
 LEAST_FITTED, SINGULAR = 0.5, 1e-9
 MOMENT_TERMS = 24
-_BATCH_CELLS = 1 << 19
+_BATCH_CELLS = 1 << 22
 
 
 class Batch(NamedTuple):

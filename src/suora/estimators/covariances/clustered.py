@@ -177,13 +177,13 @@ def _cluster_sums(rows: Rows, columns: tuple[str, ...]) -> _ClusterSums:
     return _ClusterSums(labels.gather(used), np.vstack([sums, leverages]).take(used, axis=1))
 
 
-def _sparsely(rows: Rows, clusters: Index, count: int) -> tuple[Matrix, PerGroup, Vector]:
+def _sparsely(rows: Rows, clusters: Index, count: int) -> tuple[Matrix, Vector]:
     entries = rows.weighted(rows.weighted(rows.residual)), clusters, np.arange(len(clusters) + 1)
     sums = rows.matrix.sparse() @ csr_array(entries, (len(clusters), count))
     return rows.estimate.decomposition.inverse.T @ sums, rows.leverage
 
 
-def _densely(rows: Rows, clusters: Index, count: int) -> tuple[Matrix, PerGroup, Vector]:
+def _densely(rows: Rows, clusters: Index, count: int) -> tuple[Matrix, Vector]:
     """The scores are found in pieces that stay in the cache."""
     width = len(rows.estimate.terms)
     scores, leverage = np.empty((width, len(clusters))), np.empty(len(clusters))

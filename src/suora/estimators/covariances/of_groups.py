@@ -8,7 +8,7 @@ import numpy as np
 
 from suora.core.arithmetic import ratio
 from suora.core.products import keyed_products
-from suora.core.types import Index, Mask, Matrix, Vector
+from suora.core.types import Index, Mask, Matrix, PerGroup
 from suora.data.block import concatenate
 from suora.data.column import encode_keys
 from suora.estimators.choice import Choice
@@ -97,7 +97,7 @@ class _Cells:
         for own in np.split(groups[order], changes) if len(groups) else ():
             yield own, starts[own, None] + np.arange(self.counts[own[0]])
 
-    def covariance(self, meat: Matrix, df: Vector, kind: str, label: str, **more: Any) -> Together:
+    def covariance(self, meat: Matrix, df: PerGroup, kind: str, label: str, **more: Any) -> Together:
         has_errors = (self.estimate.df_resid > 0) & ~self.estimate.is_unfitted & (df > 0)
         root = root_of(meat) * np.where(has_errors, 1, np.nan)
         return Together(root, np.where(df > 0, df, np.nan), kind, label, DEPENDENCE, **more)
