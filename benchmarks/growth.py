@@ -4,6 +4,7 @@ import json
 import pickle
 import shutil
 import warnings
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -97,13 +98,18 @@ def group_counts():
             g=np.random.default_rng(0).integers(count, size=20 * count)
         )
 
-        def work(frame=frame):
-            return suora.fit("y ~ x1", frame, by="g").coefficients()
+        def work(frame=frame, **options):
+            with warnings.catch_warnings(action="ignore"):
+                return suora.fit("y ~ x1", frame, by="g", **options).coefficients()
+
+        clustered = partial(work, frame.with_columns(c=pl.int_range(pl.len()) % 5), cluster="c")
 
         yield {
             "groups of about 20 rows": power(count),
             "time": duration(in_turns({"": work})[""]),
             "extra memory": f"{peak(work)} MB",
+            "with CR2 errors": duration(timed(clustered)) if count < 10**6 else "",
+            "with HAC errors": duration(timed(partial(work, vcov="HAC"))) if count < 10**6 else "",
         }
 
 
