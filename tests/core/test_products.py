@@ -9,8 +9,9 @@ from suora.core import products
 
 @pytest.mark.parametrize("rows", [2048, 5001, 40_001])
 @pytest.mark.parametrize("has_small_kernels", [False, True])
-def test_products_in_panels_are_the_plain_ones(monkeypatch, rows, has_small_kernels):
+@pytest.mark.parametrize("count", [6, 12])
+def test_products_in_panels_are_the_plain_ones(monkeypatch, count, rows, has_small_kernels):
     monkeypatch.setattr(products, "has_small_kernels", lambda: has_small_kernels)
-    z = np.random.default_rng(0).normal(size=(6, rows + 8))[:, :rows]
+    z = np.random.default_rng(0).normal(size=(count, rows + 8))[:, :rows]
     assert_allclose(products.cross(z), z @ z.T, atol=1e-10)
-    assert_allclose(products.applied(z[:4, :6], z), z[:4, :6] @ z, atol=1e-12)
+    assert_allclose(products.applied(z[:4, :count], z), z[:4, :count] @ z, atol=1e-12)

@@ -13,25 +13,37 @@ FEW_VECTORS, FEW_DOTS, FEW_CELLS = 30, 7, 4
 
 
 def cross(z: Matrix) -> Matrix:
-    """z z'. With few vectors BLAS spends its time packing them, which small products or plain dots avoid."""
+    """z z'. Few vectors go in panels, since NumPy lets other threads run only in a call with over 500 results."""
     count, rows = z.shape
-    if rows < 2 * PANEL or not 1 < count <= (FEW_VECTORS if has_small_kernels() else FEW_DOTS):
+    if rows < 2 * PANEL or not 1 < count <= FEW_VECTORS:
         return np.asarray(z @ z.T)
-    # NumPy lets other threads run only if a call has over 500 results, so dots take shorter panels.
-    length = PANEL if has_small_kernels() or rows < 32 * PANEL else PANEL // 4
+    by_dots = count <= FEW_DOTS and not has_small_kernels()
+    length = PANEL // 4 if by_dots and rows >= 32 * PANEL else PANEL
     panels, rest = _panels(z, length), z[:, rows - rows % length :]
+    return np.asarray((_by_dots if by_dots else _by_products)(panels) + rest @ rest.T)
+
+
+def _by_dots(panels: Matrix) -> Matrix:
+    """BLAS would spend most of a product's time in packing so few vectors."""
+    count = panels.shape[1]
     product = np.empty((count, count))
-    if has_small_kernels():
-        product[1:] = np.add.reduce(panels[:, 1:] @ panels.swapaxes(1, 2))
-        product[0, 0], product[0, 1:] = np.vecdot(panels[:, 0], panels[:, 0]).sum(), product[1:, 0]
-    else:
-        for j in range(count):
-            product[j, j:] = product[j:, j] = np.add.reduce(np.vecdot(panels[:, j:], panels[:, j : j + 1]))
-    return np.asarray(product + rest @ rest.T)
+    for j in range(count):
+        product[j, j:] = product[j:, j] = np.add.reduce(np.vecdot(panels[:, j:], panels[:, j : j + 1]))
+    return product
+
+
+def _by_products(panels: Matrix) -> Matrix:
+    if not has_small_kernels():
+        return np.asarray(np.add.reduce(panels @ panels.mT))
+    # Those kernels are for general products, so this one must not be seen to be symmetric.
+    product = np.empty((panels.shape[1], panels.shape[1]))
+    product[1:] = np.add.reduce(panels[:, 1:] @ panels.mT)
+    product[0, 0], product[0, 1:] = np.vecdot(panels[:, 0], panels[:, 0]).sum(), product[1:, 0]
+    return product
 
 
 def applied(matrix: Matrix, z: Matrix) -> Matrix:
-    """matrix z, in small products for the same reason."""
+    """matrix z, in products so small that BLAS skips packing them, if it can."""
     rows = z.shape[1]
     if rows < 2 * PANEL or len(z) > FEW_VECTORS or not has_small_kernels():
         return np.asarray(matrix @ z)
