@@ -32,7 +32,7 @@ def draw(page, path):
     for axes, count in ((upper, len(targets)), (lower, len(sizes))):
         axes.axvline(1, color="black", linewidth=0.8)
         axes.set_ylim(count - 0.4, -0.6)
-        axes.margins(x=0.1)
+        axes.margins(x=0.13)
         axes.tick_params(labelsize=8)
         axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=100)

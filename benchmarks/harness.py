@@ -52,7 +52,8 @@ class Race:
             "ratio": ", ".join(f"{ratio:.{2 if ratio < 1 else 1}f}× {name}".strip() for name, ratio in ratios.items()),
         }
         if self.target is not None:
-            row["target"] = f"{self.target:g}×{'' if ratios[slowest] >= self.target else ', **missed**'}"
+            missed = "" if ratios[slowest] >= self.target else ", **missed**"
+            row["target"] = f"{self.target:g}×{missed}" if self.target else ""
             row["MB, suora / peer"] = f"{peak(contenders[slowest])} / {peak(contenders[peer])}" if self.memory else ""
         return row
 

@@ -33,8 +33,9 @@ def machine():
     model = re.search(r"model name\s*: (.*)", about.read_text()) if about.exists() else None
     packages = ("numpy", "scipy", "polars", "pandas", "polars-ds", "statsmodels", "duckdb")
     r = "R {:.0f}.{:.0f}".format(*in_r("unlist(getRversion())")()) if has_r() else "no R, so its rows are left out"
+    vectors = "with" if about.exists() and "avx512f" in about.read_text() else "without"
     yield {
-        "processor": f"{model[1] if model else platform.processor()}, {os.cpu_count()} cores",
+        "processor": f"{model[1] if model else platform.processor()}, {os.cpu_count()} cores, {vectors} AVX-512",
         "software": ", ".join(
             [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in packages), r]
         ),

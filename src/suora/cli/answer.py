@@ -1,7 +1,7 @@
 """The commands that ask what a model says."""
 
 from enum import StrEnum
-from typing import Annotated, Any, cast
+from typing import Annotated
 
 from typer import Option
 
@@ -20,7 +20,7 @@ from suora.cli.options import (
 )
 lazy from suora.cli.loading import fit_one
 lazy from suora.cli.writing import Writer
-lazy from suora.results.printouts import of_contrasts, of_effects, of_means, of_table
+lazy from suora.results.printouts import of_anova, of_contrasts, of_effects, of_means, of_table
 
 Sums = StrEnum("Sums", ["overall", "sequential", "marginal", "type3", "lack-of-fit"])
 Adjustment = StrEnum("Adjustment", ["family", "bonferroni", "none"])
@@ -98,7 +98,7 @@ def anova(
 ) -> None:
     """Test each term by the analysis of variance."""
     writer, fit = Writer(writing, file), fit_one(file, formula, modelling, reader)
-    writer.table(of_table(fit, fit.anova(cast("Any", kind.value))))
+    writer.table(of_anova(fit, kind.value))
 
 
 @command("houses.csv 'price ~ area + district' --test 'district[east] = district[north]'")

@@ -10,7 +10,7 @@ from suora.cli.options import FormulaArgument, Level, ModelFlags, NewSheet, Outp
 lazy from suora.cli.loading import fit_any, fit_one, open_new
 lazy from suora.cli.writing import Writer
 lazy from suora.formula.tokens import match_column
-lazy from suora.results.printouts import of_inversion, of_table
+lazy from suora.results.printouts import of_inversion, of_shelf_life, of_table
 lazy from suora.results.shelf import shelf_life_of
 
 Standards = Annotated[str, Argument(metavar="FILE", help="A data file, or a saved model.")]
@@ -118,7 +118,7 @@ def shelf_life(
     writer = Writer(writing, file)
     fit = fit_one(file, formula, modelling, reader)
     table = shelf_life_of(fit, batch, low, high, level)
-    writer.table(of_table(fit, table)._replace(before=()))
+    writer.table(of_shelf_life(fit, table, level))
 
 
 @command("spiked.csv 'signal ~ added'")

@@ -236,7 +236,7 @@ class Fit(Answering):
     def anova(self, kind: Literal["overall", "sequential", "marginal", "type3", "lack-of-fit"] = "overall") -> Table:
         """The analysis of variance: of the model, of each term in turn, or of each after the others (type II or III).
 
-        `"lack-of-fit"` splits the residuals by the replicates.
+        `"lack-of-fit"` splits the residuals by the replicates. Under robust errors, each F is Wald's.
 
         Examples:
             >>> health.anova()["source"].to_list()
@@ -494,9 +494,8 @@ class Fit(Answering):
     def _failed(self, what: str, *names: str) -> list[str]:
         """The first problem among the checks that a result depends on."""
         failed = [check for check in self.check().problems if check.name in names] if self._model.source else []
-        return [
-            f"{what} rest on a model that fails a check. {check.message} {check.advice}".strip() for check in failed[:1]
-        ]
+        said = [f"{check.message} {check.suggestion}".strip() for check in failed[:1]]
+        return [f"{what} rest on a model that fails a check. {own}" for own in said]
 
     def _warn_of_failed(self, what: str, *names: str) -> None:
         for sentence in self._failed(what, *names):

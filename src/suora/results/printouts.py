@@ -11,6 +11,7 @@ from suora.inference.new_rows import NewRows, with_own_shifts
 from suora.inference.prediction import Predictor
 from suora.inference.variables import Names, Variables
 from suora.messages import Message, Option
+from suora.model.covariance import Classical
 from suora.render.elements import Element, Heading, Text, notes
 from suora.render.export import records
 from suora.render.grids import grid_of
@@ -44,6 +45,17 @@ def of_table(result: Fitted, table: Table, in_x: Sequence[str] = (), legend: str
     return Printout(
         [table.to_dict()], heading(result), notes([*[legend] * bool(legend), *result.notes]), dates=_dated(result, in_x)
     )
+
+
+def of_anova(fit: Fit, kind: Any) -> Printout:
+    is_wald = kind != "lack-of-fit" and not isinstance(fit._estimate.covariance, Classical)
+    legend = "Under these errors each statistic is Wald's F, and not a ratio of the mean squares." * is_wald
+    return of_table(fit, fit.anova(kind), legend=legend)
+
+
+def of_shelf_life(fit: Fit, table: Table, level: float) -> Printout:
+    legend = f"shelf_life is the {fit.predictors[0]} at which the {percent(level)} bound on the mean reaches the limit."
+    return of_table(fit, table, legend=legend)._replace(before=(), hidden=["batch"] * table["batch"].has_nulls())
 
 
 def _dated(result: Fitted, columns: Sequence[str]) -> Sequence[str]:

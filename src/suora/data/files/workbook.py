@@ -58,8 +58,8 @@ class WorkbookFeed(TableFeed):
 
     def _remarks(self, other_sheets: Sequence[str]) -> Iterator[Message]:
         if other_sheets:
-            read = f"Read sheet {quoted(self._sheet.title)}; {self.name} also has {listing(other_sheets)}, for "
-            yield Message(read, Option("sheet"), ".")
+            read = f"Read sheet {quoted(self._sheet.title)}; {self.name} also has {listing(other_sheets)}. "
+            yield Message(read, "Choose with ", Option("sheet"), ".")
         if self._merged:
             rows = self.origin.naming(sorted({span.row for span in self._merged}))
             yield Message(f"Cells that are merged downward from {rows} gave their value to each of their rows.")
