@@ -71,3 +71,18 @@ def test_the_later_term_is_the_aliased_one():
     k = np.arange(400) % 45
     fit = suora.fit("y ~ size + C(k) + x", mixed_table(400) | {"k": k, "size": np.sqrt(k)})
     assert np.flatnonzero(np.isnan(fit.coef)).tolist() == [len(fit.terms) - 2]
+
+
+def test_terms_at_the_edge_of_aliasing_are_solved_in_decimals(monkeypatch):
+    rng = np.random.default_rng(0)
+    data = {"a": np.arange(84) % 7, "year": rng.integers(2000, 2012, 84), "y": rng.normal(size=84)}
+    both_ways(monkeypatch, "y ~ C(a) * poly(year, 8)", data)
+
+
+@pytest.mark.parametrize("kind", ["sequential", "marginal"])
+def test_a_perfect_fit_finds_no_effect_in_rounding(kind):
+    a, b = np.arange(80) % 7, np.random.default_rng(0).integers(6, size=80)
+    table = suora.fit("y ~ C(b) * C(a)" if kind == "marginal" else "y ~ C(a) * C(b)", {"a": a, "b": b, "y": a}).anova(
+        kind
+    )
+    assert table.filter(table["source"].str.contains("b"))["sum_sq"].to_list() == [0, 0]

@@ -1,6 +1,7 @@
 """JSON's own numbers are read as such, and whatever else turns up among them as in any file."""
 
 import json
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
@@ -36,3 +37,10 @@ def test_a_late_word_is_named(tmp_path, odd):
     written(path := tmp_path / "a.jsonl", 300_000, odd)
     with pytest.raises(suora.DataError, match=r"row 299,?999"):
         suora.fit("y ~ x", path)
+
+
+def test_whole_numbers_may_be_dates(tmp_path):
+    days = [date(2023, 6, 1) + timedelta(k) for k in range(400)]
+    rows = ({"day": int(f"{day:%Y%m%d}"), "y": 2 * k} for k, day in enumerate(days))
+    (path := tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert suora.fit("y ~ day", path).slope == pytest.approx(2)

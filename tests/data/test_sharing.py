@@ -1,5 +1,7 @@
 """One large file, shared among Dask's workers, gives what it gives when read from its start."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import polars as pl
 import pytest
@@ -32,12 +34,22 @@ def compared(path, monkeypatch, **options):
         (LINES, True),
         (["A title", "", *LINES], True),
         ([line.replace(",", ";").replace(".", ",") + "\r" for line in LINES], True),
+        ([line.replace(",7,", ",NA,") for line in LINES], True),
         ([*LINES, f"Total,{TOTALS}"], False),
         ([*LINES, f",{TOTALS}"], False),
         ([*LINES, "", "Source: simulated"], False),
         ([LINES[0], *('"a\n\n\nlong\nname"' + line[line.index(",") :] for line in LINES[1:])], False),
     ],
-    ids=["plain", "title", "decimal comma", "total", "total with no label", "footer", "line breaks in cells"],
+    ids=[
+        "plain",
+        "title",
+        "decimal comma",
+        "missing",
+        "total",
+        "total with no label",
+        "footer",
+        "line breaks in cells",
+    ],
 )
 def test_text(tmp_path, monkeypatch, lines, is_shared):
     (path := tmp_path / "a.csv").write_bytes("\n".join(lines).encode())
@@ -47,6 +59,26 @@ def test_text(tmp_path, monkeypatch, lines, is_shared):
 def test_lines_keep_their_numbers(tmp_path, monkeypatch):
     TABLE.with_columns(pl.col("y") + 1e3 * (pl.col("id") == "r7000")).write_csv(path := tmp_path / "a.csv")
     assert compared(path, monkeypatch, exclude_lines=[7002]) > 1
+    assert "Line 7002" in str(suora.fit("y ~ x", RemoteFiles(path, {})))
+
+
+@pytest.mark.parametrize(
+    ("early", "late", "error"),
+    [('"1,5"', '"1,234"', None), ("6.1 kg", "6140 g", "mixes units"), ("$5", "€5", "mixes units")],
+)
+def test_stretches_cannot_read_a_column_in_different_ways(tmp_path, monkeypatch, early, late, error):
+    cells = dict.fromkeys(range(3000, 3100), early) | dict.fromkeys(range(8500, 9000), late)
+    lines = (f"{cells.get(k, k % 9)},{'ab'[k % 2]},{k % 11}" for k in range(20_000))
+    (path := tmp_path / "a.csv").write_text("\n".join(["x,g,y", *lines]), "utf-8")
+    with pytest.raises(suora.DataError, match=error) if error else nullcontext():
+        assert compared(path, monkeypatch) == 1
+
+
+def test_files_in_other_units_are_not_joined(tmp_path):
+    for unit in ("kg", "g"):
+        (tmp_path / f"{unit}.csv").write_text("x,y\n" + "".join(f"{k}.5 {unit},{k % 3}\n" for k in range(9)))
+    with pytest.raises(suora.DataError, match='column "x" in different ways'):
+        suora.fit("y ~ x", RemoteFiles(tmp_path / "*.csv", {}))
 
 
 def test_parquet(tmp_path, monkeypatch):

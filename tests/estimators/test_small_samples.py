@@ -199,11 +199,12 @@ def test_three_rows_give_no_interval_from_ranks(method):
         assert suora.fit([1, 2, 3], [1.1, 1.8, 3.15], method=method).coefficients()["conf_low"].is_nan().all()
 
 
-@pytest.mark.parametrize("spread", [0.3, 2])
-def test_weighted_demings_quick_jackknife_is_the_plain_one(monkeypatch, spread):
+@pytest.mark.parametrize(("spread", "wild"), [(0.3, 1), (2, 1), (0.2, 30)])
+def test_weighted_demings_quick_jackknife_is_the_plain_one(monkeypatch, spread, wild):
     rng = np.random.default_rng(0)
     true = 100 * rng.lognormal(0, spread, 600)
     x, y = (true * scale * rng.lognormal(0, 0.08, 600) for scale in (1, 1.2))
+    y[0] *= wild
     quick = suora.fit(x, y, method="weighted-deming", ratio=2)
     monkeypatch.setattr("suora.estimators.weighted_deming.REFITTED", 600)
     assert_allclose(quick.se, suora.fit(x, y, method="weighted-deming", ratio=2).se, rtol=0.02)

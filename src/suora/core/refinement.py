@@ -17,7 +17,6 @@ from suora.core.exact import NOISE, exact_product
 from suora.core.triangles import DOUBT, cholesky_skipping
 from suora.core.twofold import Twofold, two_product
 from suora.core.types import Index, Mask, Matrix, PerGroup, Vector
-from suora.errors import ModelError
 
 ROUNDS = 8
 HARMLESS = 1e4
@@ -34,8 +33,8 @@ class Refined(NamedTuple):
     aliased: Mask
 
 
-def refine(gram: Twofold, shift: Vector, coding: Coding, rounding: Vector) -> Refined:
-    """`rounding` is the relative error that each column's stored values may carry."""
+def refine(gram: Twofold, shift: Vector, coding: Coding, rounding: Vector) -> Refined | None:
+    """None if some columns lie so near the edge of being aliased that a T of doubles cannot settle them."""
     space = _Space.of(gram, shift, coding, rounding)
     root, skipped = cholesky_skipping(gram.high, DOUBT * gram.high.diagonal())
     root[-1, -1] = 1
@@ -54,7 +53,7 @@ def refine(gram: Twofold, shift: Vector, coding: Coding, rounding: Vector) -> Re
         root[-1, -1] = 1
         own = _divided(own, root)
     else:
-        raise ModelError("The terms are too nearly collinear to be told apart. Centre them, or leave some out.")
+        return None
     sse = 0.0 if skipped[-1] else root.item(-1) ** 2
     root[-1, -1] = -1
     inverse, anchors = _divided(working.high, root), np.unique(space.anchor[space.shift != 0])

@@ -19,10 +19,11 @@ from suora.core.refinement import Refined, refine
 from suora.core.triangles import DOUBT, cholesky_skipping
 from suora.core.twofold import Twofold, to_decimal
 from suora.core.types import Mask, Matrix, PerGroup, Vector
+from suora.errors import ModelError
 
 DIGITS = 60
-DECIMAL_TERMS = 30
-"""The most terms for which one fit is solved in Decimals."""
+DECIMAL_TERMS, UNSETTLED_TERMS = 30, 600
+"""The most terms for which one fit is solved in Decimals at once, and for which it is if refining fails."""
 
 
 @dataclass(slots=True)
@@ -95,7 +96,10 @@ def _in_doubles(gram: Matrix) -> tuple[Matrix, Matrix, PerGroup, Mask]:
 def solve_exact(gram: Twofold, n: PerGroup, shift: Matrix, coding: Coding, rounding: Vector) -> Solution:
     """`rounding` is the relative error that each column's stored values may carry."""
     is_wide = gram.high.ndim == 2 and coding.width > DECIMAL_TERMS
-    triangle, inverse, unshifted, sse, aliased = (refine if is_wide else _in_decimals)(gram, shift, coding, rounding)
+    refined = refine(gram, shift, coding, rounding) if is_wide else None
+    if is_wide and refined is None and coding.width > UNSETTLED_TERMS:
+        raise ModelError("So many terms are too nearly collinear to be told apart. Centre them, or leave some out.")
+    triangle, inverse, unshifted, sse, aliased = refined or _in_decimals(gram, shift, coding, rounding)
     noise = NOISE * np.sqrt(gram.high[-1, -1])
     triangle[:-1, -1][np.abs(triangle[:-1, -1]) <= noise] = 0
     unshifted[:-1, -1][np.abs(unshifted[:-1, -1]) <= noise * lengths(unshifted[:-1, :-1])] = 0

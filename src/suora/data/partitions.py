@@ -1,14 +1,14 @@
 """Dask frames, and files on a Dask cluster: blocks are summarised on the workers, and only summaries travel."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from itertools import chain
 from operator import add
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -24,17 +24,45 @@ from suora.data.memory import MemorySource
 from suora.data.options import ReadOptions
 from suora.data.settling import Notations, gather_evidence, is_text
 from suora.data.source import ROWS, Data, Source, Wanted
-from suora.data.stream import Stretch
+from suora.data.stream import StreamSource, Stretch
 from suora.data.values.choice import Context
 from suora.data.values.evidence import Evidence
 from suora.data.values.notation import TEXT
 from suora.errors import DataError
 from suora.messages import Message
+from suora.wording import quoted
 
 FAN_IN = 8
 STRETCH_BYTES = 64 << 20
-Report = tuple[list[int], Any, list[Message], list[Doubt]]
-"""The size of each partition, their merged summary, their notes and their doubts."""
+
+
+@dataclass
+class _Report:
+    """What some partitions send back."""
+
+    sizes: list[int]
+    summary: Any
+    notes: list[Message]
+    doubts: list[Doubt]
+    outlines: list[Sequence[Block]]
+    readings: set[tuple[str, ...]]
+    """Each way in which a column of a file was read, after its name."""
+
+    def __add__(self, other: _Report) -> _Report:
+        readings = self.readings | other.readings
+        if twice := [name for name, count in Counter(own[0] for own in readings).items() if count > 1]:
+            raise DataError(
+                f"The files write column {quoted(min(twice))} in different ways, such as with other units or another "
+                "decimal mark. Make them alike, or read them without a cluster."
+            )
+        return _Report(
+            self.sizes + other.sizes,
+            self.summary + other.summary,
+            list(dict.fromkeys(self.notes + other.notes)),
+            self.doubts + other.doubts,
+            self.outlines + other.outlines,
+            readings,
+        )
 
 
 class Partitioned(Source):
@@ -43,6 +71,7 @@ class Partitioned(Source):
     def __init__(self, partitions: Sequence[Any], opener: Callable[[Any], Source]) -> None:
         self._partitions, self._opener = partitions, opener
         self._starts: Sequence[int | None] = [None] * len(partitions)
+        self._outline: list[Block] = []
 
     def _tasks(self, work: Callable[[Block], Any], rows: int) -> list[Any]:
         job = _delayed(_Job(self._opener, work, rows))
@@ -51,17 +80,22 @@ class Partitioned(Source):
 
     def blocks(self) -> Iterator[Block]:
         self.number_rows()
-        return (block for task in self._tasks(lambda block: [block], ROWS) for block in task.compute()[1])
+        return (block for task in self._tasks(lambda block: [block], ROWS) for block in task.compute().summary)
 
     def reduce(self, work: Callable[[Block], Result], rows: int = ROWS) -> Result:
         tasks = self._tasks(work, rows)
         while len(tasks) > 1:
             tasks = [_delayed(_merge)(*tasks[i : i + FAN_IN]) for i in range(0, len(tasks), FAN_IN)]
-        result: Result
-        sizes, result, notes, self.doubts = tasks[0].compute()
-        self.notes = notes or self.notes
-        self._starts, self.size = np.cumsum([0, *sizes[:-1]]).tolist(), sum(sizes)
-        return result
+        report: _Report = tasks[0].compute()
+        self.notes, self.doubts = report.notes or self.notes, report.doubts
+        starts = np.cumsum([0, *report.sizes[:-1]]).tolist()
+        self._starts, self.size = starts, sum(report.sizes)
+        placed = zip(report.outlines, starts, strict=True)
+        self._outline = [replace(block, rows=block.rows + start) for own, start in placed for block in own]
+        return cast("Result", report.summary)
+
+    def outline(self) -> Sequence[Block]:
+        return self._outline
 
     def number_rows(self) -> None:
         if None in self._starts:
@@ -76,7 +110,7 @@ class _Job:
     def __init__(self, opener: Callable[[Any], Source], work: Callable[[Block], Any], rows: int) -> None:
         self.opener, self.work, self.rows = opener, work, rows
 
-    def run(self, partition: Any, number: int, start: int | None) -> Report:
+    def run(self, partition: Any, number: int, start: int | None) -> _Report:
         def placed(block: Block) -> Any:
             if start is None:
                 return self.work(replace(block, origin=block.origin or Origin(f"partition {number}", "row")))
@@ -84,12 +118,12 @@ class _Job:
 
         source = self.opener(partition)
         summary = source.reduce(placed, self.rows)
-        return [source.size], summary, list(source.notes), list(source.doubts)
+        outline, readings = (source.outline(), source.readings) if isinstance(source, StreamSource) else ([], set())
+        return _Report([source.size], summary, list(source.notes), list(source.doubts), [outline], readings)
 
 
-def _merge(*parts: Report) -> Report:
-    sizes, summaries, notes, doubts = zip(*parts, strict=True)
-    return list(chain(*sizes)), reduce(add, summaries), list(dict.fromkeys(chain(*notes))), list(chain(*doubts))
+def _merge(*parts: _Report) -> _Report:
+    return reduce(add, parts)
 
 
 class DaskData(Data):
@@ -164,7 +198,7 @@ class RemoteFiles(Data):
 
 
 class _SharedFiles(Partitioned):
-    """A stretch cannot judge a total or a footer. If one meets anything of the kind, each file goes to one worker."""
+    """A stretch cannot judge a total or a footer. If one meets any, or two disagree, each file goes to one worker."""
 
     def reduce(self, work: Callable[[Block], Result], rows: int = ROWS) -> Result:
         whole = [(path, None) for path in dict.fromkeys(path for path, _ in self._partitions)]
@@ -181,7 +215,7 @@ def _open_file(
     path, stretch = part
     data = open_files(path, options)
     data.feeds[0].stretch = stretch
-    if not set(wanted.used) <= set(data.names) or (source := data.select(wanted)).kinds != kinds:
+    if not set(wanted.used) <= set(data.names) or (source := data.stream(wanted)).kinds != kinds:
         raise DataError(f"{Path(path).name} does not have the same columns, of the same types, as the first file.")
     return source
 

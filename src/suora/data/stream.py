@@ -180,7 +180,15 @@ class StreamSource(Source):
         return [*(doubt for feed in self._feeds for doubt in feed.doubts), *codes]
 
     @property
+    def readings(self) -> set[tuple[str, ...]]:
+        """The name, kind, style and unit of each used column that came as text."""
+        used = {name: own for name, own in self.notations.of.items() if name in self._wanted.used}
+        return {(name, own.kind, own.style, self.notations.units.get(name, "")) for name, own in used.items()}
+
+    @property
     def notes(self) -> Sequence[Message]:  # type: ignore[override]
+        if self._feeds[0].stretch:
+            return []
         return [*dict.fromkeys(note for feed in self._feeds for note in feed.notes), *self.notations.notes()]
 
     def _raw(self, marks: Mapping[str, str]) -> Iterator[Block]:

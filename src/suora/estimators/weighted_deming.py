@@ -8,15 +8,19 @@ from suora.estimators.estimator import Answer, Estimator, UnsolvableError, not_c
 from suora.estimators.problem import MAX_ITERATIONS, Line
 
 REFITTED = 500
-"""Of more rows than this, each moves the line so little that one Newton step finds the line without it."""
+"""Of more rows than this, most move the line so little that one Newton step finds the line without them."""
+SWAYING = 0.03
+"""A row that makes up this share of a variance is left out in earnest."""
 
 
 def solve(line: Line, ratio: float) -> Answer:
     coef, n = _coefficients(line, ratio), len(line.x)
-    if n <= REFITTED:
-        left_out = np.array([_coefficients(line.taken(np.delete(np.arange(n), k), coef), ratio) for k in range(n)])
-    else:
+    left_out, refitted = np.zeros((n, 2)), np.arange(n)
+    if n > REFITTED:
         left_out = _steps_without_each(line, coef, ratio)
+        refitted = np.flatnonzero((left_out**2 > SWAYING * (left_out**2).sum(axis=0)).any(axis=1))
+    for k in refitted:
+        left_out[k] = _coefficients(line.taken(np.delete(np.arange(n), k), coef), ratio) - coef
     root = np.linalg.qr((left_out - left_out.mean(axis=0)) * np.sqrt(1 - 1 / n), mode="r")
     return Answer(coef, np.transpose(root), f"Weighted Deming regression, error ratio {ratio:g}", "jackknife", df=n - 2)
 

@@ -59,21 +59,32 @@ def group_coefficients(
     return beside(keys[group].to_dict(), {"term": terms, **cells, "note": group_notes(model.estimate).gather(group)})
 
 
+def without_errors(estimate: Estimate) -> Mask:
+    """The fitted groups in which robust errors are lacking for some slope or combination of slopes."""
+    if isinstance(estimate.covariance, Classical):
+        return np.zeros(len(estimate.n), bool)
+    root = _root_of_slopes(estimate)
+    is_full = np.linalg.matrix_rank(np.nan_to_num(root), rtol=RANK_GAP) >= estimate.df_model
+    return np.asarray(~estimate.is_unfitted & ~(is_full & np.isfinite(root).all(axis=(1, 2))))
+
+
+def _root_of_slopes(estimate: Estimate) -> Matrix:
+    slopes = np.eye(len(estimate.terms))[int(estimate.intercept) :]
+    return estimate.covariance.root_along(slopes).transpose(2, 0, 1)
+
+
 def equal_slopes(estimate: Estimate) -> dict[str, Any]:
-    """The F test that all groups share every coefficient but the intercept."""
-    first, fitted = int(estimate.intercept), ~estimate.is_unfitted
+    """The F test that all groups with errors share every coefficient but the intercept."""
     estimate.require_least_squares("The test of equal slopes")
+    first, fitted = int(estimate.intercept), ~estimate.is_unfitted & ~without_errors(estimate)
     if fitted.sum() < 2:
-        raise ModelError("Comparing slopes needs at least two groups that could be fitted.")
+        raise ModelError("Comparing slopes needs at least two groups that could be fitted, with errors for them all.")
     # Row by row, each group's condensed table says what its rows say of the slopes.
     equations = estimate.condensed[first:, first:, fitted].transpose(2, 0, 1)
     df_resid: float = int(estimate.df_resid[fitted].sum())
     variance = ratio(sse(estimate)[fitted].sum(), df_resid)
     if not isinstance(estimate.covariance, Classical):
-        root = estimate.covariance.root_along(np.eye(len(estimate.terms))[first:])[..., fitted].transpose(2, 0, 1)
-        equations = np.linalg.pinv(np.nan_to_num(root)) @ equations
-        is_full = np.linalg.matrix_rank(np.nan_to_num(root), rtol=RANK_GAP) >= estimate.df_model[fitted]
-        variance = 1.0 if np.isfinite(root).all() and is_full.all() else np.nan
+        equations, variance = np.linalg.pinv(_root_of_slopes(estimate)[fitted], rtol=RANK_GAP) @ equations, 1.0
     stacked = equations.reshape(-1, equations.shape[-1])
     x, y = np.nan_to_num(ratio(stacked[:, :-1], np.linalg.norm(stacked[:, :-1], axis=0))), stacked[:, -1]
     common, _, rank, _ = np.linalg.lstsq(x, y)

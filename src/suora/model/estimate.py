@@ -257,7 +257,11 @@ class Estimate:
 
     def test_along(self, directions: Matrix) -> FTest:
         """Against the sub-model that lacks these orthonormal directions."""
-        return f_test(directions @ self.solved.in_basis, directions, self.covariance)
+        values = directions @ self.solved.in_basis
+        if self.sse == 0:
+            # With no residual to compare it with, the least rounding would be infinitely significant.
+            values[np.abs(values) <= 1e-12 * np.linalg.norm(self.solved.in_basis)] = 0
+        return f_test(values, directions, self.covariance)
 
     def test_in_turn(self, columns: Mask) -> FTest:
         """What some adjacent columns add to those before them."""

@@ -31,6 +31,8 @@ class Together(Covariance):
         if self.shares is None or self.owner is None or not own.is_wishart:
             return own
         span = slice(*self.owner.searchsorted([group, group + 1]))
+        if span.start == span.stop:
+            return own
         return FewClusters(
             **vars(own),
             shares=Shares(self.shares.vectors[span], self.shares.values[span], self.shares.cluster[span]),

@@ -72,6 +72,9 @@ def slopes_sentence(estimate: Estimate) -> list[str]:
     if math.isnan(test["p_value"]):
         return []
     differ = test["p_value"] < 0.05
-    verdict = "The slopes differ between the groups" if differ else "The data do not show that the slopes differ"
     f = f_phrase(test["statistic"], test["df"], test["df_resid"])
+    among = " that have errors" * bool(groups.without_errors(estimate).any())
+    verdict = (
+        f"The slopes differ between the groups{among}" if differ else "The data do not show that the slopes differ"
+    )
     return [f"{verdict}: {f}, {p_phrase(test['p_value'])}."]

@@ -9,7 +9,7 @@ lazy from matplotlib.figure import Figure
 from suora.core.distributions import Alternative
 from suora.data.inputs import open_data, wants_pandas
 from suora.data.tables import Table, one_row, to_table
-from suora.errors import ModelError
+from suora.errors import ModelError, warn
 from suora.estimators.grouped import fit_groups
 from suora.inference import groups
 from suora.messages import Message
@@ -81,7 +81,10 @@ class Fits(Fitted):
             >>> districts.test_slopes()["df"].item()
             2
         """
-        return self._table(one_row(groups.equal_slopes(self._estimate)))
+        test = groups.equal_slopes(self._estimate)
+        if lacking := int(groups.without_errors(self._estimate).sum()):
+            warn(f"The test leaves out {counted(lacking, 'group')} whose slopes have no errors.")
+        return self._table(one_row(test))
 
     def invert(self, y: Any, level: float = 0.95, **options: Any) -> Table:
         """As `Fit.invert`, for a table that has the keys too. The rows come back group by group.

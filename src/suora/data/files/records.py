@@ -10,13 +10,16 @@ from functools import partial
 import polars as pl
 
 from suora.data.block import Block, Origin
-from suora.data.column import to_column
+from suora.data.column import as_series, to_column
 from suora.data.files.file import File
 from suora.data.frames import LazyFeed
 from suora.data.options import ReadOptions
 from suora.data.settling import context_of
+from suora.data.values.choice import Context, plain_notation
 from suora.data.values.notation import POINT, Notation
 from suora.errors import DataError
+
+GLANCED_LINES = 20
 
 
 class LinesFeed(LazyFeed):
@@ -34,13 +37,17 @@ class LinesFeed(LazyFeed):
         return self._scan(schema={name: pl.Float64 if name in numbers else pl.String for name in self._seen})
 
     def plain_numbers(self, names: Sequence[str]) -> dict[str, Notation]:
-        return {name: POINT for name in names if self._seen[name] in (pl.Float64, pl.Int64)}
+        """Whole numbers such as 20240131 may be dates."""
+        whole = [name for name in names if self._seen[name] == pl.Int64]
+        first = next(self.blocks_of(self.frame.head(GLANCED_LINES), whole)).columns if whole else {}
+        whole = [name for name in whole if plain_notation(as_series(first[name]).to_list(), Context())]
+        return {name: POINT for name in names if self._seen[name] == pl.Float64 or name in whole}
 
     def blocks(self, names: Sequence[str], marks: Mapping[str, str]) -> Iterator[Block]:
         """At the first value that is no number, it goes on in text."""
         done = 0
         with suppress(DataError):
-            for block in self.blocks_of(self._typed(self.plain_numbers(list(marks))), names):
+            for block in self.blocks_of(self._typed([name for name in marks if self._seen[name].is_numeric()]), names):
                 done += block.size
                 yield block
             return

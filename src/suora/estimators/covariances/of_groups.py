@@ -45,10 +45,13 @@ def can_take_together(estimate: Estimate, choice: Choice) -> bool:
 
 
 def errors_of_groups(model: Model, choice: Choice) -> GroupErrors:
+    cells, is_unfitted = _Cells.of(model, choice.clusters), model.estimate.is_unfitted
     if choice.clusters:
-        return _clustered(_Cells.of(model, choice.clusters), choice)
-    cells = _Cells.of(model, ())
-    return _by_cosines(cells) if choice.lags is None else _newey_west(cells, choice.lags)
+        errors = _clustered(cells, choice)
+    else:
+        errors = _by_cosines(cells) if choice.lags is None else _newey_west(cells, choice.lags)
+    errors.notes = {k: said for k, said in sorted(errors.notes.items()) if not (is_unfitted[k] or k in errors.failures)}
+    return errors
 
 
 @dataclass
@@ -109,7 +112,7 @@ class _Cells:
         """`units` has, for each group, what its blind terms would rest on."""
         if covariance.hidden is None:
             return {}
-        is_blind = covariance.is_blind(self.estimate.coefficients.directions) & np.isfinite(covariance.root[0, 0])
+        is_blind = covariance.is_blind(self.estimate.coefficients.directions) & (self.estimate.df_resid > 0)
         blind = np.flatnonzero(is_blind.any(axis=0)).tolist()
         return {k: on_blind(self.estimate.terms, is_blind[:, k], units[k]) for k in blind}
 
