@@ -86,3 +86,10 @@ def test_a_perfect_fit_finds_no_effect_in_rounding(kind):
         kind
     )
     assert table.filter(table["source"].str.contains("b"))["sum_sq"].to_list() == [0, 0]
+
+
+@pytest.mark.parametrize("levels", [3, 8])
+def test_a_perfect_fit_has_no_significant_dust(levels):
+    a, x = np.arange(100) % levels, np.random.default_rng(0).uniform(10, 20, 100)
+    fit = suora.fit("y ~ C(a) * poly(x, 5)", {"a": a, "x": x, "y": a})
+    assert_allclose(fit.coef, np.pad(np.arange(levels), (0, 5 * levels)), rtol=1e-12)

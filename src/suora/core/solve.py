@@ -102,8 +102,16 @@ def solve_exact(gram: Twofold, n: PerGroup, shift: Matrix, coding: Coding, round
     triangle, inverse, unshifted, sse, aliased = refined or _in_decimals(gram, shift, coding, rounding)
     noise = NOISE * np.sqrt(gram.high[-1, -1])
     triangle[:-1, -1][np.abs(triangle[:-1, -1]) <= noise] = 0
-    unshifted[:-1, -1][np.abs(unshifted[:-1, -1]) <= noise * lengths(unshifted[:-1, :-1])] = 0
+    dust = np.where(sse == 0, _dust(gram.high, inverse, unshifted), noise * lengths(unshifted[:-1, :-1]))
+    unshifted[:-1, -1][np.abs(unshifted[:-1, -1]) <= dust] = 0
     return Solution(n, sse, shift, triangle, inverse, unshifted, aliased, _rank(aliased), True)
+
+
+def _dust(gram: Matrix, inverse: Matrix, unshifted: Matrix) -> Vector:
+    """How far the rounding of the cross-products can move each coefficient. In a perfect fit no error would hide it."""
+    sizes = np.einsum("j...,jk...->k...", np.sqrt(np.abs(_diagonal(gram))), np.abs(inverse))
+    in_basis = NOISE * sizes[:-1] * sizes[-1]
+    return np.asarray(np.einsum("jk...,k...->j...", np.abs(unshifted[:-1, :-1]), in_basis))
 
 
 def _in_decimals(gram: Twofold, shift: Matrix, coding: Coding, rounding: Vector) -> Refined:
