@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from operator import add
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -49,11 +48,11 @@ class Source(ABC):
     notes: Sequence[Message] = ()
     doubts: Sequence[Doubt] = ()
     """A stream knows them after its first pass."""
-    units: Mapping[str, str] = MappingProxyType({})
+    units: Mapping[str, str] = frozendict()
     """Those that were left off the numbers of a column."""
     has_utc_times = False
     """Whether times in a zone were read from text, and so turned to UTC."""
-    remarks: Mapping[str, str] = MappingProxyType({})
+    remarks: Mapping[str, str] = frozendict()
     """How each column of a file was read."""
     size: int
     """The number of rows. A stream knows it after its first pass."""
@@ -132,7 +131,7 @@ class Data(ABC):
     is_pandas = False
     guessed_encoding: str | None = None
     """Of a text file that is not UTF-8."""
-    labels: Mapping[str, Mapping[float, str]] = MappingProxyType({})
+    labels: Mapping[str, Mapping[float, str]] = frozendict()
     """What the codes of a column stand for."""
 
     @abstractmethod

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,7 +57,7 @@ class Feed(ABC):
     sheets: Sequence[str] = ()
     as_is = False
     guessed_encoding: str | None = None
-    labels: Mapping[str, Mapping[float, str]] = MappingProxyType({})
+    labels: Mapping[str, Mapping[float, str]] = frozendict()
     size: float = float("inf")
     """In bytes, unpacked, as far as that is known."""
     stretch: Stretch | None = None

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,7 +78,7 @@ class Complete(NamedTuple):
     """Where they were, if they are not all."""
     missing: Index = NO_ROWS
     """Where those were that lacked a value."""
-    lacking: Mapping[str, int] = MappingProxyType({})
+    lacking: Mapping[str, int] = frozendict()
     """How many lacked one in each column."""
 
 
