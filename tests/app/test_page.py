@@ -239,3 +239,10 @@ def test_correlations_are_of_the_chosen_rows(page):
 def test_lines_left_out_of_one_sheet_are_not_left_out_of_another():
     state = State(Upload("book.xlsx", b""), "y ~ x", {"sheet": "a", "exclude_lines": [3]})
     assert state.changed({"sheet": "a"}).left_out == [3] and state.changed({"sheet": "b"}).left_out == []
+
+
+def test_detection_limits_come_with_their_warning(page):
+    step(page, lambda: page.set_input_files("[type=file]", EXAMPLES / "standards.csv"))
+    write(page, "signal ~ conc")
+    press(page, "Calibrate", "link")
+    expect(page.locator("main")).to_contain_text("The limits rest on a model that fails a check")

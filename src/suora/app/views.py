@@ -172,7 +172,7 @@ def calibrate(analysis: Analysis, query: Query) -> dict[str, Any]:
     return {
         "answer": attempt(answer) if is_asked else Outcome([], standards.error),
         "standards": standards.value,
-        "limits": limits.value,
+        "limits": limits,
     }
 
 
