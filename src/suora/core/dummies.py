@@ -21,11 +21,15 @@ from suora.core.types import Index, Mask, Matrix, Vector
 
 TOLERANCE_OF_EFFECTS = 1e-10
 """Of what is left of the normal equations, relative to the vector."""
-TRIAL_STEPS, MOST_GRADIENT_STEPS = 6, 10_000
+TRIAL_STEPS, FURTHER_STEPS, MOST_GRADIENT_STEPS = 6, 90, 10_000
 PROMISING = 3e-3
-"""With this much left after the trial, some dozens of steps will do, which is less than a factorisation costs."""
+"""With this much left after the trial, the further steps will do, which is less than a factorisation costs."""
 MOST_FILL, MOST_FACTORING = 2e8, 2e11
+"""The most operations to spend on forming the reduced system, and on its factorisation."""
 DENSE_LEVELS = 3000
+"""A reduced system of so few levels is affordable even if it has no zeros."""
+NULL_SHARE = 1e-11
+"""If no more than this share of a level's weight is left in the reduced system, that is only rounding."""
 
 
 class NotConvergedError(Exception):
@@ -66,15 +70,11 @@ class Dummies:
 
     def _table(self, first: int, second: int) -> Any:
         """The weight in each cell of two factors."""
-        shape, rows, columns = (
-            (len(self.totals[first]), len(self.totals[second])),
-            self.codes[first],
-            self.codes[second],
-        )
-        if shape[0] * shape[1] <= 2 * len(rows):
-            return sparse.csr_array(
-                np.bincount(rows * shape[1] + columns, self.weights, shape[0] * shape[1]).reshape(shape).astype(float)
-            )
+        rows, columns = self.codes[first], self.codes[second]
+        shape = len(self.totals[first]), len(self.totals[second])
+        if (size := shape[0] * shape[1]) <= 2 * len(rows):
+            dense = np.bincount(rows * shape[1] + columns, self.weights, size).reshape(shape)
+            return sparse.csr_array(dense.astype(float))
         weights = np.ones(len(rows)) if self.weights is None else self.weights
         return sparse.csr_array((weights, (rows.astype(np.int32), columns.astype(np.int32))), shape)
 
@@ -93,16 +93,15 @@ class Dummies:
     def _shares(self) -> Any:
         """The same, as shares of the first factor's levels."""
         links = self._links
-        return sparse.csr_array(
-            (links.data / np.repeat(self.totals[0], np.diff(links.indptr)), links.indices, links.indptr), links.shape
-        )
+        shares = links.data / np.repeat(self.totals[0], np.diff(links.indptr))
+        return sparse.csr_array((shares, links.indices, links.indptr), links.shape)
 
     @cached_property
     def _among_others(self) -> Any:
         def block(i: int, j: int) -> Any:
-            return (
-                sparse.diags_array(self.totals[i]) if i == j else self._tables[i, j] if i < j else self._tables[j, i].T
-            )
+            if i == j:
+                return sparse.diags_array(self.totals[i])
+            return self._tables[i, j] if i < j else self._tables[j, i].T
 
         others = range(1, len(self.codes))
         return sparse.block_array([[block(i, j) for j in others] for i in others], format="csr")
@@ -120,18 +119,17 @@ class Dummies:
     def _solved(self, right: Matrix, sizes: Vector) -> Matrix:
         totals = np.concatenate(self.totals[1:])
         diagonal = totals - np.bincount(self._links.indices, self._links.data * self._shares.data, len(totals))
-        scale = np.where(diagonal > 1e-11 * totals, 1 / np.maximum(diagonal, 1e-300), 0)[:, None]
+        scale = np.where(diagonal > NULL_SHARE * totals, 1 / np.maximum(diagonal, 1e-300), 0)[:, None]
 
         def left(residual: Matrix) -> Vector:
             return np.asarray(np.sqrt(np.einsum("gj,gj->j", residual * scale, residual) / (sizes + 1e-300)))
 
         descent = _Descent(self._product, lambda residual: residual * scale, left, right)
         start = max(descent.worst, 1e-300)
-        if (
-            not descent.run(TRIAL_STEPS)
-            and not (descent.worst < PROMISING * start and descent.run(15 * TRIAL_STEPS))
-            and self._can_factor
-        ):
+        has_converged = descent.run(TRIAL_STEPS)
+        if not has_converged and descent.worst < PROMISING * start:
+            has_converged = descent.run(FURTHER_STEPS)
+        if not has_converged and self._can_factor:
             descent = _Descent(lambda vectors: self._reduced @ vectors, self._factored(totals), left, right)
         if not descent.run(MOST_GRADIENT_STEPS):
             raise NotConvergedError
@@ -154,10 +152,9 @@ class Dummies:
 
     def _factored(self, totals: Vector) -> Callable[[Matrix], Matrix]:
         """A little on the diagonal makes the system regular, and the steps that follow undo it."""
-        regular = (self._reduced + sparse.diags_array(1e-11 * totals)).tocsc()
-        return cast(
-            "Callable[[Matrix], Matrix]", splu(regular, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}).solve
-        )
+        regular = (self._reduced + sparse.diags_array(NULL_SHARE * totals)).tocsc()
+        triangles = splu(regular, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+        return cast("Callable[[Matrix], Matrix]", triangles.solve)
 
     @cached_property
     def components(self) -> dict[tuple[int, int], tuple[Index, Index]]:
@@ -177,7 +174,8 @@ class Dummies:
             return None
         if self.starts[-1]:
             root = np.sqrt(np.concatenate(self.totals[1:]))
-            inverse = np.linalg.pinv(self._reduced.toarray() / np.outer(root, root), 1e-11, True) / np.outer(root, root)
+            inverse = np.linalg.pinv(self._reduced.toarray() / np.outer(root, root), NULL_SHARE, hermitian=True)
+            inverse /= np.outer(root, root)
             for rows in spans(len(distance), max((1 << 22) // len(inverse), 1)):
                 own = self._dummy_rows(rows) - self._shares[self.codes[0][rows]]
                 distance[rows] += own.multiply(own @ inverse).sum(axis=1)
@@ -239,18 +237,19 @@ class _Descent:
 
 
 def alone_in_a_level(codes: Sequence[Index], counts: Sequence[Index]) -> Mask | None:
-    """The rows that are, also once other such rows are gone. The sum of a level's rows names its last one."""
+    """The rows that are alone in a level, at once or when other such rows are gone. None if there are none."""
     if not any((own == 1).any() for own in counts):
         return None
     if len(codes) == 1:
         return (counts[0] == 1).take(codes[0], mode="wrap")
     is_alone, every = np.zeros(len(codes[0]), bool), np.arange(len(codes[0]), dtype=float)
     counts = [own.copy() for own in counts]
+    # When a level has one row left, the sum of its rows' positions is that row's.
     sums = list(ordered_map(lambda own: np.bincount(own, every), codes))
     levels = [np.flatnonzero(count == 1) for count in counts]
-    while len(
-        rows := np.unique(np.concatenate([total[own] for total, own in zip(sums, levels, strict=True)])).astype(np.intp)
-    ):
+    while any(map(len, levels)):
+        positions = np.concatenate([total[own] for total, own in zip(sums, levels, strict=True)])
+        rows = np.unique(positions).astype(np.intp)
         is_alone[rows], levels = True, []
         for own, count, total in zip(codes, counts, sums, strict=True):
             np.subtract.at(count, own[rows], 1)

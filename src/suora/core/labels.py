@@ -11,7 +11,10 @@ lazy import polars as pl
 from suora.core.forking import require_polars
 from suora.core.types import Index, Mask
 
-GLANCE, FEW_LABELS, MANY_TEXTS = 256, 4, 1 << 18
+GLANCE = 256
+"""So many rows show whether a column has few labels."""
+FEW_LABELS, MANY_TEXTS = 4, 1 << 18
+"""Polars' own way to encode text is beaten up to so many labels, and past so many rows."""
 
 
 class Codes(NamedTuple):
@@ -40,21 +43,8 @@ def encode(values: pl.Series) -> Codes:
     if isinstance(values.dtype, pl.Enum) and not values.has_nulls():
         labels = values.dtype.categories.cast(values.dtype).alias(values.name)
         return Codes(values.to_physical().to_numpy().astype(np.intp), labels)
-    if (
-        values.dtype.is_integer()
-        and values.dtype not in (pl.Int128, pl.UInt128)
-        and len(values)
-        and not values.has_nulls()
-    ):
-        numbers = values.to_numpy()
-        low, high = int(numbers.min()), int(numbers.max())
-        if high - low < 2 * len(values) and high < 2**63 - 1:
-            codes = (
-                np.subtract(numbers, low, dtype=np.intp, casting="unsafe")
-                if low
-                else numbers.astype(np.intp, copy=False)
-            )
-            return Codes(codes, pl.Series(values.name, np.arange(low, high + 1, dtype=numbers.dtype)))
+    if values.dtype.is_integer() and (in_range := _encode_range(values)):
+        return in_range
     if values.dtype == pl.Struct and len(values) > GLANCE and (combined := _encode_keys(values)):
         return combined
     if values.dtype in (pl.String, pl.Boolean) and not values.has_nulls() and (few := _encode_few(values)):
@@ -63,6 +53,18 @@ def encode(values: pl.Series) -> Codes:
         return _encode_many(values.rechunk())
     labels = values.unique().sort(nulls_last=True)
     return Codes(positions(values, labels), labels)
+
+
+def _encode_range(values: pl.Series) -> Codes | None:
+    """Integers that lie close together need no search: the labels are all those from the least to the greatest."""
+    if values.dtype in (pl.Int128, pl.UInt128) or not len(values) or values.has_nulls():
+        return None
+    numbers = values.to_numpy()
+    low, high = int(numbers.min()), int(numbers.max())
+    if high - low >= 2 * len(values) or high >= 2**63 - 1:
+        return None
+    codes = np.subtract(numbers, low, dtype=np.intp, casting="unsafe") if low else numbers.astype(np.intp, copy=False)
+    return Codes(codes, pl.Series(values.name, np.arange(low, high + 1, dtype=numbers.dtype)))
 
 
 def _encode_many(values: pl.Series) -> Codes:

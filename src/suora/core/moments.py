@@ -42,9 +42,8 @@ class Moments:
             first, second = first._about(heavier.shift), second._about(heavier.shift)
         lacking = Counter(self.lacking) + Counter(other.lacking) if other.lacking else self.lacking
         tables = [a + b for a, b in zip(first.tables, second.tables, strict=True)]
-        return Moments(
-            self.parts, first.n + second.n, first.missing + second.missing, first.shift, first.labels, tables, lacking
-        )
+        n, missing = first.n + second.n, first.missing + second.missing
+        return Moments(self.parts, n, missing, first.shift, first.labels, tables, lacking)
 
     def _aligned(self, other: Moments) -> tuple[Moments, Moments]:
         first, second = self, other
@@ -113,9 +112,8 @@ def pairs(parts: tuple[Part, ...]) -> Iterator[tuple[Part, Part, list[int]]]:
 def summarise(columns: Columns, parts: tuple[Part, ...], shift: Matrix, z: Any) -> Moments:
     """The moments of the shifted, weighted vectors `z`: an array, or a Twofold for exact ones."""
     rounded = isinstance(z, np.ndarray)
-    dense, keyed = (
-        (products.cross, products.keyed_products) if rounded else (exact.dense_products, exact.keyed_products)
-    )
+    dense = products.cross if rounded else exact.dense_products
+    keyed = products.keyed_products if rounded else exact.keyed_products
     group = [] if columns.group is None else [columns.group]
     tables: list[Any] = []
     for left, right, factors in pairs(parts):
@@ -128,9 +126,8 @@ def summarise(columns: Columns, parts: tuple[Part, ...], shift: Matrix, z: Any) 
         n = tables[0][0, 0].astype(np.intp)
     elif columns.group:
         n = np.bincount(columns.group.codes, minlength=len(columns.group.labels))
-    return Moments(
-        parts, n, columns.missing, shift, [key.labels for key in columns.factors + group], tables, columns.lacking
-    )
+    labels = [key.labels for key in columns.factors + group]
+    return Moments(parts, n, columns.missing, shift, labels, tables, columns.lacking)
 
 
 def gram(tables: list[Matrix], coding: Coding) -> Matrix:

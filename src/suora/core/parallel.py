@@ -13,7 +13,6 @@ from typing import Any, TypeVar
 import numpy as np
 lazy from threadpoolctl import ThreadpoolController
 
-Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -9,7 +9,11 @@ from suora.core.parallel import has_small_kernels
 from suora.core.types import Index, Matrix, Vector
 
 PANEL = 1024
-FEW_VECTORS, FEW_DOTS, FEW_CELLS = 30, 7, 4
+"""The rows that are multiplied at a time."""
+FEW_VECTORS, FEW_DOTS = 30, 7
+"""The most vectors that are multiplied in panels, and the most that go a pair at a time."""
+FEW_CELLS = 4
+"""The most cells that are summed through a mask for each."""
 
 
 def cross(z: Matrix) -> Matrix:

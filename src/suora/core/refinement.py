@@ -56,12 +56,14 @@ def refine(gram: Twofold, shift: Vector, coding: Coding, rounding: Vector) -> Re
         return None
     sse = 0.0 if skipped[-1] else root.item(-1) ** 2
     root[-1, -1] = -1
-    inverse, anchors = _divided(working.high, root), np.unique(space.anchor[space.shift != 0])
-    own, of_anchors = inverse.copy(), own[anchors]
-    own[anchors] = _divided(of_anchors, root)
+    inverse = _divided(working.high, root)
+    # The design's own columns differ from the working ones only in the rows that absorb a shift.
+    unshifted, anchors = inverse.copy(), np.unique(space.anchor[space.shift != 0])
+    unshifted[anchors] = _divided(own[anchors], root)
     triangle, aliased = np.triu(_divided(projections, root).T), np.flatnonzero(skipped[:-1])
-    triangle[aliased], triangle[-1, -1], inverse[:, aliased], own[:, aliased] = 0, -1, 0, 0
-    return Refined(triangle, inverse, own, sse, skipped[:-1])
+    triangle[aliased] = inverse[:, aliased] = unshifted[:, aliased] = 0
+    triangle[-1, -1] = -1
+    return Refined(triangle, inverse, unshifted, sse, skipped[:-1])
 
 
 def _divided(matrix: Matrix, root: Matrix) -> Matrix:

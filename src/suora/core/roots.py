@@ -20,6 +20,7 @@ def crossing(f: Functions, inside: Vector, outside: Vector, which: Index | None 
     for step in range(200):
         with np.errstate(all="ignore"):
             x = a - f_a * (b - a) / (f_b - f_a)
+        # Every eighth step halves the bracket, which then shrinks however the secants fare.
         x = np.where(np.isfinite(x + f_b) & (step % 8 < 7), x, (a + b) / 2)
         value = f(x, which[left])
         is_inside = value <= 0
@@ -28,7 +29,8 @@ def crossing(f: Functions, inside: Vector, outside: Vector, which: Index | None 
         a, f_a = np.where(is_inside, x, a), np.where(is_inside, value, f_a * damping)
         b, f_b = np.where(is_inside, b, x), np.where(is_inside, f_b * damping, value)
         found[left] = np.where(np.isnan(value), a, x)
-        going = (np.abs(b - a) > tolerance) & (value != 0) & ((moved > tolerance) | (step == 0) | ~np.isfinite(f_b))
+        is_moving = (moved > tolerance) | (step == 0) | ~np.isfinite(f_b)
+        going = (np.abs(b - a) > tolerance) & (value != 0) & is_moving
         if not going.any():
             break
         left, a, b, f_a, f_b, tolerance, was_inside = (

@@ -62,22 +62,28 @@ class Slopes:
         places = (np.array(ranks) - low[1]) * (len(slopes) / between)
         is_tie = slopes[-1] - slopes[0] <= 4 * self.margin(slopes[0])
         if between <= self._room or is_tie or depth > 30:
-            return dict(
-                zip(ranks, slopes[np.minimum(np.round(places).astype(int), len(slopes) - 1)].tolist(), strict=True)
-            )
-        slack = 2 * np.sqrt(len(slopes))
+            nearest = np.minimum(np.round(places).astype(int), len(slopes) - 1)
+            return dict(zip(ranks, slopes[nearest].tolist(), strict=True))
         cuts = {low, high}
-        for cluster in np.split(places, np.flatnonzero(np.diff(places) > 2 * slack) + 1):
-            ends = slopes[np.clip([int(cluster[0] - slack), int(cluster[-1] + slack)], 0, len(slopes) - 1)]
-            ties = {slopes[int(place)] for place in cluster} if depth > 1 or ends[0] == ends[1] else set()
-            for slope, side in [(ends[0], -1), (ends[1], 1), *((tie, side) for tie in ties for side in (-1, 1))]:
-                if low[0] < (cut := slope + side * self.margin(slope)) < high[0]:
-                    cuts.add((cut, self.below(cut)))
+        for cut in self._cuts_around(places, slopes, depth):
+            if low[0] < cut < high[0]:
+                cuts.add((cut, self.below(cut)))
         found: dict[int, float] = {}
         for lower, upper in pairwise(sorted(cuts)):
             if own := [rank for rank in ranks if lower[1] <= rank < upper[1] and rank not in found]:
                 found |= self._narrow(own, lower, upper, random, depth + 1)
         return found
+
+    def _cuts_around(self, places: Vector, slopes: Vector, depth: int) -> Iterator[float]:
+        """Slopes that most likely enclose these places in a sorted sample, and those just beside a likely tie."""
+        # A sampled rank has a standard deviation of at most half the root of the sample's size.
+        slack = 2 * np.sqrt(len(slopes))
+        for near in np.split(places, np.flatnonzero(np.diff(places) > 2 * slack) + 1):
+            low, high = slopes[np.clip([int(near[0] - slack), int(near[-1] + slack)], 0, len(slopes) - 1)]
+            yield from (low - self.margin(low), high + self.margin(high))
+            if depth > 1 or low == high:
+                for tie in {slopes[int(place)] for place in near}:
+                    yield from (tie - self.margin(tie), tie + self.margin(tie))
 
     def _sample(self, low: float, high: float, share: float, random: np.random.Generator) -> Vector:
         """About this share of the slopes between two values; all of them, if it is 1."""
@@ -87,11 +93,10 @@ class Slopes:
         for later, starts, counts, earlier in _inversions(place[self._order(high)]):
             ends = np.cumsum(counts)
             total = int(ends[-1]) if len(ends) else 0
-            picks = (
-                np.arange(total)
-                if share == 1
-                else np.sort(random.integers(total or 1, size=random.binomial(total, share)))
-            )
+            if share == 1:
+                picks = np.arange(total)
+            else:
+                picks = np.sort(random.integers(total or 1, size=random.binomial(total, share)))
             owner = np.searchsorted(ends, picks, side="right")
             i, j = first[later[owner]], first[earlier[starts[owner] + picks - (ends - counts)[owner]]]
             run = self.x[i] - self.x[j]

@@ -86,7 +86,8 @@ def _in_doubles(gram: Matrix) -> tuple[Matrix, Matrix, PerGroup, Mask]:
     skipped = np.zeros(len(gram), bool)
     if failed:
         triangle, skipped = cholesky_skipping(gram, DOUBT * gram.diagonal())
-    root, triangle[-1, -1] = 0.0 if skipped[-1] else triangle.item(-1), -1
+    root = 0.0 if skipped[-1] else triangle.item(-1)
+    triangle[-1, -1] = -1
     inverse, aliased = dtrtri(triangle)[0], skipped[:-1]
     if failed:
         triangle[:-1][aliased], inverse[:, :-1][:, aliased] = 0, 0
@@ -156,7 +157,8 @@ def _eliminate(gram: Any, floor: Any, rounding: Vector | None = None) -> tuple[A
     It takes Decimals, or a matrix of doubles for each group.
     """
     one: Any = Decimal(1) if gram.dtype == object else 1.0
-    triangle, inverse = np.full_like(gram, one - one), np.full_like(gram, one - one)
+    zero = one - one
+    triangle, inverse = np.full_like(gram, zero), np.full_like(gram, zero)
     aliased = np.zeros(gram.shape[1:], bool)
     norm = np.sqrt(np.abs(_diagonal(gram).astype(float)))
     for k in range(len(gram)):
@@ -168,7 +170,7 @@ def _eliminate(gram: Any, floor: Any, rounding: Vector | None = None) -> tuple[A
         if rounding is not None:
             size = norm[k] + (np.abs(relation.astype(float)) * norm[:k]).sum(axis=0)
             aliased[k] |= np.asarray(row[0], float) <= (rounding[k] * size) ** 2
-        scale = np.where(aliased[k], one - one, one / np.sqrt(np.where(aliased[k], one, row[0])))
+        scale = np.where(aliased[k], zero, one / np.sqrt(np.where(aliased[k], one, row[0])))
         triangle[k, k:], inverse[:k, k], inverse[k, k] = row * scale, -relation * scale, scale[()]
     triangle[-1, -1], inverse[-1, -1], inverse[:-1, -1] = -one, -one, relation
-    return triangle, inverse, np.where(aliased[-1], one - one, row[0])[()], aliased[:-1]
+    return triangle, inverse, np.where(aliased[-1], zero, row[0])[()], aliased[:-1]

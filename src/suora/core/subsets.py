@@ -8,7 +8,10 @@ import numpy as np
 
 from suora.core.types import Index, Mask, Matrix, Vector
 
-BEAM, BATCH = 30, 4000
+BEAM = 30
+"""The branches of each size that the quick search follows."""
+BATCH = 4000
+"""The branches that are taken further at once, which bounds the memory."""
 MOST_BRANCHES = 30_000_000
 
 
@@ -32,7 +35,8 @@ class Branches(NamedTuple):
         own, beside = self.inverse[:, :width, :width], self.inverse[:, width:, :width]
         rest = self._replace(inverse=self.inverse[:, width:, width:], coef=self.coef[:, width:])
         undo = 1 / own if width == 1 else np.linalg.inv(own)
-        step, gain = (undo @ self.coef[:, :width, None])[..., 0], beside * undo if width == 1 else beside @ undo
+        step = (undo @ self.coef[:, :width, None])[..., 0]
+        gain = beside * undo if width == 1 else beside @ undo
         dropped = rest._replace(
             inverse=rest.inverse - np.einsum("bik,bjk->bij", gain, beside),
             coef=rest.coef - np.einsum("bik,bk->bi", beside, step),

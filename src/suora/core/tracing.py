@@ -23,9 +23,8 @@ class Tape:
         if isinstance(value, Traced):
             return value.place
         number = float(value)
-        return self.record(
-            "number", (), number if np.isfinite(number) else str(number).replace("inf", "Infinity")
-        ).place
+        constant = number if np.isfinite(number) else str(number).replace("inf", "Infinity")
+        return self.record("number", (), constant).place
 
 
 class Traced(NDArrayOperatorsMixin):

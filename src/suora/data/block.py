@@ -60,9 +60,11 @@ class Block:
 
     def take(self, rows: Index | slice) -> Block:
         def renumber(numbers: Any) -> Any:
-            if isinstance(numbers, int):
-                return numbers + rows.start if isinstance(rows, slice) else numbers + rows if numbers else rows
-            return None if numbers is None else numbers[rows]
+            if not isinstance(numbers, int):
+                return None if numbers is None else numbers[rows]
+            if isinstance(rows, slice):
+                return numbers + rows.start
+            return numbers + rows if numbers else rows
 
         size = rows.stop - rows.start if isinstance(rows, slice) else len(rows)
         is_large = size > 1 << 17 and not isinstance(rows, slice)
@@ -103,7 +105,7 @@ def joined(parts: list[Any]) -> Column:
 
 
 def places(rows: Sequence[Block]) -> str:
-    """ "line 14", or "rows 2 and 7"; with the file's name only if the rows are of several."""
+    """Such as "line 14" or "rows 2 and 7", with the file's name only if the rows are of several."""
     if len({row.origin for row in rows}) > 1:
         return listing([row.place(0) for row in rows], 3)
     noun = rows[0].origin.noun if rows[0].origin else "row"

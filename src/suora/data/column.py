@@ -41,9 +41,8 @@ def as_numbers(column: Column) -> Numbers:
     if dtype.is_temporal():
         ticks = 1.0 if dtype == pl.Date else _TICKS_PER_DAY[getattr(dtype, "time_unit", "ns")]
         return np.asarray(column.to_physical().to_numpy() / ticks)
-    is_plain = dtype.is_float() or (
-        dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128) and not column.has_nulls()
-    )
+    fits_numpy = dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)
+    is_plain = dtype.is_float() or (fits_numpy and not column.has_nulls())
     return (column if is_plain else column.cast(pl.Float64)).to_numpy()
 
 
@@ -59,9 +58,9 @@ def as_series(column: Column) -> pl.Series:
 def encode_keys(columns: Mapping[str, Column], names: Sequence[str]) -> Codes:
     """A code for each combination of values in some columns. The labels of several are structs."""
     keys = [as_series(columns[name]) for name in names]
-    return encode(
-        keys[0].alias("") if len(keys) == 1 else pl.DataFrame(dict(zip(names, keys, strict=True))).to_struct()
-    )
+    if len(keys) == 1:
+        return encode(keys[0].alias(""))
+    return encode(pl.DataFrame(dict(zip(names, keys, strict=True))).to_struct())
 
 
 def as_dates(column: Column) -> pl.Series:
@@ -133,11 +132,9 @@ def _from_array(values: Any, name: str) -> Column:
     if array.ndim != 1 or array.dtype.kind in "cV":
         raise DataError(f"{quoted(name)} must be one column of real values, not {array.dtype} of shape {array.shape}.")
     if np.ma.is_masked(array):
-        return (
-            np.ma.filled(array.astype(float), np.nan)
-            if array.dtype.kind in "fiu"
-            else _from_objects(array.tolist(), name)
-        )
+        if array.dtype.kind in "fiu":
+            return np.ma.filled(array.astype(float), np.nan)
+        return _from_objects(array.tolist(), name)
     array = np.asarray(array)
     if array.dtype.kind in "fiu":
         return to_column(array, name)
@@ -171,14 +168,7 @@ def _from_pandas(values: Any, name: str) -> Column:
         return array if dtype.kind in "fiu" and array.ndim == 1 else to_column(array, name)
 
     if dtype.name == "category":
-        is_plain = dtype.categories.dtype.kind in "fb"
-        levels = (
-            level_names(as_series(to_column(dtype.categories, name)))
-            if is_plain
-            else pl.Series(list(map(str, dtype.categories)), dtype=pl.String)
-        )
-        codes = pl.Series(np.asarray(getattr(values, "array", values).codes)).replace(-1, None)
-        return levels.cast(pl.Enum(levels)).gather(codes).alias(name)
+        return _from_categorical(values, name)
     if dtype.name.startswith("interval"):
         return _from_pandas(values.astype("category"), name)
     if dtype.name.startswith("period"):
@@ -194,3 +184,14 @@ def _from_pandas(values: Any, name: str) -> Column:
     except ImportError, ValueError, TypeError, NotImplementedError, OverflowError:
         return _from_objects(values.tolist(), name)
     return series
+
+
+def _from_categorical(values: Any, name: str) -> pl.Series:
+    """An Enum keeps the order that pandas has for the levels."""
+    categories = values.dtype.categories
+    if categories.dtype.kind in "fb":
+        levels = level_names(as_series(to_column(categories, name)))
+    else:
+        levels = pl.Series(list(map(str, categories)), dtype=pl.String)
+    codes = pl.Series(np.asarray(getattr(values, "array", values).codes)).replace(-1, None)
+    return levels.cast(pl.Enum(levels)).gather(codes).alias(name)

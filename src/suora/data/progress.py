@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
-Piece = TypeVar("Piece")
 type Watcher = Callable[[Iterator[Any], int | None, str, str], Iterator[Any]]
 """Passes on the pieces of some work, given their total size if it is known, and words for the work and its unit."""
 

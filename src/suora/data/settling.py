@@ -42,8 +42,11 @@ class Notations:
         self.wanted, self.context, self.is_final = wanted, context, is_final
         self.of = dict(plain or {})
         self.evidence = dict.fromkeys(self.of, Evidence()) | dict(evidence)
-        marks = {notation.style for notation in self.of.values() if notation.grouped} | {proven_mark(evidence.values())}
-        context = context._replace(fellows=marks.pop() if len(marks := marks - {None}) == 1 else None)
+        proven = {notation.style for notation in self.of.values() if notation.grouped} | {
+            proven_mark(evidence.values())
+        }
+        proven.discard(None)
+        context = context._replace(fellows=proven.pop() if len(proven) == 1 else None)
         self.refusals: dict[str, Message] = {}
         for name, found in evidence.items():
             try:
@@ -109,10 +112,9 @@ def _is_news(notation: Notation, text: pl.Series, known: Evidence, block: Block)
     if notation == TEXT:
         return sum(marks.is_value(cell or "") for cell in text.head(32)) > 16
     if notation.kind == "date":
-        is_undecided = not any(own in known.misfits for own in DATES.values()) and not any(
-            " or " in sort for sort in known.examples
-        )
-        return is_undecided and dates.bears_on(notation.style, text)
+        has_misfits = any(own in known.misfits for own in DATES.values())
+        has_disputes = any(" or " in sort for sort in known.examples)
+        return not (has_misfits or has_disputes) and dates.bears_on(notation.style, text)
     is_dressed = notation.kind == "number" and text.filter(~is_missing(text)).str.contains(DRESSED).any()
     if not is_dressed:
         return False
@@ -144,8 +146,9 @@ def gather_evidence(blocks: Iterable[Block], wanted: Wanted, context: Context) -
     textual: set[str] = set()
     for block in blocks:
         for name, column in block.columns.items():
-            if name not in wanted.verbatim and (name in wanted.used or wanted.interpret):
-                textual.update([name] if is_text(column) else [])
+            if wanted.interprets(name):
+                if is_text(column):
+                    textual.add(name)
                 evidence[name] = evidence.get(name, Evidence()) + examine(without(as_series(column), context.na), block)
     return {name: found for name, found in evidence.items() if name in textual}
 

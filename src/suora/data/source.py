@@ -39,6 +39,10 @@ class Wanted(NamedTuple):
     ignored_lines: tuple[int, ...] = ()
     """Those that the user left out. They stay in place, with nothing in them."""
 
+    def interprets(self, name: str) -> bool:
+        """Whether a column's text should become numbers or dates, if it holds them."""
+        return name not in self.verbatim and (self.interpret or name in self.used)
+
 
 class Source(ABC):
     """Summaries are mapped and merged in order; row results are mapped alone."""

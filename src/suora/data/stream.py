@@ -128,10 +128,7 @@ class StreamSource(Source):
         self._extremes: dict[str, Extremes] = {}
         self._held: list[Block] | None = None
         """All of a small table, as it came with the first guess at its notations."""
-        interpreted = [
-            name for name in names if name not in wanted.verbatim and (wanted.interpret or name in wanted.used)
-        ]
-        plain = feeds[0].plain_numbers(interpreted) if len(feeds) == 1 else {}
+        plain = feeds[0].plain_numbers(list(filter(wanted.interprets, names))) if len(feeds) == 1 else {}
         head = self._start({name: notation.style for name, notation in plain.items()})
         self._settle(head, plain)
         first = {name: self.notations.of.get(name) for name in wanted.used}

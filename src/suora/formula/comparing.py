@@ -44,10 +44,11 @@ def literal(node: Node, kinds: set[Kind], zone: str | None) -> float:
     """A time without a zone is in that of the column it is compared with."""
     try:
         if "date" in kinds:
-            moment = datetime.fromisoformat(node.value + "-01" * (len(node.value) == 7))
-            return (
-                moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone) if zone else UTC)
-            ).timestamp() / 86_400
+            is_month = len(node.value) == len("2024-01")
+            moment = datetime.fromisoformat(f"{node.value}-01" if is_month else node.value)
+            if not moment.tzinfo:
+                moment = moment.replace(tzinfo=ZoneInfo(zone) if zone else UTC)
+            return moment.timestamp() / 86_400
         return float({"true": 1, "false": 0}.get(node.value, node.value))
     except ValueError:
         wanted = "a date such as '2024-01-31'" if "date" in kinds else "a number"
@@ -55,14 +56,14 @@ def literal(node: Node, kinds: set[Kind], zone: str | None) -> float:
 
 
 def relabelled(node: Node, labels: Mapping[str, Mapping[float, str]], kinds: Mapping[str, Kind]) -> Node:
+    """A condition may name a code where its column holds labels, or a label where it holds codes."""
     if node.op not in COMPARISONS:
         return node._replace(args=tuple(relabelled(arg, labels, kinds) for arg in node.args))
     column, constant = sorted(node.args, key=lambda arg: arg.op != "name")
     own = labels.get(column.value, {}) if column.op == "name" else {}
     if own and kinds[column.value] == "text" and constant.op == "number":
-        meets = (
-            code for code in own if OPERATORS[node.op](*(code if arg is column else arg.value for arg in node.args))
-        )
+        compare = OPERATORS[node.op]
+        meets = (code for code in own if compare(*(code if arg is column else arg.value for arg in node.args)))
         tests = [Node("==", None, (column, Node("text", own[code]))) for code in meets]
         return any_of(tests) if tests else Node("!=", None, (column, column))
     codes = {label: code for code, label in own.items()}

@@ -160,9 +160,8 @@ class Design:
         if trusting and (plan.only_bare or self.is_complete) and self.selection is ALL_ROWS:
             return Columns(block.size, [as_numbers(block.columns[str(name)]) for name in plan.bare], [])
         group = self._fitted_group(block) if plan.spec.by else None
-        (block, kept, missing, lacking), weights = self.used(
-            block, None if self.groups is None or not group else group.codes >= 0
-        )
+        in_known_group = group.codes >= 0 if group and self.groups is not None else None
+        (block, kept, missing, lacking), weights = self.used(block, in_known_group)
         vectors = [self._vector(term, block, checked=True) for term in plan.vectors]
         columns = Columns(block.size, vectors, self._factors(block), weights, None, kept, len(missing), lacking)
         if exact:
@@ -175,9 +174,8 @@ class Design:
 
     def columns_of_used(self, block: Block) -> Columns:
         """Of rows that are known to be chosen and complete, without their weights."""
-        return Columns(
-            block.size, [self._vector(term, block, True) for term in self.plan.vectors], self._factors(block)
-        )
+        vectors = [self._vector(term, block, checked=True) for term in self.plan.vectors]
+        return Columns(block.size, vectors, self._factors(block))
 
     def new_columns(self, block: Block, checked: bool = True) -> Columns:
         """New rows, with zeros for the response. Unchecked, an undefined value gives NaN."""

@@ -119,8 +119,9 @@ def _shifted(tokens: Tokens, token: Token) -> Node:
     present = [own for own in tokens.columns if SHIFTED.fullmatch(own) and tokens.text.startswith(own, token.start)]
     if not present:
         return name(_shift(tokens, token).code)
-    tokens.skip_to(token.start + len(max(present, key=len)))
-    return name(max(present, key=len))
+    longest = max(present, key=len)
+    tokens.skip_to(token.start + len(longest))
+    return name(longest)
 
 
 def _shift(tokens: Tokens, token: Token) -> Node:

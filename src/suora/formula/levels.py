@@ -50,9 +50,8 @@ def recode(found: Codes, levels: tuple[str, ...], factor: Node, block: Block) ->
     """Codes into the levels that were fitted."""
     index, labels = _lookup(levels)
     names = level_names(found.labels).to_list()
-    codes = np.array([index[name] if name in index else find_level(name, levels) for name in names], np.intp)[
-        found.codes
-    ]
+    fitted = np.array([index[name] if name in index else find_level(name, levels) for name in names], np.intp)
+    codes = fitted[found.codes]
     if codes.min(initial=0) < 0:
         row = int(codes.argmin())
         name = str(names[found.codes[row]])
@@ -72,10 +71,12 @@ def find_level(name: str, levels: tuple[str, ...]) -> int:
     """4 finds the level "4.0", and "TRUE" the level "true", if nothing else does."""
     if name in levels:
         return levels.index(name)
-    value, flag = _number(name), str(name).lower() if str(name).lower() in ("true", "false") else None
-    matches = [
-        k for k, level in enumerate(levels) if level.lower() == flag or (value is not None and _number(level) == value)
-    ]
+    value, lower = _number(name), str(name).lower()
+
+    def is_alike(level: str) -> bool:
+        return level.lower() == lower if lower in ("true", "false") else value is not None and _number(level) == value
+
+    matches = [k for k, level in enumerate(levels) if is_alike(level)]
     return matches[0] if len(matches) == 1 else -1
 
 

@@ -50,9 +50,7 @@ def _parts(tokens: Tokens, right: _RightSide) -> _Parts:
     """What follows the bars: absorbed effects, and then instruments."""
     parts = _Parts()
     while not parts.instruments and tokens.accept("or"):
-        if tokens.ahead("^", "[", by=1) and not re.match(
-            r"[-\d(]", tokens.text[tokens.next.start :].partition("^")[2].strip()
-        ):
+        if _has_fixest_notation(tokens):
             raise tokens.error('For combinations write "| a:b". For a slope in each level, add the term "x:C(a)".')
         first, products = tokens.next, right.sum()
         if tokens.accept("~"):
@@ -64,6 +62,14 @@ def _parts(tokens: Tokens, right: _RightSide) -> _Parts:
         else:
             parts = parts._replace(absorbed=products)
     return parts
+
+
+def _has_fixest_notation(tokens: Tokens) -> bool:
+    """Whether a^b or a[x] comes next, as opposed to a power such as x^2."""
+    if not tokens.ahead("^", "[", by=1):
+        return False
+    exponent = tokens.text[tokens.next.start :].partition("^")[2].strip()
+    return not re.match(r"[-\d(]", exponent)
 
 
 def _require_roles_apart(

@@ -62,12 +62,11 @@ class Plan:
         has_constant = formula.intercept or bool(formula.absorbed)
         for k, (term, vector) in enumerate(zip(formula.terms, vectors, strict=True)):
             own = [node for node in term if node in self.factors]
-            contrasted = [
-                any(set(term) - {node} <= set(earlier) for earlier in formula.terms[:k])
-                if len(term) > 1
-                else has_constant
-                for node in own
-            ]
+            if len(term) == 1:
+                contrasted = [has_constant] * len(own)
+            else:
+                margins = [set(term) - {node} for node in own]
+                contrasted = [any(margin <= set(earlier) for earlier in formula.terms[:k]) for margin in margins]
             has_constant |= len(own) == len(term) == 1
             entries.append(Entry(term, vector, tuple(map(self.factors.index, own)), tuple(contrasted)))
         return entries

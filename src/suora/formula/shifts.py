@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from suora.core.types import Index
+from suora.core.types import Index, Mask
 from suora.data.block import Block
 from suora.data.column import Column, as_numbers, as_series, encode_keys, kind_of
 from suora.data.memory import MemorySource, all_rows
@@ -35,9 +35,8 @@ def with_shifts(data: Data, names: Iterable[str], time: str | None, panel: tuple
     """With those of the named columns that are lags or differences of others."""
     if not (shifts := lacking_shifts(names, data)):
         return data
-    return ShiftedData(
-        data, shifts, time and find_column(time, data.names), tuple(find_column(own, data.names) for own in panel)
-    )
+    time = time and find_column(time, data.names)
+    return ShiftedData(data, shifts, time, tuple(find_column(own, data.names) for own in panel))
 
 
 class ShiftedData(Data):
@@ -69,28 +68,36 @@ class ShiftedData(Data):
 
 def _shifted(call: Node, block: Block, clock: Clock) -> Column:
     operand, kinds = call.args[0], {name: kind_of(block.columns[name]) for name in call.variables}
-    earlier = clock.earlier((int(call.args[1].value) if call.args[1:] else 1) * (-1 if call.calls("lead") else 1))
-    evaluate.require_sense(operand, kinds, numeric=call.calls("diff"))
-    if call.calls("lag", "lead") and (evaluate.is_category(operand, kinds) or kinds.get(operand.value) == "date"):
+    steps = int(call.args[1].value) if call.args[1:] else 1
+    earlier = clock.earlier(-steps if call.calls("lead") else steps)
+    is_difference = call.calls("diff")
+    evaluate.require_sense(operand, kinds, numeric=is_difference)
+    if not is_difference and (evaluate.is_category(operand, kinds) or kinds.get(operand.value) == "date"):
         return evaluate.categories(operand, block, {}).gather(pl.Series(earlier).replace(-1, None))
     values = evaluate.numbers(operand, block, {}).astype(float)
-    is_given = np.logical_and.reduce([as_series(block.columns[name]).is_not_null().to_numpy() for name in kinds])
     # An undefined value must not pass for a missing one: as infinity, it is an error in any row that uses it.
-    before = np.append(values := np.where(is_given & np.isnan(values), np.inf, values), np.nan)[earlier]
+    values = np.where(_has_all(block, kinds) & np.isnan(values), np.inf, values)
+    before = np.append(values, np.nan)[earlier]
+    if not is_difference:
+        return np.asarray(before)
     with np.errstate(invalid="ignore"):
-        return np.asarray(
-            before
-            if call.calls("lag", "lead")
-            else np.where(np.isinf(before) & np.isinf(values), np.inf, values - before)
-        )
+        return np.asarray(np.where(np.isinf(before) & np.isinf(values), np.inf, values - before))
+
+
+def _has_all(block: Block, names: Iterable[str]) -> Mask:
+    """The rows that have a value in each of these columns."""
+    has_all = np.ones(block.size, bool)
+    for name in names:
+        has_all &= as_series(block.columns[name]).is_not_null().to_numpy()
+    return has_all
 
 
 class Clock:
     """The unit and the period of each row."""
 
     def __init__(self, block: Block, time: str | None, panel: tuple[str, ...]) -> None:
-        keys = [as_series(block.columns[name]).is_not_null().to_numpy() for name in (*panel, *filter(None, [time]))]
-        self._size, self._known = block.size, np.flatnonzero(np.logical_and.reduce([np.ones(block.size, bool), *keys]))
+        self._size = block.size
+        self._known = np.flatnonzero(_has_all(block, [*panel, *filter(None, [time])]))
         block, self.notes = block.take(self._known), list[Message]()
         units = encode_keys(block.columns, panel).codes if panel else np.zeros(block.size, np.intp)
         periods = _in_turn(units) if time is None else self._periods(as_series(block.columns[time]), time)
@@ -129,18 +136,17 @@ class Clock:
 
 
 def _in_turn(units: Index) -> Index:
-    """Counts each unit's rows."""
+    """Numbers the rows so that those of each unit are consecutive, in their own order."""
     return np.argsort(np.argsort(units, kind="stable"))
 
 
 def _ticks(times: pl.Series, name: str) -> Index:
     """Whole numbers in which the times are evenly spaced. Calendar months and days are, whatever their lengths."""
-    if (
-        times.dtype in (pl.Date, pl.Datetime)
-        and (local := times.cast(pl.Datetime) if times.dtype == pl.Date else times).dt.time().n_unique() == 1
-    ):
-        days = local.dt.date()
-        if days.dt.day().n_unique() == 1 or (days == days.dt.month_end()).all():
+    moments = times.cast(pl.Datetime) if times.dtype == pl.Date else times
+    if moments.dtype == pl.Datetime and moments.dt.time().n_unique() == 1:
+        days = moments.dt.date()
+        is_monthly = days.dt.day().n_unique() == 1 or (days == days.dt.month_end()).all()
+        if is_monthly:
             return (12 * days.dt.year() + days.dt.month()).cast(pl.Int64).to_numpy()
         times = days
     if times.dtype.is_temporal() or times.dtype.is_integer():

@@ -68,11 +68,8 @@ class Spec:
         others = [self.formula.response, *filter(None, [self.weights, self.where]), *self.extras]
         plain = [operand for operand in operands if not (operand.calls("C") and operand.args[0].op == "name")]
         interpreted = {self.time, *(name for node in plain + others for name in node.variables)}
-        used = tuple(
-            dict.fromkeys(
-                [*self.required, *(self.where.variables if self.where else ()), *self.by, *filter(None, [self.label])]
-            )
-        )
+        in_condition = self.where.variables if self.where else ()
+        used = tuple(dict.fromkeys([*self.required, *in_condition, *self.by, *filter(None, [self.label])]))
         return Wanted(used, frozenset(used) - interpreted)
 
 

@@ -1,5 +1,6 @@
 """The syntax tree of formulas and expressions, and how it is written back as text."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
@@ -102,15 +103,13 @@ class Formula(NamedTuple):
     def with_only(self, terms: Iterable[Term]) -> str:
         """The code of a formula of other terms."""
         terms = list(terms)
-        inner = (
-            [term for term, places in self.bundles.items() if places[0] >= len(self.exogenous)]
-            if self.endogenous
-            else []
-        )
-        own = _sum_code([term for term in terms if term not in inner]) or "1"
+        bundles = self.bundles if self.endogenous else {}
+        instrumented = [term for term, places in bundles.items() if places[0] >= len(self.exogenous)]
+        own = _sum_code([term for term in terms if term not in instrumented]) or "1"
         parts = [own if self.intercept or self.absorbed else f"{own} - 1", _sum_code(self.absorbed)]
         if self.instruments:
-            parts.append(f"{_sum_code(inner)} ~ {_sum_code(self._replace(terms=self.instruments).bundles)}")
+            instruments = self._replace(terms=self.instruments).bundles
+            parts.append(f"{_sum_code(instrumented)} ~ {_sum_code(instruments)}")
         return f"{self.response.code} ~ {' | '.join(filter(None, parts))}"
 
 
@@ -164,7 +163,7 @@ def write(node: Node, spell: Callable[[str], str]) -> str:
         case "name":
             return spell(node.value)
         case "number":
-            return "pi" if node.value == 3.141592653589793 else repr(node.value).removesuffix(".0")
+            return "pi" if node.value == math.pi else repr(node.value).removesuffix(".0")
         case "text":
             return '"' + str(node.value).replace('"', '""') + '"'
         case "call":

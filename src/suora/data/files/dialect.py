@@ -42,9 +42,8 @@ def detect_separator(lines: Sequence[str], name: str) -> str:
     """The one that gives most lines the same number of fields, a header among them."""
     if declared := DECLARATION.fullmatch(lines[0]):
         return declared[1]
-    plain = [line for line in lines if '"' in line or (line.strip() and not line.startswith(("#", "//")))] or list(
-        lines
-    )
+    plain = [line for line in lines if '"' in line or (line.strip() and not line.startswith(("#", "//")))]
+    plain = plain or list(lines)
     sample = plain if len(plain) < 120 else plain[:60] + plain[-60:]
     text = "\n".join(sample)
     if _is_one_column(sample):

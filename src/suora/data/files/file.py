@@ -20,9 +20,10 @@ class File:
         """A path, "-" for standard input, or an open file."""
         is_open = hasattr(given, "read")
         name = getattr(given, "name", None) if is_open else given
-        self.name = (
-            "standard input" if given == "-" else Path(name).name if isinstance(name, str | os.PathLike) else "the file"
-        )
+        if given == "-":
+            self.name = "standard input"
+        else:
+            self.name = Path(name).name if isinstance(name, str | os.PathLike) else "the file"
         with self.reading(ValueError):
             if given == "-" and sys.stdin is None:
                 raise DataError("Standard input is closed.")

@@ -130,9 +130,8 @@ def _with_dictionaries(frame: pl.LazyFrame, file: File, form: str) -> pl.LazyFra
     if not (has_text or form == "ipc") or importlib.util.find_spec("pyarrow") is None:
         return frame
     if form == "ipc":
-        names = [
-            column.name for column in ipc.open_file(memory_map(str(file.path))).schema if arrow.is_dictionary(column)
-        ]
+        schema = ipc.open_file(memory_map(str(file.path))).schema
+        names = [column.name for column in schema if arrow.is_dictionary(column)]
         from pyarrow.feather import read_table
     else:
         names = [name for name, dtype in frame.collect_schema().items() if dtype == pl.Categorical]

@@ -168,28 +168,28 @@ def locate(
         raise DataError(f"There are no rows of data in {origin.name}.")
     body = Body.of(_typical(_first_table(data) if header else data))
     if header is None:
-        return _without_header(
-            data if header_row == 0 else data[_first_data(data, body) % len(data) :], rows, body, origin
-        )
-    notes, headers, first_line = (
-        _skipped(sum(row.line < header.line for row in rows), origin),
-        [header.cells],
-        header.line + 1,
-    )
+        start = 0 if header_row == 0 else _first_data(data, body) % len(data)
+        return _without_header(data[start:], rows, body, origin)
+
+    headers, notes = [header], _skipped(sum(row.line < header.line for row in rows), origin)
     while len(data) > 1 and len(headers) < 4 and _is_subheader(data[0], body) and not options.get("as_is"):
-        units = data.pop(0)
-        headers, first_line = [*headers, units.cells], units.line + 1
-        notes.append(Message(f"Skipped the units on {origin.naming([units.line])}."))
-    first_line += sum(cell.count("\n") for cell in headers[-1]) if origin.noun == "line" else 0
-    names = list(_uncommented(header, body, hint))
+        headers.append(data.pop(0))
+        notes.append(Message(f"Skipped the units on {origin.naming([headers[-1].line])}."))
+    line_breaks = sum(cell.count("\n") for cell in headers[-1].cells) if origin.noun == "line" else 0
+    columns, width = _named_columns(_uncommented(header, body, hint), data, row_names)
+    return Layout(columns, width, headers[-1].line + line_breaks + 1, body, [row.cells for row in headers], notes)
+
+
+def _named_columns(names: Sequence[str], data: Sequence[Row], row_names: RowNames) -> tuple[dict[int, str], int]:
+    """The name of each field that is a column, and the number of fields. Names or numbers of rows are no column."""
     has_row_names = row_names is not None and _has_row_names(names, data, row_names == "quoted")
-    names[:0] = [""] * has_row_names
-    columns = {
-        j: " ".join(name.split()) or f"column_{j + 1}" for j, name in enumerate(names) if name or _is_column(j, data)
-    }
+    if has_row_names:
+        names = ["", *names]
+    fields = [j for j, name in enumerate(names) if name or _is_column(j, data)]
+    columns = {j: " ".join(names[j].split()) or f"column_{j + 1}" for j in fields}
     if has_row_names or (names and not names[0] and _counts_rows(data, row_names is not None)):
         columns.pop(0, None)
-    return Layout(columns, len(names), first_line, body, headers, notes)
+    return columns, len(names)
 
 
 def _without_header(data: Sequence[Row], rows: Sequence[Row], body: Body, origin: Origin) -> Layout:
@@ -218,9 +218,8 @@ def _has_row_names(names: Sequence[str], data: Sequence[Row], are_quoted: bool) 
         return False
     labels = [row.cells[0] for row in rows]
     ends_in_words = all(is_word(row.cells[-1]) for row in rows)
-    is_first_a_variable = all(map(is_value, labels)) and not (
-        _counts_rows(rows, True) and (labels[0] in "01" or not ends_in_words)
-    )
+    are_row_numbers = _counts_rows(rows, from_anywhere=True) and (labels[0] in "01" or not ends_in_words)
+    is_first_a_variable = all(map(is_value, labels)) and not are_row_numbers
     return len(set(labels)) == len(labels) and (are_quoted or not is_first_a_variable)
 
 
@@ -238,27 +237,28 @@ def mentions(row: Row | None, hint: str) -> int:
 def _choose_header(rows: Sequence[Row], hint: str) -> Row | None:
     """The row that the layout points to, unless another one has more of the names that the user gave."""
     found = _find_header(rows, Body.of(_typical(rows))) if rows else None
-    if not rows or not hint or mentions(found, hint) > 1:
+    if not rows or not hint or (in_found := mentions(found, hint)) > 1:
         return found
     best = max(rows[:500], key=lambda row: mentions(row, hint) * (row.filled > 1))
-    if mentions(best, hint) > max(mentions(found, hint), 1) or (
-        mentions(best, hint) > mentions(found, hint) and (hint.endswith(".") or _is_just_above(best, found))
-    ):
+    in_best = mentions(best, hint)
+    # One name may be chance, unless the formula ends in "." and so needs no more, or the row adjoins the other.
+    if in_best > in_found and (in_best > 1 or hint.endswith(".") or _is_just_above(best, found)):
         return best
-    return None if found and "column_" in hint and all(found.cells) and not any(map(is_word, found.cells)) else found
+    is_data = found and "column_" in hint and all(found.cells) and not any(map(is_word, found.cells))
+    return None if is_data else found
 
 
 def _is_subheader(row: Row, body: Body) -> bool:
     """Units or descriptions: words over the numbers, other than those for a value too small to measure."""
-    words = [row.cell(j) for j in body.numeric if is_word(row.cell(j))]
-    is_units = not body.values(row) or all(row.cell(j) == "1" or not is_value(row.cell(j)) for j in body.numeric)
-    return _numbers_columns(row) or (
-        bool(words)
-        and is_units
-        and not row.is_comment
-        and not any(map(_UNMEASURED.fullmatch, words))
-        and (_is_units(row, body) or len(words) > 1)
-    )
+    if _numbers_columns(row):
+        return True
+    cells = [row.cell(j) for j in body.numeric]
+    words = list(filter(is_word, cells))
+    # "1" is the unit of a pure number.
+    has_values = any(cell != "1" and is_value(cell) for cell in cells)
+    if not words or has_values or row.is_comment or any(map(_UNMEASURED.fullmatch, words)):
+        return False
+    return len(words) > 1 or _is_units(row, body)
 
 
 def _numbers_columns(row: Row) -> bool:
@@ -325,12 +325,12 @@ def _find_header(rows: Sequence[Row], body: Body) -> Row | None:
     plain = [row for row in plain if not _is_unmeasured(row, body)] or plain
     if not plain:
         return rows[first] if first < len(rows) and _is_years(rows[first], body) else None
-    has_units = len(plain) > 1 and plain[0].line - plain[1].line == 1 and _is_units(plain[0], body)
-    return (
-        plain[1]
-        if has_units and (not plain[1].is_comment or plain[1].cells[0] == "#" or plain[0].is_comment)
-        else plain[0]
-    )
+    nearest = plain[0]
+    if len(plain) > 1 and nearest.line - plain[1].line == 1 and _is_units(nearest, body):
+        upper = plain[1]
+        is_remark = upper.is_comment and upper.cells[0] != "#" and not nearest.is_comment
+        return nearest if is_remark else upper
+    return nearest
 
 
 def _could_name(row: Row, data: Sequence[Row], body: Body) -> bool:

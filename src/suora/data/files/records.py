@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import polars as pl
 
@@ -70,12 +71,20 @@ def read_json(file: File) -> pl.LazyFrame:
     """A list of records, or an object of columns."""
     with file.open() as content:
         table = json.load(content)
-    if isinstance(table, dict) and {"columns", "data"} <= table.keys():
-        table = [dict(zip(table["columns"], row, strict=True)) for row in table["data"]]
-    elif isinstance(table, dict):
-        lists = [value for value in table.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
-        table = lists[0] if len(lists) == 1 else list(table.values()) if all(map(str.isdecimal, table)) else table
+    if isinstance(table, dict):
+        table = _unwrapped(table)
     if isinstance(table, list):
-        table = {name: [record.get(name) for record in table] for name in dict.fromkeys(k for r in table for k in r)}
+        names = dict.fromkeys(name for record in table for name in record)
+        table = {name: [record.get(name) for record in table] for name in names}
     columns = {name: list(values.values()) if isinstance(values, dict) else values for name, values in table.items()}
     return pl.LazyFrame({name: to_column(values, name) for name, values in columns.items()})
+
+
+def _unwrapped(table: dict[str, Any]) -> Any:
+    """The records in an object: rows beside their names, its one list of records, or rows by number. Else itself."""
+    if {"columns", "data"} <= table.keys():
+        return [dict(zip(table["columns"], row, strict=True)) for row in table["data"]]
+    lists = [value for value in table.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
+    if len(lists) == 1:
+        return lists[0]
+    return list(table.values()) if all(map(str.isdecimal, table)) else table

@@ -40,9 +40,8 @@ def suspects(slab: Slab, layout: Layout) -> Index:
         masks.append(np.asarray(sum(map(_has_value, numeric)) < needed))
     if first.dtype == pl.String:
         is_header = first.str.strip_chars().is_in([cells[0] for cells in layout.headers if cells[0]])
-        masks.append(
-            (first.str.contains(rf"{_SOURCE}|^\s*(?:#|//|[-=]{{3}})") | is_header).fill_null(not numeric).to_numpy()
-        )
+        starts_oddly = first.str.contains(rf"{_SOURCE}|^\s*(?:#|//|[-=]{{3}})") | is_header
+        masks.append(starts_oddly.fill_null(not numeric).to_numpy())
     masks += [column.is_not_null().to_numpy() for j, column in slab.columns.items() if j > layout.last]
     return np.flatnonzero(np.logical_or.reduce(masks)) if masks else np.empty(0, np.intp)
 
@@ -159,9 +158,8 @@ class Sieve:
         layout, count = self._layout, len(row.cells)
         place, named = f"{self._origin.noun} {row.line} of {self._origin.name}", layout.last + 1
         # Between commas, a number or an empty field past the last column may be half of a number with a decimal comma.
-        may_be_split = self._separator == "," and (
-            is_value(row.cell(named)) or count > max(layout.width, self._body.width)
-        )
+        has_more = count > max(layout.width, self._body.width)
+        may_be_split = self._separator == "," and (is_value(row.cell(named)) or has_more)
         if self._separator and (any(row.cells[layout.width :]) or may_be_split):
             cause = " Is there a decimal comma, or a comma in text without quotes?" * (self._separator == ",")
             raise DataError(

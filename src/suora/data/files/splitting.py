@@ -83,9 +83,8 @@ class TextSlab(Slab):
 
     def rows(self, which: Index) -> list[Row]:
         starts = np.append(0, self._ends + 1)
-        data = b"".join(
-            self._chunk.data[start:stop] for start, stop in zip(starts[which], starts[which + 1], strict=True)
-        )
+        records = zip(starts[which], starts[which + 1], strict=True)
+        data = b"".join(self._chunk.data[start:stop] for start, stop in records)
         widths = np.full(len(which), self._width) if self.widths is None else self.widths[which]
         most = int(min(widths.max(initial=1), self._width + SPARE_FIELDS))
         frame = self._read(self._padded(data, most), most, range(most), {})

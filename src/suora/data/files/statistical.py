@@ -87,9 +87,11 @@ def _vectors(columns: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def _as_time(seconds_each: float) -> Callable[[Any, Any], Any]:
-    return lambda values, _: (np.ma.filled(np.ma.array(values, float), np.nan) * seconds_each * 1e6).astype(
-        "datetime64[us]"
-    )
+    def convert(values: Any, _: Any) -> Any:
+        ticks = np.ma.filled(np.ma.array(values, float), np.nan)
+        return (ticks * seconds_each * 1e6).astype("datetime64[us]")
+
+    return convert
 
 
 _DAYS_IN = {"secs": 1 / 86_400, "mins": 1 / 1440, "hours": 1 / 24, "days": 1, "weeks": 7}

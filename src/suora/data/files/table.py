@@ -40,6 +40,11 @@ class TableFeed(Feed):
     separator: str | None = None
     stated_summaries: Sequence[int] = ()
     """The lines that the file itself shows to be summaries."""
+    wanted: Wanted
+    _keeps: Keeping
+    _ignored: Index
+    _summaries: Index | None
+    """Their lines, once a whole pass has found them."""
 
     @abstractmethod
     def slabs(self, fields: Collection[int], marks: Mapping[int, str]) -> Iterator[Slab]: ...
@@ -61,12 +66,6 @@ class TableFeed(Feed):
         feed._summaries, feed.notes = None, [*self.opening_notes, *self.layout.notes]
         return feed
 
-    wanted: Wanted
-    _keeps: Keeping
-    _ignored: Index
-    _summaries: Index | None
-    """Their lines, once a whole pass has found them."""
-
     def blocks(self, names: Sequence[str], marks: Mapping[str, str]) -> Iterator[Block]:
         """The first whole pass looks for summaries. If it finds some it must start again, unless it is held back."""
         if self._summaries is not None:
@@ -75,11 +74,13 @@ class TableFeed(Feed):
 
     def _searching(self, names: Sequence[str], marks: Mapping[str, str]) -> Iterator[Block]:
         search = _Search(self.layout, names) if self._keeps == "observations" else None
-        blocks = self._pass(names, marks, search if search and search.numeric else None)
+        if search and not search.numeric:
+            search = None
+        blocks = self._pass(names, marks, search)
         is_held = self.size <= KEEP_BELOW
         held = list(blocks) if is_held else []
         yield from blocks
-        ruling = judge(search.ledger) if search and search.numeric else Ruling([], [], [])
+        ruling = judge(search.ledger) if search else Ruling([], [], [])
         if self.stretch and (self._sifted or any(ruling) or (search and search.ledger.may_sum_up_others())):
             raise DataError(f"Some lines of {self.name} can only be judged with the whole file.")
         self._rule(ruling)
@@ -125,35 +126,32 @@ class TableFeed(Feed):
         return block.take(np.flatnonzero(~np.isin(block.line_numbers, self._summaries)))
 
     def _rule(self, ruling: Ruling) -> None:
-        def named(rows: Sequence[Candidate]) -> str:
-            return self.origin.naming([row.line for row in rows]) + (
-                f" ({quoted(rows[0].label)})" if rows[0].label else ""
-            )
-
+        """Sets the summaries aside for later passes, and says what was done and what is in doubt."""
         stated = set(self.stated_summaries if self._keeps == "observations" else ()) - set(self._ignored.tolist())
-        self._summaries = np.array(sorted(stated | {row.line for row in ruling.proven}), np.intp)
-        ruling = Ruling(ruling.proven, *([row for row in own if row.line not in stated] for own in ruling[1:]))
-        said = []
-        if len(self._summaries):
-            is_proven = len(ruling.proven) == len(self._summaries)
-            lines = self._summaries.tolist()
-            skipped = (
-                f"Skipped {named(ruling.proven) if is_proven else self.origin.naming(lines)}: a summary of other rows. "
-            )
-            said.append(Message(skipped, Option("as_is", True), " takes every line as a row."))
+        summaries = sorted(stated | {row.line for row in ruling.proven})
+        self._summaries, self.notes = np.array(summaries, np.intp), [*self.notes, *self._sifted]
+        if summaries:
+            are_proven = len(ruling.proven) == len(summaries)
+            place = self._naming(ruling.proven) if are_proven else self.origin.naming(summaries)
+            skipped = f"Skipped {place}: a summary of other rows. "
+            self.notes.append(Message(skipped, Option("as_is", True), " takes every line as a row."))
         for row in ruling.kept:
-            kept = (
-                f"Kept {named([row])}, since its numbers are not the sums of the others. If it is no observation, pass "
-            )
-            said.append(Message(kept, Option("exclude_lines", [row.line]), "."))
-        self.notes = [*self.notes, *self._sifted, *said]
-        if lines := [row.line for row in ruling.doubtful]:
+            if row.line not in stated:
+                kept = f"Kept {self._naming([row])}, since its numbers are not the sums of the others. "
+                advice = "If it is no observation, pass "
+                self.notes.append(Message(kept + advice, Option("exclude_lines", [row.line]), "."))
+        if doubtful := [row for row in ruling.doubtful if row.line not in stated]:
+            lines = [row.line for row in doubtful]
             question = Message(
-                f"There may be a summary of other rows on {named(ruling.doubtful)}. Pass ",
+                f"There may be a summary of other rows on {self._naming(doubtful)}. Pass ",
                 Option("exclude_lines", sorted([*self._ignored.tolist(), *lines])), " to leave it out, or ",
                 Option("as_is", True), " to take every line as a row.",
             )  # fmt: skip
             self.doubts = [Doubt(question, self.origin, lines=tuple(lines))]
+
+    def _naming(self, rows: Sequence[Candidate]) -> str:
+        place = self.origin.naming([row.line for row in rows])
+        return f"{place} ({quoted(rows[0].label)})" if rows[0].label else place
 
 
 class _Search:
@@ -167,9 +165,8 @@ class _Search:
         units = dict(zip(samples, units_of(table).tolist(), strict=True))
         # The more values a column could take, the more its agreeing proves.
         ranked = sorted(units, key=lambda j: (min(samples[j]) - max(samples[j])) / units[j])
-        chosen = [j for j in ranked if j in wanted][: 4 * WITNESSES] + [j for j in ranked if j not in wanted][
-            :WITNESSES
-        ]
+        asked, unasked = [j for j in ranked if j in wanted], [j for j in ranked if j not in wanted]
+        chosen = asked[: 4 * WITNESSES] + unasked[:WITNESSES]
         self.numeric = [j for j in ranked if j in chosen]
         texts = [j for j in layout.columns if j not in body.numeric and j < max(body.numeric, default=0)]
         self._labels = sorted({0, *texts[:LABELS], *body.filled[:1]})

@@ -74,13 +74,10 @@ class WorkbookFeed(TableFeed):
         used = {self.layout.field_of(name): name for name in names if name in self.wanted.used or self.wanted.interpret}
         markup = self._sheet.markup
         for field, row in markup.uncalculated():
-            if (
-                field - markup.leftmost in used
-                and row >= self.layout.first_line
-                and row not in self.wanted.ignored_lines
-            ):
+            name = used.get(field - markup.leftmost)
+            if name is not None and row >= self.layout.first_line and row not in self.wanted.ignored_lines:
                 raise DataError(
-                    f"Column {quoted(used[field - markup.leftmost])} has a formula on {self.origin.naming([row])} that "
+                    f"Column {quoted(name)} has a formula on {self.origin.naming([row])} that "
                     "was never calculated. Open the workbook in a spreadsheet program, and save it."
                 )
         return super().blocks(names, marks)

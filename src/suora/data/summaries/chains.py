@@ -7,7 +7,9 @@ import numpy as np
 from suora.core.types import Vector
 
 LEAST_RUN = 2
+"""The fewest rows that a link may sum up."""
 RELATIVE_GAP = 1e-3
+"""How far a link may be from its sum, as a share of it, however coarsely the column is rounded."""
 
 
 class Chain:
@@ -29,20 +31,17 @@ class Chain:
             start, self._head, self._first = self._first + 1, float(values[self._first]), None
             head = [start - 1]
         passed = float(values[:start].sum())
-        # Once a sum of positive values has passed all that it could equal, it never comes back.
-        while start < len(values) and not (
-            low >= 0 and self._sum > (self._head if self._is_heading else high) + 2 * unit
-        ):
+        while start < len(values):
+            # Once a sum of positive values has passed all that it could equal, it never comes back.
+            highest = self._head if self._is_heading else high
+            if low >= 0 and self._sum > highest + 2 * unit:
+                break
             window = values[start : start + reach]
             link = self._search(window, unit)
             seen = window if link is None else window[: link + 1]
             added = float(seen.sum())
-            start, passed, self._sum, self._count = (
-                start + len(seen),
-                passed + added,
-                self._sum + added,
-                self._count + len(seen),
-            )
+            start, self._count = start + len(seen), self._count + len(seen)
+            passed, self._sum = passed + added, self._sum + added
             reach *= 4
             if link is not None:
                 self._head, self._sum, self._count, reach = float(window[link]), 0.0, 0, 64

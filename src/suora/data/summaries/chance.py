@@ -41,7 +41,10 @@ def _last_decimal(values: Matrix) -> Matrix:
 
 
 def _ladder(column: Vector) -> tuple[float, float]:
-    """Judged by its largest values, since rounding blurs the small ones."""
+    """The logs of the last value and of the ratio of a geometric series; NaN for any other column.
+
+    It is judged by its largest values, since rounding blurs the small ones.
+    """
     logs = np.log(np.unique(column[column > 0])[-5:])
     steps = np.diff(logs)
     is_even = len(steps) > 1 and steps.min() > 0.3 and np.ptp(steps) < 0.02 * steps.min()
@@ -106,9 +109,9 @@ class Scales:
         agrees = agrees & is_filled
         each = self._given_earlier(width, spread, size, agrees)
         each = each if is_labelled else np.maximum(each, self._frequency(values))
-        chance = np.where(agrees, each, 1).prod(axis=2)[: 1 if is_labelled else 2].max(axis=0) * _doubt(
-            agrees, is_filled, statistic, is_labelled
-        )
+        in_each_order = np.where(agrees, each, 1).prod(axis=2)
+        of_agreeing = in_each_order[0] if is_labelled else in_each_order.max(axis=0)
+        chance = of_agreeing * _doubt(agrees, is_filled, statistic, is_labelled)
         length = np.where(is_filled, count, 0).max(axis=1)
         # Rows are often alike, so being the sum of one proves nothing.
         chance = np.where(length < 1.5, np.maximum(chance, 0.1), chance)

@@ -23,7 +23,9 @@ UNLABELLED = Burden(1e-7, 1e-4)
 IN_FOOTER = Burden(1e-2, 0.3)
 """For a mean or a deviation that is called so, below the last ordinary row."""
 MOST_AFTER_TOTAL = 3
+"""If more rows than this follow the only total, they are taken for observations."""
 POOLED_SHARE, POOLED_CHANCE = 0.8, 1e-3
+"""Candidates of a kind are judged together if this share agree; unlabelled ones, each with a chance below this."""
 
 
 class Ruling(NamedTuple):
@@ -53,12 +55,12 @@ class _Court:
         """The proven rows that leave out the labelled rows just above them."""
 
     def ruling(self) -> Ruling:
+        # Labelled rows are heard first, and the unlabelled first and last rows last.
+        kinds = sorted(self.kinds.keys() - {"other"}, key=lambda kind: (kind not in BURDENS, kind == "edge", kind))
         # A grand total only shows once its subtotals are out of the way.
         for _ in range(4):
             known, self.doubtful = len(self.proven), {}
-            for kind in sorted(
-                self.kinds.keys() - {"other"}, key=lambda kind: (kind not in BURDENS, kind == "edge", kind)
-            ):
+            for kind in kinds:
                 self._hear(kind)
             if len(self.proven) == known:
                 break
@@ -92,39 +94,31 @@ class _Court:
                 self.closing_blocks.add(candidates[k].position)
 
     def _best_agreement(self, kind: str, candidates: list[Candidate]) -> tuple[Vector, Mask, Mask]:
+        """For each, of the run that suits it best: the chance, whether it is close, and if it omits labelled rows."""
         values = np.array([one.values for one in candidates])
-        statistics = [kind] if kind in BURDENS else ["total", "mean"] if kind == "edge" else ["total"]
+        statistics = ["total", "mean"] if kind == "edge" else [kind if kind in BURDENS else "total"]
         left_out = [self.proven, self.proven | self.labelled] if self.labelled else [self.proven]
-        trials = [
-            (
-                *self.scales.agreement(statistic, values, run, kind in BURDENS),
-                np.full(len(values), others is not self.proven),
-            )
-            for others in left_out
-            for run in (*self._runs(candidates, others), *self._runs_between_proven(candidates, others))
-            for statistic in statistics
-        ]
+        trials = []
+        for others in left_out:
+            omits_labelled = np.full(len(values), others is not self.proven)
+            for run in (*self._runs(candidates, others), *self._runs_between_proven(candidates, others)):
+                for statistic in statistics:
+                    trials.append((*self.scales.agreement(statistic, values, run, kind in BURDENS), omits_labelled))
         chance, is_close, closes_block = map(np.array, zip(*trials, strict=True))
-        best = (
-            np.where(is_close, chance * np.where(closes_block, 2, 1), 1e3 * chance).argmin(axis=0),
-            np.arange(len(values)),
-        )
+        # A close agreement goes far before a loose one, and a whole run a little before one that omits rows.
+        handicapped = np.where(is_close, chance * np.where(closes_block, 2, 1), 1e3 * chance)
+        best = handicapped.argmin(axis=0), np.arange(len(values))
         return chance[best], is_close[best] & np.isfinite(chance[best]), closes_block[best]
 
     def _runs(self, candidates: list[Candidate], left_out: Mapping[int, Candidate]) -> list[Matrix]:
-        """The rows back to the candidate before, on to the next, all above, and all below."""
-        others = sorted(left_out)
-        width, positions = len(self.ledger.units), [one.position for one in candidates]
-        omitted = tally(np.array([np.full(width, np.nan), *(left_out[position].values for position in others)])).cumsum(
-            axis=1
-        )
+        """The tallies of all rows above each, all below, those back to the candidate before, and on to the next."""
+        others, positions = sorted(left_out), [one.position for one in candidates]
+        no_row = np.full(len(self.ledger.units), np.nan)
+        omitted = tally(np.array([no_row, *(left_out[position].values for position in others)])).cumsum(axis=1)
         seen = np.stack([one.before for one in candidates], axis=1)
+        own = tally(np.array([one.values for one in candidates]))
         above = seen - omitted[:, np.searchsorted(others, positions)]
-        through = (
-            seen
-            + tally(np.array([one.values for one in candidates]))
-            - omitted[:, np.searchsorted(others, positions, "right")]
-        )
+        through = seen + own - omitted[:, np.searchsorted(others, positions, "right")]
         whole = (self.ledger.total - omitted[:, -1])[:, None]
         since = above - np.concatenate([0 * whole, through[:, :-1]], axis=1)
         until = np.concatenate([above[:, 1:], whole], axis=1) - through

@@ -9,10 +9,12 @@ import numpy as np
 from suora.core.arithmetic import ratio
 from suora.core.types import Matrix, Vector
 from suora.data.summaries.chains import Chain
-from suora.data.summaries.chance import LARGEST_VALUE
+from suora.data.summaries.chance import LARGEST_VALUE, NEAR
 from suora.data.summaries.words import word_in
 
-SAMPLED_ROWS, PILOTS = 64, 2
+SAMPLED_ROWS = 64
+PILOTS = 2
+"""So many of the first columns are searched for unlabelled subtotals."""
 MOST_CANDIDATES = 200_000
 
 
@@ -106,17 +108,13 @@ class Ledger:
 
     def has_likely_edge(self) -> bool:
         """Whether the first or the last row is near the sum of the others in some column, or their mean in all."""
-        for edge in self._edges:
-            columns = [
-                own
-                for own in zip(edge.values.tolist(), *self.total.tolist(), strict=True)
-                if own[0] == own[0] and own[1] > 1
-            ]
-            if any(abs(total - 2 * value) <= 0.01 * abs(value) and value for value, _, total, _ in columns):
-                return True
-            if all(
-                (value - total / n) ** 2 <= 0.01 * (squares / n - (total / n) ** 2)
-                for value, n, total, squares in columns
-            ):
-                return True
-        return False
+        return any(map(self._is_near_sum_or_mean, self._edges))
+
+    def _is_near_sum_or_mean(self, edge: Candidate) -> bool:
+        each = zip(edge.values.tolist(), *self.total.tolist(), strict=True)
+        known = [(value, n, total, squares) for value, n, total, squares in each if not math.isnan(value) and n > 1]
+        # The total includes the row itself.
+        if any(value and abs(total - 2 * value) <= NEAR * abs(value) for value, _, total, _ in known):
+            return True
+        means = ((value, total / n, squares / n) for value, n, total, squares in known)
+        return all((value - mean) ** 2 <= 0.01 * (mean_square - mean**2) for value, mean, mean_square in means)

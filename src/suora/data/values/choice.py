@@ -61,9 +61,7 @@ def settle(name: str, evidence: Evidence, context: Context) -> Notation:
         return _number(name, numbers, evidence, context)
     if FLAG in fitting:
         return FLAG
-    best = min(
-        (notation for notation in allowed if notation != FLAG), key=lambda notation: evidence.misfits[notation].count_
-    )
+    best = min((own for own in allowed if own != FLAG), key=lambda own: evidence.misfits[own].count_)
     misfits = evidence.misfits[best]
     if 2 * misfits.count_ <= evidence.filled or 2 * misfits.distinct < evidence.distinct:
         raise _stray(name, best, evidence)
@@ -104,11 +102,9 @@ def _example(text: str, notation: Notation) -> str:
         parts = zip((*divmod(minutes, 60), seconds), ("h", "min", "s"), strict=True)
         return " ".join(f"{count:g} {unit}" for count, unit in parts if count) or "0 s"
     day = f"{value.day} " * (notation.style != "month-year")
-    return (
-        f"{day}{value:%B}"
-        + f" {value.year}" * (notation.style != "month-day")
-        + f" at {value:%H:%M}" * (value.time() != time())
-    )
+    year = f" {value.year}" * (notation.style != "month-day")
+    clock = f" at {value:%H:%M}" * (value.time() != time())
+    return f"{day}{value:%B}{year}{clock}"
 
 
 def _number(name: str, fitting: list[Notation], evidence: Evidence, context: Context) -> Notation:
@@ -167,19 +163,20 @@ def explain(notation: Notation, evidence: Evidence, is_final: bool) -> list[str]
     if notation.kind == "date":
         disputed = (sort for sort in examples if notation.style in sort.split(" or "))
         sort = next(disputed, "not ISO")
-        return [
-            "dates"
-            + (f", such as {shown(sort)}" if sort in examples else "")
-            + ", turned to UTC" * ("zoned" in examples)
-        ]
-    remarks = ["decimal comma"] * (
-        notation == COMMA and ("marked" in examples or "number" in examples or not examples)
-    ) + ["ratios, such as 1:10 as 0.1"] * (notation == RATIO_OF)
-    if notation == POINT and "," in examples.get("number", examples.get("marked", ("",)))[0]:
+        example = f", such as {shown(sort)}" if sort in examples else ""
+        return [f"dates{example}" + ", turned to UTC" * ("zoned" in examples)]
+    remarks = []
+    with_mark = examples.get("number") or examples.get("marked")
+    if notation == COMMA and (with_mark or not examples):
+        remarks.append("decimal comma")
+    if notation == RATIO_OF:
+        remarks.append("ratios, such as 1:10 as 0.1")
+    if notation == POINT and with_mark and "," in with_mark.text:
         remarks.append("commas between thousands")
     if notation.kind == "number":
         remarks += [f"{unit} left off" for unit in evidence.units]
-        remarks += [f"flags and labels left off, such as {shown('flagged')}"] if "flagged" in examples else []
+        if "flagged" in examples:
+            remarks.append(f"flags and labels left off, such as {shown('flagged')}")
     if notation == TEXT and "quantity" in examples:
         remarks.append(f"labels such as {quoted(examples['quantity'].text)}, not numbers")
     if notation != TEXT and evidence.marks and is_final:

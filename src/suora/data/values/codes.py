@@ -18,7 +18,10 @@ FAR, LEAST_OTHERS = 5, 4
 """A code lies this many ranges beyond so many other values."""
 
 
-def _is_code(value: float) -> bool:
+def _is_code(value: float, is_single: bool) -> bool:
+    if is_single:
+        # Widened to a double, -99.9 would be -99.90000153.
+        value = float(str(np.float32(value)))
     return _CODE.fullmatch(f"{value:.7g}" if abs(value) > 1e15 else f"{value:.10g}") is not None
 
 
@@ -35,11 +38,7 @@ class Extremes:
         rest = column
         while len(rest) > rest.null_count():
             low, high = float(rest.min()), float(rest.max())  # type: ignore[arg-type]
-            codes = [
-                end
-                for end in (low, high)
-                if _is_code(float(str(np.float32(end))) if column.dtype == pl.Float32 else end)
-            ]
+            codes = [end for end in (low, high) if _is_code(end, column.dtype == pl.Float32)]
             if not codes:
                 self.low, self.high = min(self.low, low), max(self.high, high)
                 self.others += len(rest) - rest.null_count()

@@ -62,11 +62,8 @@ def is_likely(cell: str) -> bool:
 
 def parse(text: pl.Series, style: str) -> pl.Series:
     """Null where a cell is no date. `style` is one of the styles."""
-    years = text.drop_nulls().head(12).to_list()
-    if len(set(years)) > 1 and all(
-        re.fullmatch(r"\d{4}[-/]\d\d", y) and (int(y[2:4]) + 1) % 100 == int(y[5:]) for y in years
-    ):
-        text = text.str.replace(r"^(\d{4})[-/]\d\d$", "$1-01-01")  # 2005/06 and 2006/07 are seasons, not months.
+    if _are_seasons(text.drop_nulls().head(12).to_list()):
+        text = text.str.replace(r"^(\d{4})[-/]\d\d$", "$1-01-01")
     if text.str.contains(r"^[0-9]{4}-").all():
         for spelling in _ISO:
             if not text.drop_nulls().head(1).str.to_datetime(spelling, strict=False).has_nulls():
@@ -75,6 +72,13 @@ def parse(text: pl.Series, style: str) -> pl.Series:
                     return dates
     distinct = text.drop_nulls().unique()
     return text.replace_strict(distinct, _parse_each(distinct, style), default=None, return_dtype=pl.Datetime("us"))
+
+
+def _are_seasons(cells: list[str]) -> bool:
+    """2005/06 and 2006/07 are seasons, not months."""
+    if len(set(cells)) < 2 or not all(re.fullmatch(r"\d{4}[-/]\d\d", cell) for cell in cells):
+        return False
+    return all((int(cell[2:4]) + 1) % 100 == int(cell[5:]) for cell in cells)
 
 
 def _parse_each(text: pl.Series, style: str) -> pl.Series:

@@ -70,9 +70,8 @@ def _typed(column: pl.Series, block: Block) -> Evidence:
         return Evidence()
     row = int(column.is_not_null().arg_max() or 0)
     misfits = Misfits(filled, filled, Cell(str(column[row]), block.place(row)))
-    return Evidence(
-        filled, filled, 0, {notation: misfits for notation in CANDIDATES if notation.kind != kind_of(column)}
-    )
+    ruled_out = {notation: misfits for notation in CANDIDATES if notation.kind != kind_of(column)}
+    return Evidence(filled, filled, misfits=ruled_out)
 
 
 _QUANTITY = r"[-+]?\d[\d.,]*\s?(?:[^\W\d]*|(?:±|\+/?-)\s?[\d.,]+)"
@@ -96,20 +95,30 @@ class _Examination:
             self.found.distinct = self.text.n_unique()
             if all(re.fullmatch(_QUANTITY, cell.strip()) for cell in self.probe):
                 self.found.examples["quantity"] = self._first
+        self._note_disputes()
+        self._note_dates()
+        self._note_numbers()
+        return self.found
+
+    def _note_disputes(self) -> None:
+        """The cells that two fitting notations read differently."""
         for first, second in combinations(self.values, 2):
             is_rival = first.kind == second.kind and RATIO_OF not in (first, second)
             if is_rival and self.values[first] is not self.values[second]:
-                self._note(
-                    first.kind if first.kind == "number" else f"{first.style} or {second.style}",
-                    self.values[first] != self.values[second],
-                )
+                sort = "number" if first.kind == "number" else f"{first.style} or {second.style}"
+                self._note(sort, self.values[first] != self.values[second])
+
+    def _note_dates(self) -> None:
         if any(notation.kind == "date" for notation in self.values):
             self._note("zoned", self.text.str.contains(dates.ZONED))
             self._note("split seconds", self.text.str.contains(dates.SPLIT_SECONDS))
             self._note("not ISO", ~self.text.str.contains(r"^\s*\d{4}-\d\d-\d\d"))
         if DAY_FIRST in self.values:
             self._note("padded", self.text.str.contains(r"^\s*(?:0\d\.|\d{8}\s*$)"))
-            self._note("months", self.values[DAY_FIRST].dt.month() != self.values[DAY_FIRST].dt.month()[0])
+            months = self.values[DAY_FIRST].dt.month()
+            self._note("months", months != months[0])
+
+    def _note_numbers(self) -> None:
         if (POINT in self.values) != (COMMA in self.values):
             self._note("marked", self.text.str.contains("[.,]"))
         elif POINT in self.values:
@@ -119,7 +128,6 @@ class _Examination:
             self._note("trailing zero", self.text.str.contains(r"\.\d\d0\D*$"))
         if (POINT in self.values or COMMA in self.values) and self.text.str.contains(DRESSED).any():
             self._note_units(self.values.get(POINT, self.values.get(COMMA, self.text)))
-        return self.found
 
     def _try(self, notation: Notation) -> None:
         """A notation that a glance rules out is not worth the whole column."""

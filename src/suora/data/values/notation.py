@@ -66,9 +66,8 @@ def without(column: pl.Series, na: Sequence[str]) -> pl.Series:
         value = numbers.plain(cell.str.replace(",", ".", literal=True).str.replace("−", "-", literal=True), ".")
         declared = cell.is_in(list(na)) | value.is_in(codes).fill_null(False)
     elif column.dtype.is_numeric():
-        declared = column.cast(pl.Float64).is_in(
-            np.array(codes, np.float32).tolist() if column.dtype == pl.Float32 else codes
-        )
+        stored = np.array(codes, np.float32).tolist() if column.dtype == pl.Float32 else codes
+        declared = column.cast(pl.Float64).is_in(stored)
     elif column.dtype in (pl.Enum, pl.Categorical):
         declared = column.cast(pl.String).is_in(list(na))
     else:
