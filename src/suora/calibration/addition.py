@@ -20,8 +20,10 @@ def standard_addition(curve: Curve, level: float) -> Inversion:
     height, slope = estimate.combine(np.array([[1, -amount], [0, 1]])).root / estimate.coef[1]
     t = t_critical(level, estimate.covariance.df)
     a, b, c = 1 - t**2 * (slope @ slope), t**2 * (height @ slope), t**2 * (height @ height)
-    ends, said = np.array([-np.inf, np.inf]), [warning("The slope may be zero, so the interval has no ends.")]
-    if not a <= 0:
+    if a <= 0:
+        ends, said = np.array([-np.inf, np.inf]), [warning("The slope may be zero, so the interval has no ends.")]
+    else:
+        # The roots of a d² + 2 b d = c, where d is the distance from the amount.
         ends, said = amount + (np.array([-1, 1]) * np.sqrt(b * b + a * c) - b) / a, []
     if ends[1] < 0:
         said.append(warning("The amount is below zero, which it cannot be. Was too large a blank taken off?"))

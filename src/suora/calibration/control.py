@@ -47,23 +47,25 @@ def control(curve: Curve, low: float | None, high: float | None, level: float, o
 
 
 def _stretches(curve: Curve, excess: Callable[..., Vector]) -> tuple[Vector, Vector]:
+    """The low and the high end of each range of x in which there is no excess."""
     grid = curve.grid
     # A stretch narrower than the grid lies where the excess is least.
     for _ in range(3):
         best = int(np.nanargmin(np.append(excess(grid), np.inf))) % len(grid)
-        grid = np.union1d(grid, np.linspace(grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)], 65))
+        before, after = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
+        grid = np.union1d(grid, np.linspace(before, after, 65))
     edges = np.diff(np.concatenate([[0], excess(grid) <= 0, [0]]))
-    ends = []
-    for inside, side in ((np.flatnonzero(edges > 0), -1), (np.flatnonzero(edges < 0) - 1, 1)):
-        is_open = (inside + side < 0) | (inside + side >= len(grid))
-        found = crossing(excess, grid[inside], grid[np.clip(inside + side, 0, len(grid) - 1)])
-        limit = np.where(
-            np.abs(grid[inside]) > 1e11 * curve.span,
-            side * np.inf,
-            np.where(np.abs(grid[inside]) < 1e-29 * curve.span, 0, grid[inside]),
-        )
-        ends.append(np.where(is_open, limit, found))
-    return ends[0], ends[1]
+
+    def ends(inside: Index, side: int) -> Vector:
+        x, outside = grid[inside], inside + side
+        is_open = (outside < 0) | (outside >= len(grid))
+        found = crossing(excess, x, grid[np.clip(outside, 0, len(grid) - 1)])
+        # The grid's farthest points stand for infinity, and its smallest for zero.
+        limit = np.where(np.abs(x) < 1e-29 * curve.span, 0, x)
+        limit = np.where(np.abs(x) > 1e11 * curve.span, side * np.inf, limit)
+        return np.where(is_open, limit, found)
+
+    return ends(np.flatnonzero(edges > 0), -1), ends(np.flatnonzero(edges < 0) - 1, 1)
 
 
 def _warnings(curve: Curve, outside: Mask) -> list[Message]:

@@ -34,6 +34,7 @@ class Curve:
         self.low, self.high = float(extent.low[0]), float(extent.high[0])
         self.centre, self.span = (self.low + self.high) / 2, self.high - self.low or abs(self.high)
         if np.isnan(self.low):
+            # A fit from summary statistics knows no range.
             (root_n, scaled_mean), (_, root_squares) = model.estimate.condensed[:2, :2].tolist()
             self.centre, self.span = scaled_mean / root_n, root_squares
         known = (name, self.reading, *columns)
@@ -83,9 +84,8 @@ class Curve:
             return np.full(len(x), np.nan)
         weights = 1.0 if self._weights is None else self._weights
         if isinstance(weights, Node):
-            block = Block(
-                {self.name: x, self.reading: y, **{name: own[which] for name, own in self.given.items()}}, len(x)
-            )
+            given = {name: values[which] for name, values in self.given.items()}
+            block = Block({self.name: x, self.reading: y, **given}, len(x))
             # Below zero, 1/x stands for the spread that the same distance above zero would have.
             weights = np.abs(evaluate.numbers(self._weights, block, self.model.design.learnt))
         elif np.ndim(weights):
@@ -104,8 +104,7 @@ class Curve:
         tiny = self.span * np.geomspace(1e-30, 1, 150)
         x = np.unique(np.concatenate([inside[0] - out, inside, inside[-1] + out, tiny, -tiny]))
         x = x[np.isfinite(self.at(x)[0])]
-        return (
-            x
-            if self.is_straight or np.isfinite(self.at(np.zeros(1))[0][0])
-            else x[np.sign(x) * np.sign(self.centre) >= 0]
-        )
+        if self.is_straight or np.isfinite(self.at(np.zeros(1))[0][0]):
+            return x
+        # A curve such as 1/x is broken at zero, and only the side that has the data counts.
+        return x[np.sign(x) * np.sign(self.centre) >= 0]

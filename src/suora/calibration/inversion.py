@@ -95,13 +95,12 @@ def _solve_branch(curve: Curve, grid: Vector, target: Vector) -> Vector:
 
 def _warnings(curve: Curve, cells: Cells, solutions: Index) -> list[Message]:
     unsolved = np.isnan(cells["estimate"]) & ~np.isnan(cells["y"])
+    is_endless = np.isinf(cells["conf_high"] - cells["conf_low"])
     counts = {
         "had no estimate, since the curve never reaches such a value": unsolved & (solutions < 2),
         "had no estimate, since the curve takes that value twice or more in its range": solutions > 1,
         f"fell outside the calibrated range, {curve.low:g} to {curve.high:g}": cells["extrapolated"] & ~unsolved,
-        "had an interval without an end, since the curve is too flat for its scatter": np.isinf(
-            cells["conf_high"] - cells["conf_low"]
-        ),
+        "had an interval without an end, since the curve is too flat for its scatter": is_endless,
     }
     found = [warning(f"{counted(int(rows.sum()), 'reading')} {what}.") for what, rows in counts.items() if rows.any()]
     return [curve.no_scatter, *found] if curve.no_scatter else found

@@ -51,6 +51,7 @@ def invert_readings(
     counts, target, extra = np.broadcast_to(np.asarray(replicates, float), block.size), to_target(curve, y), {}
     curve.given = {name: _numbers(block, name) for name in curve.weight_columns}
     if keys:
+        # From here on, a row is a sample and its readings are averaged.
         codes, first = _samples(block, keys[0], dilutions)
         n, mean, sd = _averages(codes, y)
         given = {name: as_series(column)[first] for name, column in given.items() if _is_constant(column, codes, first)}
@@ -58,12 +59,13 @@ def invert_readings(
         curve.given = {name: _averages(codes, values)[1] for name, values in curve.given.items()}
         y, extra = mean, {"n": n, "cv": 100 * ratio(sd, np.abs(mean))}
     found = invert(curve, y, level, counts, interval, target)
-    cells = {"y": y, **extra, **found.cells, **(_below_limit(curve, found.cells["estimate"], blank_sd) if flag else {})}
+    cells, said = {"y": y, **extra, **found.cells}, found.warnings
+    if flag:
+        cells |= _below_limit(curve, found.cells["estimate"], blank_sd)
+        if absent := int(np.isnan(y).sum()):
+            said = [*said, warning(f"{counted(absent, 'sample')} had no reading.")]
     cells |= {name: cells[name] * dilutions for name in ("estimate", "std_error", "conf_low", "conf_high")}
-    absent = [warning(f"{counted(int(np.isnan(y).sum()), 'sample')} had no reading.")] * bool(
-        flag and np.isnan(y).any()
-    )
-    return Inversion(beside(given, cells), found.warnings + absent)
+    return Inversion(beside(given, cells), said)
 
 
 def _numbers(block: Block, name: str) -> Vector:
@@ -85,6 +87,7 @@ def _samples(block: Block, key: str, dilutions: Vector) -> tuple[Index, Index]:
 
 
 def _averages(codes: Index, values: Vector) -> tuple[Index, Vector, Vector]:
+    """The count, mean and standard deviation of each sample."""
     present = ~np.isnan(values)
     n = np.bincount(codes, present).astype(np.intp)
     mean = ratio(np.bincount(codes, np.where(present, values, 0)), n)
@@ -103,7 +106,7 @@ def _below_limit(curve: Curve, estimate: Vector, blank_sd: float | None) -> Cell
 
 
 def quantification_limit(curve: Curve, blank_sd: float | None = None) -> float | None:
-    """The usual one, if the curve has any."""
+    """That of DIN 32645 with the usual α and k, if the curve has one."""
     if curve.model.design.date or curve.given:
         return None
     try:

@@ -20,6 +20,7 @@ from suora.formula.syntax import Term
 from suora.model.absorption import DETERMINED, AbsorbedCount, AbsorbedFactor, Absorption, keys_of
 
 MOST_BESIDE, BESIDE_VALUES = 500, 3e7
+"""Effects that reach across clusters are written out as dummies only up to so many levels, and so many values."""
 
 
 @dataclass
@@ -83,27 +84,18 @@ class Absorbing:
         z, total = np.empty((len(vectors), len(vectors[0]))), self.totals[0].sum()
 
         def centre(j: int) -> tuple[float, float]:
-            mean = float(
-                np.average(vectors[j], weights=self.weights)
-                if self.weights is not None
-                else vectors[j].mean(dtype=float)
-            )
-            np.subtract(vectors[j], mean, out=z[j], dtype=float)
+            vector = vectors[j]
+            mean = float(vector.mean(dtype=float) if self.weights is None else np.average(vector, weights=self.weights))
+            np.subtract(vector, mean, out=z[j], dtype=float)
             return mean, z[j] @ (z[j] if self.weights is None else z[j] * self.weights)
 
         means, squares = np.array(list(ordered_map(centre, range(len(z))))).T
         effects, pair = self.take_out(z), self.dummies.components.get((0, 1), ())
         self._make_relations_exact(z, squares)
-        factors = [
-            AbsorbedFactor(
-                term,
-                own.labels,
-                effects[k],
-                self.totals[k],
-                pair[k] if k < len(pair) else np.zeros(len(own.labels), np.intp),
-            )
-            for k, (term, own) in enumerate(zip(self.factors.terms, self.factors.levels, strict=True))
-        ]
+        factors = []
+        for k, (term, levels) in enumerate(zip(self.factors.terms, self.factors.levels, strict=True)):
+            component = pair[k] if k < len(pair) else np.zeros(len(levels.labels), np.intp)
+            factors.append(AbsorbedFactor(term, levels.labels, effects[k], self.totals[k], component))
         return z, Absorption(factors, means, np.sqrt(squares / total), float(squares[-1]))
 
     def _make_relations_exact(self, z: Matrix, squares: Vector) -> None:
@@ -142,11 +134,8 @@ class Absorbing:
         """An orthonormal basis of what other factors add to those nested in the clusters, unless it is too large."""
         codes, nested = self.factors.codes, [k for k in range(len(self.totals)) if self._is_nested(k, clusters)]
         across = [k for k in range(len(codes)) if k not in nested]
-        if (
-            not 0
-            < (width := sum(len(self.totals[k]) for k in across))
-            <= min(MOST_BESIDE, BESIDE_VALUES / len(clusters))
-        ):
+        width = sum(len(self.totals[k]) for k in across)
+        if not 0 < width <= min(MOST_BESIDE, BESIDE_VALUES / len(clusters)):
             return None
         dummies = np.vstack([codes[k] == np.arange(len(self.totals[k]))[:, None] for k in across], dtype=float)
         if nested:
@@ -155,4 +144,5 @@ class Absorbing:
         if self.weights is not None:
             dummies *= np.sqrt(self.weights)
         values, vectors = np.linalg.eigh(cross(dummies))
-        return np.asarray((vectors[:, values > 1e-10] / np.sqrt(values[values > 1e-10])).T @ dummies)
+        is_real = values > 1e-10
+        return np.asarray((vectors[:, is_real] / np.sqrt(values[is_real])).T @ dummies)

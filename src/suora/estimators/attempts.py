@@ -12,6 +12,8 @@ from suora.core.types import Matrix, PerGroup
 
 FLAT = 1e26
 """The squared ratio of mean to spread at which a column may be constant but for rounding."""
+LEAST_SSE = 1e-280
+"""A smaller sum of squares may have lost digits to underflow."""
 
 
 @dataclass(slots=True)
@@ -42,24 +44,27 @@ def attempt_from(moments: Moments, coding: Coding, shift: Matrix, trend: Matrix 
 
 
 def _losses(solution: Solution, products: Matrix, coding: Coding) -> tuple[PerGroup, PerGroup]:
-    """NaN counts as a total loss."""
+    """The conditioning and the cancellation; NaN counts as a total loss. A saturated fit's SSE is set to zero."""
     squares, offsets = solution.inverse * solution.inverse, solution.unshifted[0, :-1]
     if products.ndim == 2 and solution.rank == coding.width < solution.n:
+        # The usual case, in few calls, for the sake of small fits.
         *pivots, residual = products.diagonal().dot(squares).tolist()
         is_flat = not offsets.dot(offsets) * products.item(0) < FLAT
-        return np.inf if is_flat else max(pivots), residual / solution.sse if solution.sse > 1e-280 else np.inf
+        conditioning = np.inf if is_flat else max(pivots)
+        return conditioning, residual / solution.sse if solution.sse > LEAST_SSE else np.inf
     diagonal = products.diagonal().T
     sizes = np.einsum("j...,jk...->k...", diagonal, squares)
-    is_empty = (diagonal[coding.anchor[:-1]] == 0) & (coding.vector[coding.anchor[:-1]] == 0).reshape(
-        -1, *[1] * (products.ndim - 2)
-    )
-    is_doubtful = (solution.aliased & ~is_empty).any(axis=0) | ~((offsets**2).sum(axis=0) * diagonal[0] < FLAT)
+    anchors = coding.anchor[:-1]
+    is_dummy = (coding.vector[anchors] == 0).reshape(-1, *[1] * (products.ndim - 2))
+    # A level without rows is aliased for certain. Any other column may only seem so.
+    is_empty = (diagonal[anchors] == 0) & is_dummy
+    is_flat = ~((offsets**2).sum(axis=0) * diagonal[0] < FLAT)
+    is_doubtful = (solution.aliased & ~is_empty).any(axis=0) | is_flat
     is_saturated = solution.n <= solution.rank
     solution.sse = np.where(is_saturated, 0.0, solution.sse)[()]
-    cancellation = np.where(solution.sse > 1e-280, sizes[-1] / solution.sse, np.inf)
-    return np.where(is_doubtful, np.inf, sizes[:-1].max(axis=0)), np.where(
-        is_saturated & (diagonal[-1] > 0), 0, cancellation
-    )
+    conditioning = np.where(is_doubtful, np.inf, sizes[:-1].max(axis=0))
+    cancellation = np.where(solution.sse > LEAST_SSE, sizes[-1] / solution.sse, np.inf)
+    return conditioning, np.where(is_saturated & (diagonal[-1] > 0), 0, cancellation)
 
 
 def _intercept_loss(solution: Solution, coding: Coding) -> PerGroup:

@@ -12,11 +12,14 @@ def solve(line: Line, ratio: float) -> Answer:
     n, mean_x, mean_y = len(line.x), line.x.mean(), line.y.mean()
     x, y = line.x - mean_x, line.y - mean_y
     slope = float(deming_slope(x @ x, y @ y, x @ y, ratio))
-    own = n / (n - 1)
-    slopes = deming_slope(x @ x - own * x * x, y @ y - own * y * y, x @ y - own * x * y, ratio)
+    # Leaving a row out also moves the means, so it takes a little more than its own product from each sum.
+    share = n / (n - 1)
+    slopes = deming_slope(x @ x - share * x * x, y @ y - share * y * y, x @ y - share * x * y, ratio)
     with np.errstate(invalid="ignore"):
-        left_out = np.array([(slopes * x - y) / (n - 1) - slopes * mean_x, slopes])
-        root = np.transpose(np.linalg.qr((left_out.T - left_out.mean(axis=1)) / np.sqrt(own), mode="r"))
+        heights = (slopes * x - y) / (n - 1) - slopes * mean_x
+        left_out = np.array([heights, slopes])
+        deviations = (left_out.T - left_out.mean(axis=1)) / np.sqrt(share)
+        root = np.transpose(np.linalg.qr(deviations, mode="r"))
     coef = np.array([mean_y - slope * mean_x, slope])
     return Answer(coef, root, f"Deming regression, error ratio {ratio:g}", "jackknife")
 

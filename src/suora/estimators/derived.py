@@ -33,7 +33,6 @@ class Derivation:
     def __init__(self, design: Design, source: Source, choice: Choice) -> None:
         _require_suited(design, choice)
         self.design, self.source, self.choice = design, source, choice
-        self.notes: tuple[Message, ...] = ()
         self.absorbing: Absorbing | None = None
         whole = all_rows(source, "Absorbed effects and instruments")
         complete, self.weights = design.used(whole)
@@ -53,9 +52,8 @@ class Derivation:
             self.rows, factors = self.rows.take(kept), factors.without(is_alone)
             self.weights = None if self.weights is None else self.weights[kept]
             count = counted(int(is_alone.sum()), "row")
-            self.notes += (
-                Message(f"Dropped {count} alone in a level of the absorbed effects, which fit them exactly."),
-            )
+            note = Message(f"Dropped {count} alone in a level of the absorbed effects, which fit them exactly.")
+            self.notes += (note,)
         self.absorbing = Absorbing(factors, self.weights)
 
     def fitted(self, refine: Callable[[Model], Model]) -> Model:
@@ -139,10 +137,8 @@ class Derivation:
             self.notes += two_stage.notes
             method = Method("2sls", "Two-stage least squares", np.nan, own.sigma)
             estimate = replace(estimate, method=method, stages=two_stage.stages())
-        units = absorbing.factors.codes[0] if absorbing else None
-        kept = StandIn(
-            stand_in, units, absorbing.take_out if absorbing else None, two_stage.tests if two_stage else None
-        )
+        units, take_out = (absorbing.factors.codes[0], absorbing.take_out) if absorbing else (None, None)
+        kept = StandIn(stand_in, units, take_out, two_stage.tests if two_stage else None)
         return Model(estimate, self.source, self.missing, (*self.notes, *stand_in.notes), kept)
 
 

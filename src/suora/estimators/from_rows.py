@@ -46,7 +46,7 @@ class Gathered(NamedTuple):
 def estimated(
     model: Model, estimator: Estimator, settings: Mapping[str, Any], resampling: Resampling | None = None
 ) -> Model:
-    """From the least-squares model. Only that can tell that its data have changed, so the rows are then kept."""
+    """From the least-squares model. The rows are copied, since only least squares can tell that they have changed."""
     _require_suited(model.estimate, estimator)
     passes = model.passes(Message(estimator.option))
     gathered = _gather(passes, estimator)
@@ -58,9 +58,8 @@ def estimated(
     with serial_blas():
         answer = task.solved()
         if answer.no_errors:
-            answer = answer._replace(
-                root=answer.root * np.nan, ranks=None, notes=(*answer.notes, warning(answer.no_errors))
-            )
+            notes = (*answer.notes, warning(answer.no_errors))
+            answer = answer._replace(root=answer.root * np.nan, ranks=None, notes=notes)
         elif resampling:
             units = resampling.units(passes)
             hidden = resampling.hidden(replace(passes, estimate=start, source=source), units)
@@ -96,9 +95,8 @@ def _gather(passes: Passes, estimator: Estimator) -> Gathered:
     if len(parts) == 1:
         return parts[0]
     tables, places, vectors, factors = zip(*parts, strict=True)
-    return Gathered(
-        np.hstack(tables), concatenate(places), list(map(np.concatenate, zip(*vectors, strict=True))), min(factors)
-    )
+    joined = [np.concatenate(pieces) for pieces in zip(*vectors, strict=True)]
+    return Gathered(np.hstack(tables), concatenate(places), joined, min(factors))
 
 
 def _block_of(estimator: Estimator, rows: Rows) -> Gathered:

@@ -31,27 +31,20 @@ def line_from(
 ) -> Model:
     if not all(isinstance(name, str) and name for name in names) or names[0] == names[1]:
         raise DataError("The two variables need different names.")
-    if not (
-        np.isfinite([n, mean_x, mean_y, sd_x, sd_y, r]).all()
-        and n == int(n) >= 3
-        and sd_x > 0
-        and sd_y > 0
-        and abs(r) <= 1
-    ):
+    is_finite = np.isfinite([n, mean_x, mean_y, sd_x, sd_y, r]).all()
+    if not (is_finite and n == int(n) >= 3 and sd_x > 0 and sd_y > 0 and abs(r) <= 1):
         raise DataError("n must be a whole number of at least 3, sd_x and sd_y positive, and r between -1 and 1.")
     n, sd, unknown = int(n), np.array([sd_y, sd_x], float), np.full(2, np.nan)
     design = Design(plan_for(specify(f"{quote(names[1])} ~ {quote(names[0])}", names), ("number", "number")))
     root_y, root_x = sd * np.sqrt(n - 1)
-    triangle, shift = (
-        np.array([[np.sqrt(n), 0, 0], [0, root_x, r * root_y], [0, 0, -1]]),
-        np.array([0, mean_x, mean_y], float),
-    )
+    triangle = np.array([[np.sqrt(n), 0, 0], [0, root_x, r * root_y], [0, 0, -1]])
+    shift = np.array([0, mean_x, mean_y], float)
     inverse = np.linalg.inv(triangle)
     sse = float(root_y**2 * (1 - r) * (1 + r))
-    solution = Solution(
-        n, sse, shift, triangle, inverse, unshift(inverse, shift, design.schema.coding), np.zeros(2, bool), 2
-    )
-    spread = Spread(n, n, shift[:0:-1], (n - 1) * sd**2, (n - 1) * sd * sd_y * [1, r], unknown, unknown)
+    unshifted = unshift(inverse, shift, design.schema.coding)
+    solution = Solution(n, sse, shift, triangle, inverse, unshifted, aliased=np.zeros(2, bool), rank=2)
+    means, squares, products = np.array([mean_y, mean_x], float), (n - 1) * sd**2, (n - 1) * sd * sd_y * [1, r]
+    spread = Spread(n, n, means, squares, products, low=unknown, high=unknown)
     remembered = Remembered(Extent(unknown[:1], unknown[:1], np.inf), spread)
     note = Message("Fitted from summary statistics, so extrapolation cannot be flagged.")
     return Model(Estimate.of(design, solution), remembered, notes=(note,))

@@ -39,9 +39,8 @@ def learn_constants(design: Design, source: Source) -> None:
         for k, node in enumerate(ready):
             learn = function_of(node).learn
             assert learn
-            design.learnt[node.code] = learn(
-                node, Operand(spread.variable(k), partial(_gathered, design, source, node, spread.n))
-            )
+            operand = Operand(spread.variable(k), partial(_gathered, design, source, node, spread.n))
+            design.learnt[node.code] = learn(node, operand)
 
 
 def _operands(design: Design, nodes: list[Node], block: Block) -> Matrix:
@@ -78,12 +77,12 @@ def freeze(design: Design, moments: Moments, from_file: bool) -> Moments:
             _require_one_case(factor, levels[-1])
     design.levels = tuple(levels)
     if design.plan.spec.by:
-        moments = moments.narrowed(len(moments.labels) - 1, moments.present(len(moments.labels) - 1))
+        last = len(moments.labels) - 1
+        moments = moments.narrowed(last, moments.present(last))
         if from_file:
-            order = (
-                key_columns(moments.labels[-1], design.plan.spec.by, typed=True).to_struct().arg_sort(nulls_last=True)
-            )
-            moments = moments.narrowed(len(moments.labels) - 1, order.to_numpy().astype(np.intp))
+            keys = key_columns(moments.labels[last], design.plan.spec.by, typed=True)
+            order = keys.to_struct().arg_sort(nulls_last=True)
+            moments = moments.narrowed(last, order.to_numpy().astype(np.intp))
         design.groups = moments.labels[-1]
     return moments
 

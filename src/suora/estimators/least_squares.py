@@ -38,9 +38,13 @@ def least_squares(design: Design, source: Source) -> Model:
 
 def dropped(missing: int, lacking: Mapping[str, int]) -> tuple[Message, ...]:
     counts = {name: count for name, count in lacking.items() if count}
-    where = listing([f"{count:,} " * (len(counts) > 1) + f"in {quoted(name)}" for name, count in counts.items()])
-    rows = counted(missing, "row")
-    return (Message(f"Dropped {rows} with a missing value{':' * (len(counts) > 1)} {where}."),) if counts else ()
+    if not counts:
+        return ()
+    said = f"Dropped {counted(missing, 'row')} with a missing value"
+    if len(counts) == 1:
+        return (Message(f"{said} in {quoted(next(iter(counts)))}."),)
+    each = [f"{count:,} in {quoted(name)}" for name, count in counts.items()]
+    return (Message(f"{said}: {listing(each)}."),)
 
 
 def _are_own_codes(design: Design, block: Block) -> bool:

@@ -13,13 +13,16 @@ from suora.messages import Message
 TOLERANCE = 1e-10
 SMALL_STEP, REMEMBERED = 0.01, 4
 """Steps that move the fit by less than this share of the scale are extrapolated, from so many."""
+NORMAL_MAD = 0.6745
+"""The median size of a standard normal error."""
 
 
 def mad(residual: Vector) -> float:
-    """np.median takes seven times as long as this one partition, and so a third of Huber's whole fit."""
+    """The median size of the residuals, as a standard deviation."""
+    # np.median takes seven times as long as this one partition, and so a third of Huber's whole fit.
     half = len(residual) // 2
     sizes = np.partition(np.abs(residual), half)
-    return float(sizes[half] if len(sizes) % 2 else (sizes[half] + sizes[:half].max()) / 2) / 0.6745
+    return float(sizes[half] if len(sizes) % 2 else (sizes[half] + sizes[:half].max()) / 2) / NORMAL_MAD
 
 
 def reweighted(
@@ -39,7 +42,8 @@ def reweighted(
         coef, move = coef + step, np.linalg.norm(step) / np.sqrt(len(y))
         if move <= tolerance * scale + noise:
             return coef, scale
-        if move > SMALL_STEP * scale or (recent and step @ step > recent[-1][1] @ recent[-1][1]):
+        has_grown = bool(recent) and step @ step > recent[-1][1] @ recent[-1][1]
+        if move > SMALL_STEP * scale or has_grown:
             recent.clear()
         recent.append((coef, step))
         coef = coef + _leap(recent)

@@ -4,11 +4,14 @@ import numpy as np
 
 from suora.core.types import Matrix, Vector
 from suora.estimators.estimator import Answer, Estimator
-from suora.estimators.m_estimation import allowing_for_ties, mad, reweighted
+from suora.estimators.m_estimation import NORMAL_MAD, allowing_for_ties, mad, reweighted
 from suora.estimators.problem import Problem, weighted_step
 from suora.model.covariance import root_of
 
 C_START, C_STEP = 1.54764, 4.685061
+"""The bisquare's limits, in scales: the first breaks down only at 50%, and the second is 95% efficient."""
+HALF_WEIGHT = 0.541
+"""At this share of its limit, the bisquare gives a weight of ½."""
 STARTS, FINALISTS, SEARCH_ROWS = 500, 5, 600
 
 
@@ -19,7 +22,8 @@ def solve(problem: Problem) -> Answer:
     u_start = problem.residual(start) / scale if scale > problem.least_scale else None
     root = scale * root_of(_covariance(x, problem.residual(coef) / scale, u_start))
     errors = "sandwich, allowing for the estimated scale"
-    return allowing_for_ties(Answer(coef, root, "MM regression", errors, scale, cutoff=0.541 * C_STEP * scale), problem)
+    answer = Answer(coef, root, "MM regression", errors, scale, cutoff=HALF_WEIGHT * C_STEP * scale)
+    return allowing_for_ties(answer, problem)
 
 
 def _covariance(x: Matrix, u: Vector, u_start: Vector | None) -> Matrix:
@@ -60,7 +64,7 @@ def _s_estimate(x: Matrix, y: Vector, least_squares: Vector, least: float) -> tu
     rows = random.choice(len(y), size, replace=False) if len(y) > size else np.arange(len(y))
     finalists = _search(x[:, rows], y[rows], least_squares, least, random)
     if len(y) > 20 * size:
-        finalists = [min(finalists, key=lambda coef: _roughly(x[:, ::4], y[::4], coef, least))]
+        finalists = [min(finalists, key=lambda coef: _rough_scale(x[:, ::4], y[::4], coef, least))]
     return min((_refine(x, y, coef, least) for coef in finalists), key=lambda found: found[1])
 
 
@@ -69,10 +73,11 @@ def _search(x: Matrix, y: Vector, least_squares: Vector, least: float, random: n
     count = int(np.clip(2e8 // (n * rank**2), 20, STARTS))
     # A few rows fix each start. The others weigh next to nothing, and only settle what those leave open.
     weights = np.tile(_floor(x), (count, 1))
-    np.put_along_axis(weights, random.random((count, n)).argpartition(rank - 1, axis=1)[:, :rank], 1, axis=1)
-    weights[0] = 1
+    chosen = random.random((count, n)).argpartition(rank - 1, axis=1)[:, :rank]
+    np.put_along_axis(weights, chosen, 1, axis=1)
+    weights[0] = 1  # One start is least squares.
     coef = least_squares + _steps(x, np.tile(y - least_squares @ x, (count, 1)), weights)
-    scale = np.median(np.abs(y - coef @ x), axis=1, keepdims=True) / 0.6745
+    scale = np.median(np.abs(y - coef @ x), axis=1, keepdims=True) / NORMAL_MAD
     for steps, survivors in ((2, max(count // 12, FINALISTS)), (20, FINALISTS)):
         coef, scale = _improved(x, y, coef, np.maximum(scale, least), steps, least)
         best = np.argsort(scale[:, 0], kind="stable")[:survivors]
@@ -116,7 +121,7 @@ class _Weigher:
         return _inside(residual, C_START * self.scale) ** 2, float(self.scale[0])
 
 
-def _roughly(x: Matrix, y: Vector, coef: Vector, least: float) -> float:
+def _rough_scale(x: Matrix, y: Vector, coef: Vector, least: float) -> float:
     weigh = _Weigher(y - coef @ x, len(y) - len(x), least)
     for _ in range(4):
         residual = y - coef @ x

@@ -18,6 +18,7 @@ from suora.wording import counted, listing, quoted
 
 MOST_NAMED = 5
 LONG_PANEL = 50
+"""With so many rows in a level, the bias of a lagged response, about one over that, is too small to mention."""
 
 
 def notes_on(model: Model, source: Source) -> tuple[Message, ...]:
@@ -92,10 +93,9 @@ def _weakness(stages: Stages) -> Message:
             f"{seen}, so the estimates lean toward those of least squares, and the intervals are too narrow."
         )
     rule = "so its interval and p-value are Anderson and Rubin's. Whatever uses its standard error is too sure."
-    empty = " No slope agrees with all the instruments, so it has no 95% interval." * math.isnan(
-        stages.weak.bounds(0.95)[0]
-    )
-    return warning(f"{seen}, {rule}{empty}")
+    if math.isnan(stages.weak.bounds(0.95)[0]):
+        rule += " No slope agrees with all the instruments, so it has no 95% interval."
+    return warning(f"{seen}, {rule}")
 
 
 def _own_lags(estimate: Estimate) -> Iterator[Message]:

@@ -56,11 +56,13 @@ def _minimise(x: Matrix, y: Vector, q: float, coef: Vector) -> Vector:
         near: Index = np.argpartition(np.abs(residual) / reach, size)[:size] if n > 3 * size else np.arange(n)
         pull: Vector = q - (residual < 0)
         pull[near] = 0
-        basis = _walk(x[:, near], residual[near], q, x @ pull)
-        if basis is not None:
-            found = np.linalg.solve(x[:, near[basis]].T, shaken[near[basis]])
-            if not np.any(pull * (shaken - found @ x) < 0):
-                return np.asarray(np.linalg.solve(x[:, near[basis]].T, y[near[basis]]), float)
+        through = _walk(x[:, near], residual[near], q, x @ pull)
+        if through is not None:
+            on_line = near[through]
+            found = np.linalg.solve(x[:, on_line].T, shaken[on_line])
+            has_changed_side = pull * (shaken - found @ x) < 0
+            if not has_changed_side.any():
+                return np.asarray(np.linalg.solve(x[:, on_line].T, y[on_line]), float)
         if len(near) == n:
             raise not_converged()
         size *= 3
@@ -94,23 +96,24 @@ def _walk(x: Matrix, residual: Vector, q: float, outside: Vector) -> Index | Non
     triangle, order = linalg.qr(x * (closeness / closeness.max()), mode="r", pivoting=True, check_finite=False)
     if abs(triangle[rank - 1, rank - 1]) < 1e-12 * abs(triangle[0, 0]):
         return None
-    basis: Index = order[:rank].astype(np.intp)
+    on_line: Index = order[:rank].astype(np.intp)
     for _ in range(1000 + 200 * rank):
-        edges = np.linalg.inv(x[:, basis].T)
-        residual = residual - (edges @ residual[basis]) @ x
+        # Along each edge, the line leaves one of its rows and keeps to the others.
+        edges = np.linalg.inv(x[:, on_line].T)
+        residual = residual - (edges @ residual[on_line]) @ x
         pull: Vector = q - (residual < 0)
-        pull[basis] = 0
+        pull[on_line] = 0
         gain = (outside + x @ pull) @ edges
         descent = np.maximum(gain - (1 - q), -gain - q)
         if descent.max() < 1e-9:
-            return basis
+            return on_line
         k = int(np.argmax(descent / np.linalg.norm(edges, axis=0)))
         change = np.sign(gain[k]) * edges[:, k] @ x
-        change[basis] = 0
+        change[on_line] = 0
         entering = _turning_point(residual, change, descent[k])
         if entering is None:
             return None
-        basis[k] = entering
+        on_line[k] = entering
     return None
 
 
@@ -125,19 +128,20 @@ def _turning_point(residual: Vector, change: Vector, descent: float) -> int | No
 def _covariance(x: Matrix, residual: Vector, q: float) -> Matrix:
     """Powell's sandwich with a normal kernel and the bandwidth of Hall and Sheather."""
     z = special.ndtri(q)
-    band = (
-        len(residual) ** (-1 / 3) * 1.96 ** (2 / 3) * (1.5 * np.exp(-z * z) / (2 * np.pi) / (2 * z * z + 1)) ** (1 / 3)
-    )
+    shape = 1.5 * np.exp(-z * z) / (2 * np.pi) / (2 * z * z + 1)
+    band = len(residual) ** (-1 / 3) * 1.96 ** (2 / 3) * shape ** (1 / 3)
     while band >= min(q, 1 - q):
         band /= 2
-    spread = min(residual.std(ddof=1), np.diff(np.quantile(residual, [0.25, 0.75]))[0] / 1.34) or residual.std(ddof=1)
+    sd, (lower, upper) = residual.std(ddof=1), np.quantile(residual, [0.25, 0.75])
+    spread = min(sd, (upper - lower) / 1.34) or sd  # Normal quartiles are 1.34 sd apart.
     # The sd of a flat window that spans those quantiles. A wider kernel makes the intervals far too long.
     width = (special.ndtri(q + band) - special.ndtri(q - band)) * spread / np.sqrt(12)
     if not width:
         return np.zeros((len(x), len(x)))
     density = np.exp(-0.5 * (residual / width) ** 2) / (width * np.sqrt(2 * np.pi))
     # The line passes through as many rows as it has terms, which says nothing about the density there.
-    density[np.argpartition(np.abs(residual), len(x))[: len(x)]] /= 2
+    on_line = np.argpartition(np.abs(residual), len(x))[: len(x)]
+    density[on_line] /= 2
     bread = np.linalg.pinv((x * density) @ x.T)
     return np.asarray(q * (1 - q) * bread @ (x @ x.T) @ bread)
 

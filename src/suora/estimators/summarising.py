@@ -41,7 +41,8 @@ def fast_pass(design: Design, source: Source, shift: Matrix | None = None, trend
         return _fast_moments(design, next(source.blocks()), shift, trend)
     if shift is None and whole and design.plan.spec.by:
         # With one shift for all blocks, the tables of many groups simply add.
-        shift = _typical(design.columns(whole.take(np.arange(0, whole.size, whole.size // 64 + 1))), design.plan)
+        sample = whole.take(np.arange(0, whole.size, whole.size // 64 + 1))
+        shift = _typical(design.columns(sample), design.plan)
     return source.reduce(lambda block: _fast_moments(design, block, shift, trend), _rows_per_task(design, source))
 
 
@@ -59,15 +60,8 @@ def _moments(design: Design, columns: Columns, shift: Matrix | None, trend: Matr
         shift = _typical(columns, plan)
     if not plan.factors and columns.group is None:
         full = trend if trend is None or plan.spec.formula.intercept else np.concatenate([[0], trend])
-        return Moments(
-            plan.parts,
-            columns.size,
-            columns.missing,
-            shift,
-            [],
-            [dense_products(columns, shift, full)],
-            columns.lacking,
-        )
+        tables = [dense_products(columns, shift, full)]
+        return Moments(plan.parts, columns.size, columns.missing, shift, [], tables, columns.lacking)
     z = columns.shifted(shift)
     if trend is not None:
         z[plan.response] -= DesignMatrix(columns, design.schema.coding, z).times(trend)
@@ -97,9 +91,8 @@ class ExactMoments:
 
 
 def exact_pass(design: Design, source: Source, shift: Matrix) -> ExactMoments:
-    return source.reduce(
-        partial(_exact_moments, design, shift), 1 << 17 if design.plan.spec.by else 4 * exact.EXACT_ROWS
-    )
+    rows = 1 << 17 if design.plan.spec.by else 4 * exact.EXACT_ROWS
+    return source.reduce(partial(_exact_moments, design, shift), rows)
 
 
 @np.errstate(all="ignore")

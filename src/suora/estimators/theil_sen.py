@@ -49,7 +49,8 @@ class _Sen:
         count = self.slopes.count
         *middle, low, high = self.slopes.select([(count - 1) // 2, count // 2, *self._ranks(0.95)])
         slope = float(np.mean(middle))
-        scale = mad((residual := self.line.y - slope * self.line.x) - np.median(residual))
+        residual = self.line.y - slope * self.line.x
+        scale = mad(residual - np.median(residual))
         ranks = Ranks(self.bounds, self.z, {0.95: np.array([[np.nan, low], [np.nan, high]])})
         coef, root = median_line(self.line, slope, np.array([low, high]))
         errors = "Sen's interval and Kendall's test for the slope"
@@ -72,9 +73,8 @@ class _Sen:
 
     def z(self, slope: float) -> float:
         margin = self.slopes.margin(slope)
-        return (
-            self.slopes.count - self.slopes.below(slope + margin) - self.slopes.below(slope - margin)
-        ) / self._deviation
+        above, below = self.slopes.count - self.slopes.below(slope + margin), self.slopes.below(slope - margin)
+        return (above - below) / self._deviation
 
 
 def _coefficients(line: Line) -> Vector:

@@ -14,17 +14,18 @@ from suora.estimators.attempts import Attempt, attempt_from, improvement
 from suora.estimators.summarising import exact_pass, fast_pass
 from suora.formula.design import Design
 
-CHEAP = 1000
+CHEAP_ROWS, CHEAP_TERMS = 1000, 30
+"""Up to this size, the exact tier is cheap."""
 STRICT, LENIENT = 1e3, 1e5
 """By how much rounding may be amplified: 13 digits remain where exactness is cheap, and 11 elsewhere."""
 
 
 def solve_in_tiers(design: Design, source: Source, moments: Moments) -> Solution:
     coding, is_grouped = design.schema.coding, design.groups is not None
-    limit = STRICT if not is_grouped and moments.n <= CHEAP and coding.width <= 30 else LENIENT
-    shift = (
-        np.broadcast_to(moments.shift[:, None], (len(moments.shift), len(moments.n))) if is_grouped else moments.shift
-    )
+    is_cheap = not is_grouped and moments.n <= CHEAP_ROWS and coding.width <= CHEAP_TERMS
+    limit, shift = STRICT if is_cheap else LENIENT, moments.shift
+    if is_grouped:
+        shift = np.broadcast_to(shift[:, None], (len(shift), len(moments.n)))
     first = attempt_from(moments, coding, shift)
     is_short = moments.n < coding.width
     solution, is_done = first.solution, first.is_within(limit) | is_short
@@ -61,9 +62,9 @@ class _Some:
         return values if self.mask.all() else values[..., self.mask]
 
     def design(self, whole: Design) -> Design:
-        return (
-            whole if whole.groups is None or self.mask.all() else replace(whole, groups=whole.groups.filter(self.mask))
-        )
+        if whole.groups is None or self.mask.all():
+            return whole
+        return replace(whole, groups=whole.groups.filter(self.mask))
 
     def put(self, whole: Solution, own: Solution) -> Solution:
         return own if self.mask.all() else whole.replaced(self.mask, own)

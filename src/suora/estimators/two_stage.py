@@ -65,7 +65,8 @@ class TwoStage:
     def second(self) -> Model:
         each = zip(self.endogenous, self._left, strict=True)
         columns = self.exogenous + [(label, values - left) for (label, values), left in each]
-        slopes, response = np.nan_to_num(self.bench.fit(self.y, columns).estimate.coef[-len(self.endogenous) :]), self.y
+        coef = self.bench.fit(self.y, columns).estimate.coef
+        slopes, response = np.nan_to_num(coef[-len(self.endogenous) :]), self.y
         for slope, left in zip(slopes, self._left, strict=True):
             response = response - slope * left
         return self.bench.fit(response, columns)

@@ -1,1 +1,1 @@
-"""Tests, intervals, predictions and calibration."""
+"""Tests, intervals, predictions and comparison."""

@@ -12,6 +12,9 @@ from suora.formula.functions import DAYS_PER_YEAR, function_of
 from suora.formula.syntax import Node
 from suora.model.model import Model
 
+MOST_EXPONENT = 700
+"""The exponential of much more would overflow."""
+
 type Stride = Literal["level", "percent", "year", "deviation", "unit", "day", "hour"]
 
 
@@ -39,8 +42,11 @@ class Change(NamedTuple):
 
 
 def in_response(value: float, design: Design) -> float:
+    """A change on the model's scale: in percent if the response is a logarithm, and otherwise as it is."""
     base = design.response.log_base
-    return float(100 * np.expm1(min(value * math.log(base), 700)) if base and not math.isinf(value) else value)
+    if not base or math.isinf(value):
+        return float(value)
+    return float(100 * np.expm1(min(value * math.log(base), MOST_EXPONENT)))
 
 
 def step_of_operand(node: Node, model: Model) -> Step:

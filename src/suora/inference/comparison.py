@@ -20,6 +20,7 @@ from suora.model.model import Model
 from suora.model.rows import Rows
 from suora.wording import listing
 
+_COMPARED = ("n", "df_resid", "r2", "adj_r2", "sigma", "aic", "bic")
 _UNTESTED = {"statistic": np.nan, "p_value": np.nan, "test": ""}
 
 
@@ -27,12 +28,9 @@ def compare(models: Sequence[Model], names: Sequence[str]) -> Cells:
     rows = []
     for k, (model, name) in enumerate(zip(models, names, strict=True)):
         found = statistics.statistics(model)
-        row: dict[str, Any] = {"model": name} | {
-            key: found[key] for key in ("n", "df_resid", "r2", "adj_r2", "sigma", "aic", "bic")
-        }
-        rows.append(
-            row | {"loo_rmse": loo_rmse(model)} | ((nested_test(models[k - 1], model) if k else None) or _UNTESTED)
-        )
+        row = {"model": name, **{key: found[key] for key in _COMPARED}, "loo_rmse": loo_rmse(model)}
+        test = nested_test(models[k - 1], model) if k else None
+        rows.append(row | (test or _UNTESTED))
     return from_rows(rows)
 
 
@@ -42,7 +40,7 @@ def used_positions(model: Model) -> Index:
 
 def require_same_rows(models: Sequence[Model]) -> None:
     first, *others = map(_fingerprint, models)
-    if not all(np.allclose(first, other, 1e-11, 0) for other in others):
+    if not all(np.allclose(first, other, rtol=1e-11, atol=0) for other in others):
         sizes = listing([f"{model.estimate.n:,}" for model in models])
         raise ModelError(
             f"Models can only be compared on the same rows of the same response, and these are not (n = {sizes}). "
@@ -105,15 +103,13 @@ def nested_test(first: Model, second: Model) -> dict[str, Any] | None:
 
 def _by_terms(small: Estimate, large: Estimate) -> FTest | None:
     """If the smaller model's columns are plainly among those of the larger."""
-    if (
-        not _is_weighted_alike(small.design, large.design)
-        or not set(small.terms) <= set(large.terms)
-        or large.design.factors
-    ):
+    is_among = set(small.terms) <= set(large.terms) and not large.design.factors
+    if not (is_among and _is_weighted_alike(small.design, large.design)):
         return None
     shared = np.isin(large.terms, small.terms)
     test = large.test_after(~shared, shared)
-    return test if np.isclose(statistics.sse(large) + test.sum_sq, statistics.sse(small), 1e-7, 0) else None
+    adds_up = np.isclose(statistics.sse(large) + test.sum_sq, statistics.sse(small), rtol=1e-7, atol=0)
+    return test if adds_up else None
 
 
 def _by_rows(small: Model, large: Model) -> FTest | None:
@@ -126,7 +122,9 @@ def _by_rows(small: Model, large: Model) -> FTest | None:
         model.passes("Comparing these models").gather(table, model.estimate.rank + 1) for model in (small, large)
     )
     within = outer[1:] @ inner[1:].T
-    if not (np.allclose(inner[0], outer[0], 1e-12, 0) and np.allclose((within**2).sum(axis=0), 1, 0, 1e-9)):
+    has_same_weights = np.allclose(inner[0], outer[0], rtol=1e-12, atol=0)
+    keeps_its_length = np.allclose((within**2).sum(axis=0), 1, rtol=0, atol=1e-9)
+    if not (has_same_weights and keeps_its_length):
         return None
     beyond = np.linalg.svd(within)[0].T[small.estimate.rank :]
     return large.estimate.test_along(beyond @ np.eye(len(large.estimate.terms))[~large.estimate.aliased])

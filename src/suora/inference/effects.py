@@ -13,6 +13,7 @@ from suora.data.block import Block
 from suora.data.column import as_numbers
 from suora.data.tables import Cells, beside
 from suora.errors import ModelError
+from suora.inference.changes import MOST_EXPONENT
 from suora.inference.coefficients import tested
 from suora.inference.variables import Names, Variables, taken_by_effects
 from suora.messages import Option
@@ -22,6 +23,7 @@ from suora.model.model import Model
 from suora.model.rows import Rows
 
 STEP = 1e-5
+"""Of a central difference, relative to the variable: near ∛ε, where its own error and that of rounding balance."""
 MOST_CELLS = 200
 
 
@@ -47,7 +49,8 @@ def effects(
     found = tested(combined(model.estimate, averages.reshape(-1, sums.shape[-1])), level)
     if base := model.design.response.log_base:
         ends = {"percent": "estimate", "percent_low": "conf_low", "percent_high": "conf_high"}
-        found |= {name: 100 * np.expm1(np.minimum(found[end] * np.log(base), 700)) for name, end in ends.items()}
+        for name, end in ends.items():
+            found[name] = 100 * np.expm1(np.minimum(found[end] * np.log(base), MOST_EXPONENT))
     variable, contrast = (list(own) * len(sums) for own in zip(*labels, strict=True))
     return beside(variables.keys(groups, len(labels)), {"variable": variable, "contrast": contrast, **found})
 
@@ -78,22 +81,26 @@ class _Sums:
         return np.stack([*found, np.broadcast_to(shares.sum(axis=1)[:, None], found[0].shape)], axis=1)
 
     def _shares(self, columns: Columns) -> Matrix:
+        """For each group, 1 in its rows and 0 in the others."""
         cell, count = np.zeros(columns.size, np.intp), 1
         for factor in (columns.factors[self.variables.factors[name]] for name in self.groups):
             cell, count = cell * len(factor.labels) + factor.codes, count * len(factor.labels)
         return np.asarray(cell == np.arange(count)[:, None], float)
 
     def _of(self, name: str, columns: Columns, shares: Matrix, block: Block) -> list[Matrix]:
-        variables = self.variables
-        if name not in variables.factors:
-            (low, high), x = self.ranges[name], as_numbers(block.columns[name]).astype(float)
-            span = high - low or abs(high) or 1
-            # Near zero a logarithm or a root bends fast, so the step shrinks with x.
-            step = STEP * (np.minimum(np.abs(x), span) if low * high > 0 else np.full(len(x), span))
-            shares = shares * x if name in self.logged else shares
-            return [summed_slopes(self.estimate, columns, shares, block, name, np.where(step > 0, step, STEP * span))]
-        node = variables.design.factors[variables.factors[name]]
+        if name in self.variables.factors:
+            return self._of_category(name, columns, shares)
+        (low, high), x = self.ranges[name], as_numbers(block.columns[name]).astype(float)
+        span = high - low or abs(high) or 1
+        # Near zero a logarithm or a root bends fast, so the step shrinks with x.
+        step = STEP * (np.minimum(np.abs(x), span) if low * high > 0 else np.full(len(x), span))
+        shares = shares * x if name in self.logged else shares
+        return [summed_slopes(self.estimate, columns, shares, block, name, np.where(step > 0, step, STEP * span))]
+
+    def _of_category(self, name: str, columns: Columns, shares: Matrix) -> list[Matrix]:
+        variables, node = self.variables, self.variables.operand_of(name)
         if columns.size and all(len(term) == 1 for term in variables.design.formula.terms if node in term):
+            # Without an interaction the differences are the same in every row, so one row stands for all.
             first = Columns(1, [own[:1] for own in columns.vectors], [own.take(slice(1)) for own in columns.factors])
             columns, shares = first, shares.sum(axis=1, keepdims=True)
         baseline, *others = (

@@ -10,11 +10,13 @@ from suora.core.types import Matrix, Vector
 from suora.data.tables import Cells
 from suora.model.combinations import Combinations
 
-GRID_POINTS, MOST_CORRELATED = 200, 30
+GRID_POINTS = 200
+MOST_CORRELATED = 30
+"""Dunnett's integral has a dimension for each comparison. With more than this, Bonferroni's bound serves."""
 
 
 def adjusted(family: Combinations, method: str, levels: int, level: float) -> Cells:
-    """The columns of a test that change."""
+    """The p-values and intervals that replace those of the single tests, if any do."""
     t, known = np.abs(family.t_test()[0]), np.isfinite(family.se) & (family.se > 0)
     count = int(known.sum())
     if method == "none" or count < 2:
@@ -57,6 +59,5 @@ def _dunnett(t: Vector, correlation: Matrix, df: float, level: float) -> tuple[V
 def _bounded(p: Vector, t: Vector, df: float, count: int) -> Vector:
     """Numerical integration loses the far tail, which lies between the single p-value and Bonferroni's."""
     single = t_p_value(t, df)
-    return np.asarray(
-        np.where(count * single < 1e-9, count * single, np.clip(p, single, np.minimum(count * single, 1)))
-    )
+    bonferroni = np.minimum(count * single, 1)
+    return np.asarray(np.where(bonferroni < 1e-9, bonferroni, np.clip(p, single, bonferroni)))

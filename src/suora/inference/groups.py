@@ -26,9 +26,9 @@ def group_notes(estimate: Estimate) -> pl.Series:
         "aliased terms have no estimate, and the others are relative to those": estimate.rank < len(estimate.terms),
     }
     notes = pl.Series([*reasons, None]).gather(np.select(list(reasons.values()), range(len(reasons)), len(reasons)))
-    failures: dict[int, str] = {k: f"{notes[k]}. {own}" if notes[k] else own for k, own in estimate.remarks.items()}
-    failures |= estimate.failures
-    return notes.scatter(list(failures), list(map(str, failures.values()))) if failures else notes
+    said: dict[int, str] = {k: f"{notes[k]}. {own}" if notes[k] else own for k, own in estimate.remarks.items()}
+    said |= estimate.failures
+    return notes.scatter(list(said), list(map(str, said.values()))) if said else notes
 
 
 def _blank(values: Any, unfitted: Mask) -> Any:
@@ -99,8 +99,9 @@ def equal_slopes(estimate: Estimate) -> dict[str, Any]:
 
 def _johansen(whitened: Matrix, own_df: Vector, df: int) -> tuple[float, float]:
     """The divisor of Wald's statistic and its denominator df, if each group's covariance is rough (Johansen 1980)."""
-    information = whitened.swapaxes(1, 2) @ whitened
-    hat = whitened @ np.linalg.pinv(information.sum(axis=0)) @ whitened.swapaxes(1, 2)
+    information = whitened.mT @ whitened
+    hat = whitened @ np.linalg.pinv(information.sum(axis=0)) @ whitened.mT
     rest = whitened @ np.linalg.pinv(whitened) - hat
-    roughness = float(np.sum(((rest**2).sum(axis=(1, 2)) + np.trace(rest, axis1=1, axis2=2) ** 2) / (2 * own_df)))
+    squares, traces = (rest**2).sum(axis=(1, 2)), np.trace(rest, axis1=1, axis2=2)
+    roughness = float(np.sum((squares + traces**2) / (2 * own_df)))
     return df + 2 * roughness - 6 * roughness / (df + 2), df * (df + 2) / (3 * roughness)

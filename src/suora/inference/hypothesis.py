@@ -1,7 +1,7 @@
 """Tests of constraints on the coefficients, written as text. One that is not linear goes by the delta method."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise, permutations
 from typing import Any
 
@@ -45,14 +45,24 @@ def _parse(text: str, estimate: Estimate) -> list[Vector]:
             raise FormulaError(
                 f'{quoted(term)} has several coefficients. Name one, or test all with anova("marginal").'
             )
-    names = "|".join(re.escape(term) for term in sorted(columns, key=len, reverse=True))
-    pattern = rf"`(?:[^`]|``)*`|(?<![\w.])({names})(?![\w.\[])|(==?)"
-    marked = re.sub(pattern, lambda m: "\0" if m[2] else f"`{m[1].replace('`', '``')}`" if m[1] else m[0], text)
-    sides = [_side(parse_expression(side, tuple(columns)), columns, estimate) for side in marked.split("\0")]
+    sides = [_side(parse_expression(side, tuple(columns)), columns, estimate) for side in _split(text, columns)]
     rows = [left - right for left, right in pairwise(sides)] or sides
     if not all(row[:-2].any() and np.isfinite(row).all() for row in rows):
         raise FormulaError(f"{quoted(text)} says nothing about the coefficients, or is undefined at their estimates.")
     return rows
+
+
+def _split(text: str, names: Iterable[str]) -> list[str]:
+    """The sides of an equation. Names get backticks, since one such as g[b] or log(x) would be read as code."""
+    longest_first = "|".join(re.escape(name) for name in sorted(names, key=len, reverse=True))
+    in_backticks, bare_name = r"`(?:[^`]|``)*`", rf"(?<![\w.])(?P<name>{longest_first})(?![\w.\[])"
+
+    def marked(match: re.Match[str]) -> str:
+        if match["equals"]:
+            return "\0"
+        return f"`{match['name'].replace('`', '``')}`" if match["name"] else match[0]
+
+    return re.sub(rf"{in_backticks}|{bare_name}|(?P<equals>==?)", marked, text).split("\0")
 
 
 def _spellings(estimate: Estimate) -> dict[str, int | None]:
@@ -74,15 +84,21 @@ def _side(node: Node, columns: Mapping[str, int | None], estimate: Estimate) -> 
         return np.append(row, 0)
     if node.op == "*" and (product := ":".join(arg.label for arg in node.args)) in columns:
         raise FormulaError(f"{node.label} would multiply two coefficients. For the interaction's, write {product}.")
+    return _tangent(node, columns, estimate)
+
+
+def _tangent(node: Node, columns: Mapping[str, int | None], estimate: Estimate) -> Vector:
+    """The row of a side that is not linear, from central differences at the estimates."""
     coef, used = np.nan_to_num(estimate.coef), [j for name in node.variables if (j := columns[name]) is not None]
     steps = np.zeros((len(coef), len(used)))
     steps[used, range(len(used))] = 1e-6 * np.where(coef[used] != 0, np.abs(coef[used]), 1)
     points = coef[:, None] + np.hstack([steps, -steps, np.zeros((len(coef), 1))])
     given = {name: 0 * points[0] if (j := columns[name]) is None else points[j] for name in node.variables}
     values = evaluate.numbers(node, Block(dict(given), points.shape[1]), {})
+    up, down, at_estimates = values[: len(used)], values[len(used) : -1], values[-1]
     gradient = np.zeros(len(coef))
-    np.add.at(gradient, used, (values[: len(used)] - values[len(used) : -1]) / (2 * steps.sum(axis=0)))
-    intercept = values[-1] - gradient @ coef
+    np.add.at(gradient, used, (up - down) / (2 * steps.sum(axis=0)))
+    intercept = at_estimates - gradient @ coef
     return np.array([*gradient, intercept, intercept if used else 0])
 
 
@@ -95,7 +111,10 @@ def _linear(node: Node, columns: Mapping[str, int | None], width: int) -> Vector
     elif node.op == "name" and (column := columns[node.value]) is not None:
         row[column] = 1
     args = [own for arg in node.args if (own := _linear(arg, columns, width)) is not None]
-    match node.op if len(args) == len(node.args) else None, [bool(arg.variables) for arg in node.args]:
+    if len(args) < len(node.args):
+        return None
+    has_terms = [bool(arg.variables) for arg in node.args]
+    match node.op, has_terms:
         case "number" | "name", _:
             return row
         case "negative", _:
@@ -117,4 +136,5 @@ def _independent(rows: Matrix) -> Matrix:
     rank = int(np.linalg.matrix_rank(scaled[:, :-1]))
     if rank < len(rows) and np.linalg.matrix_rank(scaled) > rank:
         raise ModelError("These constraints contradict one another.")
-    return np.asarray(rows[np.sort(qr(scaled[:, :-1].T, mode="r", pivoting=True)[1][:rank])])
+    _, pivots = qr(scaled[:, :-1].T, mode="r", pivoting=True)
+    return np.asarray(rows[np.sort(pivots[:rank])])

@@ -40,17 +40,13 @@ class ReferenceGrid:
     def sums(self, names: Sequence[str], numbers: Mapping[str, float] | None = None) -> Matrix:
         """For each combination of these categories' levels, the last varying fastest."""
         variables, design = self.variables, self.estimate.design
-        codes, shares = self._settings(
-            [name for name in variables.factors if name not in (*names, *variables.held_levels, *variables.thresholds)]
-        )
+        fixed = (*names, *variables.held_levels, *variables.thresholds)
+        codes, shares = self._settings([name for name in variables.factors if name not in fixed])
         block = self._row.take(np.zeros(shares.size, np.intp))
         held = variables.with_numbers(block, self.numbers | dict(numbers or {}))
-        columns = (
-            design.new_columns(replace(held, rows=0, lines=None, origin=None))
-            if variables.thresholds
-            else design.new_columns(block)
-        )
-        columns = replace(columns, vectors=design.new_vectors(held))
+        # The held numbers decide the level of a category such as x > 5.
+        for_levels = replace(held, rows=0, lines=None, origin=None) if variables.thresholds else block
+        columns = replace(design.new_columns(for_levels), vectors=design.new_vectors(held))
         if not all(np.isfinite(vector).all() for vector in columns.vectors):
             raise ModelError("The model is undefined at the values of ", Option("at"), ", or at the variables' means.")
         columns = variables.with_levels(columns, variables.held_levels | codes)
@@ -68,7 +64,7 @@ class ReferenceGrid:
         """Rows of levels, with their shares. Categories that share no term need not be crossed: their parts add."""
         design = self.estimate.design
         mixed = {node for term in design.formula.terms if len(set(term) & set(design.factors)) > 1 for node in term}
-        crossed = [name for name in names if design.factors[self.variables.factors[name]] in mixed]
+        crossed = [name for name in names if self.variables.operand_of(name) in mixed]
         sets = [crossed, *([name] for name in names if name not in crossed)]
         grids = [np.indices(shape := self._shape(own)).reshape(len(own), prod(shape)) for own in sets]
         # Each set is averaged with the others at their baselines, which are then counted too often.
@@ -145,5 +141,6 @@ def turning_point(grid: ReferenceGrid, name: str, ends: tuple[float, float]) -> 
     if len(turns) != 1 or not np.abs(curve[[0, -1]] - curve[turns[0]]).min() > LEAST_RETURN * np.ptp(curve):
         return None
     before, at, beyond = curve[turns[0] - 1 : turns[0] + 2]
+    # The vertex of the parabola through those three points.
     offset = (before - beyond) / (2 * (before - 2 * at + beyond))
     return Turn(float(x[turns[0]] + offset * (x[1] - x[0])), bool(at > before))

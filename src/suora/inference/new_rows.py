@@ -101,9 +101,8 @@ class NewRows:
             raise DataError(f"The new rows lack {listing([quoted(name) for name in lacking])}. {advice}")
         own = {name: given for name, given in self.names.items() if given is not None}
         labels = {name for name in own if name in design.verbatim or design.kinds.get(name) == "text"}
-        self.wanted = Wanted(
-            tuple(dict.fromkeys(own.values())), frozenset(own[name] for name in labels), carry, keeps="new rows"
-        )
+        used, as_labels = tuple(dict.fromkeys(own.values())), frozenset(own[name] for name in labels)
+        self.wanted = Wanted(used, as_labels, carry, keeps="new rows")
         self._bare_zone: str | None = None
         """Of new times that have none, if not that of the fitted ones."""
         together = sum(block.size for block in data.select(self.wanted).blocks()) if simultaneous else None
@@ -132,16 +131,13 @@ class NewRows:
         return np.asarray(among_all(self.model.design.written_out(columns)[-1], columns.kept, block.size))
 
     def predict(self, block: Block) -> Cells:
-        """Only the results."""
+        """Without the block's own columns beside them."""
         block = self._renamed(block)
         design = self.model.design
         for name in design.predictors:
             expected, found = design.kinds[name], kind_of(block.columns[name])
-            if (
-                name not in design.verbatim
-                and expected in ("number", "date")
-                and found not in (expected, "number", "flag")
-            ):
+            is_computed_with = expected in ("number", "date") and name not in design.verbatim
+            if is_computed_with and found not in (expected, "number", "flag"):
                 raise DataError(f"{quoted(name)} held {expected}s when the model was fitted, but now it holds {found}.")
         if not self._skips_unseen or not (unseen := self.model.estimate.has_unseen_level(block)).any():
             return self.predictor(block)

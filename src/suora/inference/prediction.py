@@ -67,16 +67,24 @@ class Predictor:
         used = block if kept is None else block.take(kept)
         scatter = np.nan if self.no_scatter else per_row(model.estimate.sigma, mean.columns) ** 2 / self._weights(used)
         se_pred = np.sqrt(mean.se**2 + scatter)
-        reach = mean.critical(1 - (1 - self.level) / self.together if self.together else self.level) * se_pred
+        for_mean, for_new = self._multiples(mean)
+        band, reach = for_mean * mean.se, for_new * se_pred
         cells = {"fit": mean.value, "se_fit": mean.se, "se_pred": se_pred}
-        band = (mean.band(self.level, model.estimate.rank) if self.together else mean.critical(self.level)) * mean.se
         cells["conf_low"], cells["conf_high"] = mean.value - band, mean.value + band
-        self._is_withheld |= bool((np.isnan(mean.se) & ~np.isnan(mean.value)).any())
         cells["pred_low"], cells["pred_high"] = mean.value - reach, mean.value + reach
+        self._is_withheld |= bool((np.isnan(mean.se) & ~np.isnan(mean.value)).any())
         if self.undoes:
             self._undo(cells, mean.columns)
         cells["extrapolated"] = self._is_outside(used, mean)
         return {name: among_all(values, kept, block.size) for name, values in cells.items()}
+
+    def _multiples(self, mean: Means) -> tuple[Any, Any]:
+        """Of the errors of the mean and of a new observation, that reach the ends of their intervals."""
+        if not self.together:
+            t = mean.critical(self.level)
+            return t, t
+        bonferroni = 1 - (1 - self.level) / self.together
+        return mean.band(self.level, self.model.estimate.rank), mean.critical(bonferroni)
 
     def _weights(self, block: Block) -> Any:
         if self.weights is None:
@@ -137,9 +145,9 @@ class Predictor:
             )
             found.append(warning(f"Some predictions have no interval, as {cause}."))
         if unknowable:
-            broken = "broke the relation of an aliased term" + " or joined levels that no rows link" * bool(
-                self.model.estimate.absorption
-            )
+            broken = "broke the relation of an aliased term"
+            if self.model.estimate.absorption:
+                broken += " or joined levels that no rows link"
             found.append(warning(f"{counted(unknowable, 'row')} {broken}, and cannot be predicted."))
         if extrapolated > unknowable:
             which = "The new row lies" if total == 1 else f"{extrapolated - unknowable:,} of {total:,} new rows lie"

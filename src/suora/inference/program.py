@@ -16,7 +16,7 @@ from suora.inference.margins import ReferenceGrid
 from suora.inference.prediction import OUTSIDE, Predictor
 from suora.inference.variables import Variables
 from suora.messages import Message
-from suora.model.averages import combined
+from suora.model.averages import RELATION_GAP, combined
 from suora.model.bare import bare
 from suora.model.covariance import BLIND_SHARE
 from suora.model.model import Model
@@ -70,7 +70,7 @@ class Program:
 
     def _code(self, name: str) -> Any:
         """The number of a category's level. It is asked for, unless numbers decide it."""
-        node, levels = self.design.factors[self.variables.factors[name]], self.variables.levels_of(name)
+        node, levels = self.variables.operand_of(name), self.variables.levels_of(name)
         if name in self.variables.thresholds:
             codes = (levels.index(own) if own in levels else np.nan for own in ("true", "false"))
             return traced(node, self.numbers, self.design.learnt).choose(*codes)
@@ -86,17 +86,11 @@ class Program:
         """The working columns."""
         schema, own, row = self.design.schema, bare(self.model.estimate), []
         operands = {node: traced(node, self.numbers, self.design.learnt) for node in set().union(*schema.numbers)}
+        levels = dict(zip(self.design.factors, self.design.levels or (), strict=True))
         for numbers, held, shift in zip(schema.numbers, schema.levels, own.shifts, strict=False):
             value = reduce(mul, (operands[node] for node in sorted(numbers, key=str)), 1.0)
-            levels = self.design.levels or ()
-            is_in = reduce(
-                mul,
-                (
-                    np.equal(self.codes[node], levels[self.design.factors.index(node)].index(level))
-                    for node, level in held.items()
-                ),
-                1.0,
-            )
+            matches = (np.equal(self.codes[node], levels[node].index(level)) for node, level in held.items())
+            is_in = reduce(mul, matches, 1.0)
             row.append(value * is_in - shift if own.is_shifted_whole else (value - shift) * is_in)
         return row
 
@@ -106,10 +100,11 @@ class Program:
         def length(matrix: Matrix) -> Traced:
             return self.tape.record("length", row, np.nan_to_num(matrix))
 
+        # A level that was not fitted has NaN as its code, which the last part hands on to the fit.
         fit = self.tape.record("dot", row, own.coef) + own.shifts[-1] + 0 * sum(self.codes.values())
         se, distance = length(own.root) * (1 if np.isfinite(own.root).all() else np.nan), length(own.inverse) ** 2
         if own.relations.size:
-            is_unknown = length(own.relations) > 1e-7 * length(np.diag(1 / own.sizes))
+            is_unknown = length(own.relations) > RELATION_GAP * length(np.diag(1 / own.sizes))
             fit = self._unless(is_unknown, fit, "The fitted rows say nothing of this combination of values.")
         if own.hidden is not None:
             is_blind = length(own.hidden) ** 2 > BLIND_SHARE * distance
@@ -160,14 +155,13 @@ class Program:
         """For each cell, along the one number. It is taken as constant far beyond the data."""
         grid, cell, place = ReferenceGrid(self.model, None, "This"), 0, 0
         for name in categories:
-            cell = (
-                cell * len(self.variables.levels_of(name))
-                + self.codes[self.design.factors[self.variables.factors[name]]]
-            )
+            cell = cell * len(self.variables.levels_of(name)) + self.codes[self.variables.operand_of(name)]
         settings: list[dict[str, float]] = [{}]
         for name, x in self.numbers.items():
             low, high = self.model.range_of(name)
-            start, end = max(2 * low - high, low / 4) if low > 0 else low, 2 * high - low
+            # As far again beyond the data, but not across zero, where the model may be undefined.
+            start = max(2 * low - high, low / 4) if low > 0 else low
+            end = 2 * high - low
             settings = [{name: value} for value in np.linspace(start, end, TABULATED)]
             place = np.minimum(np.maximum((x - start) / (end - start), 0), 1) * (TABULATED - 1)
         sums = np.stack([grid.sums(categories, own) for own in settings], axis=1)

@@ -89,11 +89,8 @@ class _Reader:
         is_alone = not partners and all(len(self.terms_of[other]) == 1 for other in self.names[terms[0]])
         if is_alone and name != self.names[terms[0]][0]:
             return None
-        if (
-            is_alone
-            and (column := self._sole_column(terms)) is not None
-            and not (self.may_average and self._bends(name))
-        ):
+        column = self._sole_column(terms) if is_alone else None
+        if column is not None and not (self.may_average and self._bends(name)):
             change = Change.of(step_of_operand(node, self.model), self.ends[:, column], self.design)
             return Relation((name,), self.p[column], change)
         return self._of_category(name) if name in self.variables.factors else self._of_number(name)
@@ -119,8 +116,10 @@ class _Reader:
             return self._averaged(name, step)
         columns, ends = self._columns(self.terms_of[name]), self.model.range_of(name)
         test = self.estimate.test_after(columns, ~columns)
-        if not (test.df and self.may_average):
-            return Relation((name,), test.p_value, test=test) if test.df else None
+        if not test.df:
+            return None
+        if not self.may_average:
+            return Relation((name,), test.p_value, test=test)
         across = combined(self.estimate, np.diff(self._grid.along(name, np.array(ends)), axis=0))
         low, high = map(date_text if self.design.kinds[name] == "date" else brief, ends)
         step = Step("level", name, levels=(low, high))
@@ -169,10 +168,8 @@ class _Reader:
     @cached_property
     def _averages(self) -> dict[str, Cells]:
         """Of all variables, from one pass."""
-        variables = self.variables
-        names = [
-            n for n in self.terms_of if n not in variables.factors or 1 < len(variables.levels_of(n)) <= AVERAGED_LEVELS
-        ]
+        factors, levels_of = self.variables.factors, self.variables.levels_of
+        names = [name for name in self.terms_of if name not in factors or 1 < len(levels_of(name)) <= AVERAGED_LEVELS]
         if not (self.may_average and names):
             return {}
         found = effects(self.model, names, None, None, self.level, list(filter(self._is_logged, names)))
@@ -205,9 +202,8 @@ class _Reader:
             # It reads best as a slope that differs between two levels.
             steps = (step_of_operand(node, self.model) for node in term)
             within, step = sorted(steps, key=lambda own: own.stride == "level")
-            return Relation(
-                names, self.p[column], Change.of(step, self.ends[:, column] * within.size, self.design), within
-            )
+            change = Change.of(step, self.ends[:, column] * within.size, self.design)
+            return Relation(names, self.p[column], change, within)
         columns = self._columns(terms)
         test = self.estimate.test_after(columns, ~columns) if terms[1:] else self.estimate.test_of_term(terms[0])
         return Relation(names, test.p_value, test=test) if test.df else None

@@ -59,11 +59,13 @@ def _searched(estimate: Estimate, forced: set[int], best: int) -> list[list[int]
     table, owner = estimate.condensed[first:, first:], schema.term[first:]
     root = solve_triangular(table[:, :-1] / lengths(table[:, :-1].T), np.eye(len(table)))
     coef, count = root @ table[:, -1], len(schema.terms)
-    order = np.argsort(-np.bincount(owner, coef**2 / lengths(root) ** 2), kind="stable").tolist()
+    strengths = np.bincount(owner, coef**2 / lengths(root) ** 2)
+    order = np.argsort(-strengths, kind="stable").tolist()
     columns = np.concatenate([np.flatnonzero(owner == k) for k in order])
-    terms = [set(schema.terms[k]) for k in order]
+    terms, widths = [set(schema.terms[k]) for k in order], np.bincount(owner)[order].tolist()
+    # The search takes a set of terms as bits, in that order. An interaction needs the terms that it contains.
     needs = [sum(1 << j for j in range(count) if terms[j] < term) for term in terms]
-    search = SubsetSearch(np.bincount(owner)[order].tolist(), needs, sum(1 << order.index(k) for k in forced), best)
+    search = SubsetSearch(widths, needs, sum(1 << order.index(k) for k in forced), best)
     try:
         found = search.run(root[columns] @ root[columns].T, coef[columns])
     except TooManyBranchesError:

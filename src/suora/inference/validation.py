@@ -25,6 +25,7 @@ from suora.model.rows import Rows
 from suora.wording import counted, quoted
 
 SHUFFLED_ROWS = 100_000
+"""Up to so many rows are dealt into equal folds. For more, a hash makes them nearly equal, and needs no list."""
 
 
 @dataclass
@@ -87,9 +88,10 @@ class Folds:
         if self.listed:
             return self.listed[1][np.searchsorted(self.listed[0], positions)]
         mixed = positions.astype(np.uint64) + np.random.default_rng(self.seed).integers(2**63, dtype=np.uint64)
-        for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-            mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(factor)
-        return (((mixed >> np.uint64(32)) * np.uint64(self.count)) >> np.uint64(32)).astype(np.intp)
+        for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # Those of SplitMix64.
+            mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(multiplier)
+        fraction = mixed >> np.uint64(32)  # Of 2³².
+        return ((fraction * np.uint64(self.count)) >> np.uint64(32)).astype(np.intp)
 
     def split(self, rows: Rows) -> tuple[Index, list[tuple[int, slice]]]:
         """The rows in order of their folds, and the stretch of each fold."""
@@ -140,12 +142,16 @@ class _Others:
 
     @classmethod
     def of(cls, moments: Matrix, estimate: Estimate, folds: Folds, level: float, undoes: bool) -> _Others:
-        values, vectors = np.linalg.eigh(np.eye(estimate.rank) - moments[:, :-2, :-2])
-        is_known, scores = values > 1e-9, moments[:, :-2, -2]
+        information, scores = moments[:, :-2, :-2], moments[:, :-2, -2]
+        squares, counts = moments[:, -2, -2], moments[:, -1, -1]
+        # In the basis, the information of all rows is the identity.
+        values, vectors = np.linalg.eigh(np.eye(estimate.rank) - information)
+        is_known = values > 1e-9
         root = vectors * np.where(is_known, np.maximum(values, 1e-9) ** -0.5, 0)[:, None]
         along = np.einsum("kji,kj->ki", root, scores)
-        df = estimate.n - moments[:, -1, -1] - is_known.sum(axis=1)
-        variance = ratio(np.maximum(statistics.sse(estimate) - moments[:, -2, -2] - (along**2).sum(axis=1), 0), df)
+        sse = statistics.sse(estimate) - squares - (along**2).sum(axis=1)
+        df = estimate.n - counts - is_known.sum(axis=1)
+        variance = ratio(np.maximum(sse, 0), df)
         reach = t_critical(level, df) * np.sqrt(variance) * (1 if estimate.covariance.has_one_sigma else np.nan)
         return cls(folds, np.einsum("kji,ki->kj", root, along), root, vectors * ~is_known[:, None], reach, undoes)
 
@@ -158,7 +164,8 @@ class _Others:
             missed[span] = table[-1, span] + self.change[k] @ basis
             reach[span] = self.reach[k] * np.sqrt(1 + np.einsum("jm,jm->m", mapped, mapped))
             if self.unknown[k].any():
-                missed[span][((self.unknown[k].T @ basis) ** 2).sum(axis=0) > 1e-10 * (basis**2).sum(axis=0)] = np.nan
+                unknown_part = ((self.unknown[k].T @ basis) ** 2).sum(axis=0)
+                missed[span][unknown_part > 1e-10 * (basis**2).sum(axis=0)] = np.nan
         root_weights, response = rows.weighted(np.ones(len(order)))[order], rows.design.response
         y, reach = rows.response[order], reach / root_weights
         fit = y - missed / root_weights

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from itertools import product
+from itertools import compress, product
 from numbers import Real
 from typing import Any
 
@@ -37,7 +37,7 @@ class Variables:
         self.factors = {
             node.variables[0] if self._is_plain(node) else node.label: k for k, node in enumerate(design.factors)
         }
-        """The number of each in the design."""
+        """For the name of each category, its place among the design's factors."""
         order = {name: k for k, name in enumerate(design.predictors)}
         sources = {name: design.factors[k].variables[0] for name, k in self.factors.items()}
         self.names = sorted([*design.ranged, *self.factors], key=lambda name: order[str(sources.get(name, name))])
@@ -98,6 +98,9 @@ class Variables:
                 )
         return found
 
+    def operand_of(self, name: str) -> Node:
+        return self.design.factors[self.factors[name]]
+
     def levels_of(self, name: str) -> tuple[str, ...]:
         return self.levels[self.factors[name]]
 
@@ -141,15 +144,15 @@ def taken_by_effects(model: Model) -> set[str]:
 
     def values(rows: Rows) -> Matrix:
         codes = {name: rows.columns.factors[k].codes for name, k in variables.factors.items()}
+        # The sine gives each level a number that is unlikely to be a sum of other effects by chance.
         return np.array([np.sin(codes[name]) if name in codes else rows.variable(name) for name in lacking], float)
 
     table = model.passes().gather(values, len(lacking))
     table -= table.mean(axis=1, keepdims=True)
     spreads = lengths(table)
     model.stand_in.take_out(table)
-    return {
-        name for name, left, spread in zip(lacking, lengths(table), spreads, strict=True) if left <= DETERMINED * spread
-    }
+    is_taken = lengths(table) <= DETERMINED * spreads
+    return set(compress(lacking, is_taken))
 
 
 def require_own_effect(model: Model, name: str) -> None:

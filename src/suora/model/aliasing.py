@@ -14,7 +14,7 @@ SHARE = 1e-6
 
 
 def parts(decomposition: Decomposition) -> Matrix:
-    """That of each column in each relation, with the largest as ±1."""
+    """The part of each of the design's own columns in each relation, with the largest as ±1."""
     aliased = decomposition.aliased
     if not aliased.any():
         return np.zeros((len(aliased), 0, *aliased.shape[1:]))

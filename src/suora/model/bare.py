@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suora.core.arithmetic import lengths
 from suora.core.types import Matrix, Vector
 from suora.model.covariance import Classical
 from suora.model.estimate import Estimate
@@ -28,8 +27,7 @@ class Bare(NamedTuple):
 
 def bare(estimate: Estimate) -> Bare:
     decomposition, covariance = estimate.decomposition, estimate.covariance
-    inverse, sizes = decomposition.inverse, lengths(decomposition.triangle.T)
-    sizes = np.where(sizes > 0, sizes, sizes.max())
+    inverse, sizes = decomposition.inverse, decomposition.sizes
     return Bare(
         decomposition.shift[decomposition.coding.vector],
         decomposition.written is not None,

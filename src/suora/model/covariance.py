@@ -38,9 +38,9 @@ class Covariance:
     def is_blind(self, directions: Matrix) -> Mask:
         if self.hidden is None:
             return np.zeros(len(directions), bool)
-        return np.asarray(
-            (lengths(multiplied(directions, self.hidden)).T ** 2 > BLIND_SHARE * lengths(directions).T ** 2).T
-        )
+        unseen, whole = lengths(multiplied(directions, self.hidden)), lengths(directions)
+        # The directions may lack the axis of groups, so that goes first to be broadcast.
+        return np.asarray(unseen.T**2 > BLIND_SHARE * whole.T**2).T
 
     def root_along(self, directions: Matrix) -> Matrix:
         """A root of the covariance of the combinations that have these directions."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suora.core.arithmetic import multiplied
+from suora.core.arithmetic import lengths, multiplied
 from suora.core.columns import Coding, Columns
 from suora.core.matrix import DesignMatrix
 from suora.core.solve import Solution, shift_columns, unshift
@@ -64,9 +64,14 @@ class Decomposition:
 
     def own_triangle(self, response: Vector) -> Matrix:
         """R of the design's own columns, and last a response that is given in the basis."""
-        return np.asarray(
-            shift_columns(np.concatenate([self.triangle, response[:, None]], 1), -self.shift, self.coding)
-        )
+        working = np.concatenate([self.triangle, response[:, None]], axis=1)
+        return np.asarray(shift_columns(working, -self.shift, self.coding))
+
+    @property
+    def sizes(self) -> Vector:
+        """The length of each working column, to divide by. A column of zeros gets that of the longest."""
+        sizes = lengths(self.triangle.T)
+        return np.where(sizes > 0, sizes, sizes.max())
 
     def matrix(self, columns: Columns, levels: list[Index] | None = None) -> DesignMatrix:
         """`levels` are those of the absorbed effects."""

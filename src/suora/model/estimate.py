@@ -271,14 +271,17 @@ class Estimate:
     def test_of_term(self, term: int) -> FTest:
         """What a term adds to all those that do not contain it (type II)."""
         if term not in self._term_tests:
-            terms, owner = self.design.schema.terms, self.design.schema.term
-            related = np.isin(owner, [k for k, other in enumerate(terms) if set(terms[term]) <= set(other)])
-            own, is_last = owner == term, bool(np.all(owner[(owner == term).argmax() :] == term))
-            is_in_turn = is_last and (related == own).all()
-            self._term_tests[term] = (
-                self.test_in_turn(own) if is_in_turn else self.test_after(own, ~related, related & ~own)
-            )
+            self._term_tests[term] = self._test_of_term(term)
         return self._term_tests[term]
+
+    def _test_of_term(self, term: int) -> FTest:
+        terms, owner = self.design.schema.terms, self.design.schema.term
+        containing = [k for k, other in enumerate(terms) if set(terms[term]) <= set(other)]
+        own, related = owner == term, np.isin(owner, containing)
+        is_last = own[own.argmax() :].all()
+        if is_last and (related == own).all():
+            return self.test_in_turn(own)
+        return self.test_after(own, ~related, related & ~own)
 
     @cached_property
     def _term_tests(self) -> dict[int, FTest]:
@@ -295,8 +298,10 @@ class Estimate:
         return self.test_along(np.linalg.qr(directions.T)[0].T)._replace(sum_sq=test.sum_sq)
 
     def _added(self, columns: Mask, others: Mask) -> Matrix:
-        is_apart = not columns[self.decomposition.coding.anchor[:-1][~columns]].any()
-        if is_apart and (columns | others).all() and not self.aliased.any():
+        """Orthonormal directions for what some columns add to the span of others."""
+        anchors = self.decomposition.coding.anchor[:-1]
+        takes_other_shifts = columns[anchors[~columns]].any()
+        if not takes_other_shifts and (columns | others).all() and not self.aliased.any():
             return np.linalg.qr(self.decomposition.inverse[columns].T)[0].T
         added, known = self._columns(columns, others | columns), self._columns(others, others)
         if not self.aliased.any():

@@ -10,6 +10,7 @@ from suora.core.types import Index, Matrix, Vector
 from suora.model.covariance import Covariance
 
 WHOLE_SHARE = 1 - 1e-9
+"""From this share on, a cluster has a direction to itself."""
 _CELLS = 1 << 21
 
 
@@ -74,7 +75,8 @@ class FewClusters(Covariance):
         known = np.flatnonzero(~self.is_blind(directions) & np.isfinite(directions).all(axis=1))
         df, step = np.full(len(directions), np.nan), max(_CELLS // self.shares.vectors.size, 1)
         for start in range(0, len(known), step):
-            df[known[start : start + step]] = self._satterthwaite(directions[known[start : start + step]])
+            some = known[start : start + step]
+            df[some] = self._satterthwaite(directions[some])
         return df
 
     def _satterthwaite(self, directions: Matrix) -> Vector:

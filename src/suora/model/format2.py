@@ -206,18 +206,17 @@ def _write_stages(stages: Stages) -> _Json:
 
 
 def _read_stages(saved: _Json) -> Stages:
-    first = {
-        own["column"]: FTest(
-            float(own["sum_sq"]), float(own["f"]), own["df"], _degrees(own["df_resid"]), float(own["p"])
-        )
-        for own in saved["first"]
-    }
+    first = {own["column"]: _read_test(own) for own in saved["first"]}
     if not (weak := saved["weak"]):
         return Stages(first, float(saved["joint"]))
-    arrays = _array(weak["fitted"]), _array(weak["covariance"])
-    return Stages(
-        first, float(saved["joint"]), AndersonRubin(weak["centre"], weak["unit"], *arrays, weak["scaling"], weak["df"])
-    )
+    fitted, covariance = _array(weak["fitted"]), _array(weak["covariance"])
+    rule = AndersonRubin(weak["centre"], weak["unit"], fitted, covariance, weak["scaling"], weak["df"])
+    return Stages(first, float(saved["joint"]), rule)
+
+
+def _read_test(saved: _Json) -> FTest:
+    sum_sq, f, p = (float(saved[key]) for key in ("sum_sq", "f", "p"))
+    return FTest(sum_sq, f, saved["df"], _degrees(saved["df_resid"]), p)
 
 
 def _degrees(value: float | str) -> float:
@@ -257,7 +256,7 @@ def _read_covariance(saved: _Json) -> Covariance:
 
 
 def _write_method(method: Method) -> _Json:
-    ranks = method.ranks
+    ranks = method.ranks and _write_ranks(method.ranks)
     return {
         "name": method.name,
         "label": method.label,
@@ -265,9 +264,12 @@ def _write_method(method: Method) -> _Json:
         "scale": method.scale,
         "cutoff": method.cutoff,
         "target": method.target,
-        "ranks": ranks
-        and {"bounds": [(level, ranks.bounds(level)) for level in USUAL_LEVELS], "z": [(0.0, ranks.z(0.0))]},
+        "ranks": ranks,
     }
+
+
+def _write_ranks(ranks: Ranks) -> _Json:
+    return {"bounds": [(level, ranks.bounds(level)) for level in USUAL_LEVELS], "z": [(0.0, ranks.z(0.0))]}
 
 
 def _read_method(saved: _Json) -> Method:

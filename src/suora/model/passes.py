@@ -107,8 +107,9 @@ def _witness(rows: Rows) -> Vector:
 def _require_unchanged(estimate: Estimate, witness: Vector) -> None:
     """The rows must give the sums of squares that least squares found, to within its rounding."""
     assert estimate.sse is not None
+    count, sse, _, trend_squares = witness
     if not estimate.design.formula.is_plain:
-        if witness[0] != estimate.n or not abs(witness[1] - estimate.sse) <= 1e-7 * (estimate.sse + 1e-9 * witness[3]):
+        if count != estimate.n or not abs(sse - estimate.sse) <= 1e-7 * (estimate.sse + 1e-9 * trend_squares):
             raise DataError(CHANGED)
         return
     decomposition, coef = estimate.decomposition, np.abs(estimate.solved.working)
@@ -118,5 +119,5 @@ def _require_unchanged(estimate: Estimate, witness: Vector) -> None:
     offset = (coef * np.abs(decomposition.shift[decomposition.coding.vector[:-1]])).sum(axis=0) * norms[0]
     tolerance = np.sum(size * (1e-11 * size + 8 * EPSILON * offset))
     expected = np.array([np.sum(estimate.sse), 0, np.sum(explained)])
-    if witness[0] != np.sum(estimate.n) or not np.all(np.abs(witness[1:] - expected) <= tolerance):
+    if count != np.sum(estimate.n) or not np.all(np.abs(witness[1:] - expected) <= tolerance):
         raise DataError(CHANGED)

@@ -32,12 +32,8 @@ class Rows:
 
     def pieces(self, size: int) -> Iterator[tuple[slice, Rows]]:
         for span in spans(self.columns.size, size):
-            yield (
-                span,
-                self
-                if span.stop - span.start == self.columns.size
-                else Rows(self.estimate, self.used.take(span), True),
-            )
+            is_all = span.stop - span.start == self.columns.size
+            yield span, self if is_all else Rows(self.estimate, self.used.take(span), trusting=True)
 
     @cached_property
     def used(self) -> Block:

@@ -12,6 +12,7 @@ from suora.model.combinations import Combinations, FTest
 from suora.wording import figure
 
 ANGLES = 1000
+"""Slopes are tried at so many angles, before the ends of those accepted are found by bisection."""
 WEAK = "The instruments are weak, so these intervals may be far too narrow."
 
 
@@ -34,25 +35,21 @@ class AndersonRubin(NamedTuple):
     df: float
 
     def p_value(self, slope: float) -> float:
-        return float(
-            f_p_value(self._f(np.arctan([(slope - self.centre) / self.unit]))[0], self.fitted.shape[1], self.df)
-        )
+        angle = np.arctan([(slope - self.centre) / self.unit])
+        return float(f_p_value(self._f(angle)[0], self.fitted.shape[1], self.df))
 
     def _f(self, angles: Vector) -> Vector:
         """At t = tan(angle), so that the ends of the line are points like any other."""
         cos, sin = np.cos(angles), np.sin(angles)
         values = np.column_stack([cos, sin]) @ self.fitted
         covariance = np.tensordot(np.column_stack([cos * cos, cos * sin, sin * sin]), self.covariance, 1)
-        return np.asarray(
-            self.scaling * np.einsum("aj,aj->a", values, np.linalg.solve(covariance, values[..., None])[..., 0])
-        )
+        solved = np.linalg.solve(covariance, values[..., None])[..., 0]
+        return np.asarray(self.scaling * np.einsum("aj,aj->a", values, solved))
 
     def bounds(self, level: float) -> tuple[float, float]:
         """Infinite if the set is two rays or the whole line, and NaN if it is empty."""
-        critical, angles = (
-            special.fdtri(self.fitted.shape[1], self.df, level),
-            np.linspace(-np.pi / 2, np.pi / 2, ANGLES + 1),
-        )
+        critical = special.fdtri(self.fitted.shape[1], self.df, level)
+        angles = np.linspace(-np.pi / 2, np.pi / 2, ANGLES + 1)
         accepted = np.flatnonzero(self._f(angles) < critical)
         if not len(accepted):
             return np.nan, np.nan

@@ -42,12 +42,16 @@ def spanned(projection: Matrix | float) -> Matrix | None:
     return np.asarray(basis[:, values > 1e-6] if values.ndim == 1 else basis)
 
 
+def products_by(vectors: Matrix, codes: Index, count: int) -> Matrix:
+    """Their cross-products over the rows of each code."""
+    every = tuple(range(len(vectors)))
+    return keyed_products(vectors, every, every, codes, (count,), weighted=True)
+
+
 def products(rows: Rows, vectors: Matrix) -> Matrix:
     """Their cross-products, for each group if there are groups."""
-    if (group := rows.columns.group) is None:
-        return cross(vectors)
-    every = tuple(range(len(vectors)))
-    return keyed_products(vectors, every, every, group.codes, (len(group.labels),), True)
+    group = rows.columns.group
+    return cross(vectors) if group is None else products_by(vectors, group.codes, len(group.labels))
 
 
 def lone_rows(rows: Rows) -> Matrix | float:

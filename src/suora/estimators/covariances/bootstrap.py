@@ -24,8 +24,11 @@ from suora.wording import quoted
 
 EXACT_UNITS = 2000
 """Of more units than this, each is taken a Poisson number of times, which is far quicker and comes to the same."""
-LEAST_FITTED, SINGULAR = 0.5, 1e-9
+LEAST_FITTED = 0.5
+"""If a smaller share of the draws can be fitted, those are too select to show the error."""
+SINGULAR = 1e-9
 MOMENT_TERMS = 24
+"""Up to so many columns, each unit's cross-products are kept, so that a draw need not go back to the rows."""
 _BATCH_CELLS = 1 << 22
 
 
@@ -76,9 +79,8 @@ class Resampling:
         if self.cluster is None:
             return hidden_in_rows(passes)
         positions = np.concatenate(list(passes.each(lambda rows: rows.positions)))
-        return hidden_in_clusters(
-            passes, lambda rows: units[positions.searchsorted(rows.positions)], int(units.max()) + 1
-        )
+        count = int(units.max()) + 1
+        return hidden_in_clusters(passes, lambda rows: units[positions.searchsorted(rows.positions)], count)
 
     def batches(self, count: int, most: int) -> Iterator[Batch]:
         random, size = np.random.default_rng(self.seed), min(max(_BATCH_CELLS // count, 8), most)
@@ -107,7 +109,8 @@ def _poisson() -> Vector:
 
 def _drawn(random: np.random.Generator, draws: int, count: int) -> Matrix:
     if count > EXACT_UNITS:
-        bits = random.bit_generator.random_raw(-(-draws * count // 4)).view(np.uint16)
+        words = (draws * count + 3) // 4  # Each has four 16-bit numbers.
+        bits = random.bit_generator.random_raw(words).view(np.uint16)
         return _poisson().take(bits[: draws * count], mode="wrap").reshape(draws, count)
     picks = random.integers(0, count, (draws, count)) + count * np.arange(draws)[:, None]
     return np.bincount(picks.ravel(), minlength=draws * count).reshape(draws, count).astype(float)

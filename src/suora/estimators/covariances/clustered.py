@@ -27,8 +27,11 @@ from suora.wording import listing, quoted
 MANY_DF = 30
 """CR1 is kept where every coefficient has so many of Satterthwaite's degrees of freedom."""
 KEPT_CLUSTERS = 1000
+"""The degrees of freedom come from the shares of so many of the heaviest clusters. The others are taken to be alike."""
 MOST_WORK = 3e10
+"""In multiplications, to find the clusters' shares."""
 LIGHT = 1e-3
+"""A cluster of less leverage is so far from carrying a term that its exact leverage does not matter."""
 
 
 def clustered(model: Model, kind: str | None) -> Model:
@@ -64,22 +67,24 @@ def one_cluster(columns: tuple[str, ...]) -> str:
 def _hidden(model: Model, column: str, sums: _ClusterSums) -> Matrix | None:
     if not may_be_whole(model.passes(), sums.most_leverage) or _is_too_slow(model, sums):
         return None
-    return shares_of(model.passes(), partial(cluster_numbers, column, sums.labels), sums.count).whole(
-        len(model.estimate.terms)
-    )
+    shares = shares_of(model.passes(), partial(cluster_numbers, column, sums.labels), sums.count)
+    return shares.whole(len(model.estimate.terms))
 
 
 def _summed(model: Model, columns: tuple[str, ...]) -> _ClusterSums:
     passes, work = model.passes(), partial(_cluster_sums, columns=columns)
     # Each block costs a table of its clusters to fill and to merge, so blocks in memory are few.
-    few = min(model.estimate.n // 2 + 1, (1 << 23) // len(model.estimate.terms)) * passes.source.in_memory
-    sums = passes.scan(work, max(passes.block_rows(), 1 << 17, few), verify=False)
+    rows = max(passes.block_rows(), 1 << 17)
+    if passes.source.in_memory:
+        half, most = model.estimate.n // 2 + 1, (1 << 23) // len(model.estimate.terms)
+        rows = max(rows, min(half, most))
+    sums = passes.scan(work, rows, verify=False)
     if sums.count < 2:
         raise ModelError(too_few_clusters(columns[0]))
     return sums
 
 
-def _with_factor(model: Model, meat: Matrix, counts: tuple[int, ...], *notes: Message) -> Model:
+def _with_cr1(model: Model, meat: Matrix, counts: tuple[int, ...], *notes: Message) -> Model:
     count, described = min(counts), listing([f"{count:,}" for count in counts])
     estimate, columns = model.estimate, listing(model.design.clusters)
     lost = estimate.rank + estimate.absorbed.beyond_clusters
@@ -101,14 +106,14 @@ def too_few_clusters(column: str) -> Message:
 
 
 def _cr1(model: Model, sums: _ClusterSums, *notes: Message) -> Model:
-    return _with_factor(model, cross(sums.sums[:-1]), (sums.count,), *notes)
+    return _with_cr1(model, cross(sums.sums[:-1]), (sums.count,), *notes)
 
 
 def _two_way(model: Model, columns: tuple[str, ...]) -> Model:
     """Of Cameron, Gelbach and Miller (2011). A negative eigenvalue becomes zero."""
     first, second, both = (_summed(model, own) for own in (columns[:1], columns[1:], columns))
     meat = cross(first.sums[:-1]) + cross(second.sums[:-1]) - cross(both.sums[:-1])
-    both_ways = _with_factor(model, meat, (first.count, second.count))
+    both_ways = _with_cr1(model, meat, (first.count, second.count))
     each = (_hidden(model, column, sums) for column, sums in zip(columns, (first, second), strict=True))
     return withheld(both_ways, spanned(sum(own @ own.T for own in each if own is not None)), one_cluster(columns))
 
@@ -118,12 +123,10 @@ def _cr2(model: Model, sums: _ClusterSums) -> Model:
     cluster_of, width = partial(cluster_numbers, column, sums.labels), len(model.estimate.terms)
     basis_of = whole_basis(passes, cluster_of)
     shares = shares_of(passes, cluster_of, sums.count, basis_of)
-    is_wider = shares.vectors.shape[1] > width
-    scores = (
-        passes.scan(lambda rows: _scores(rows, basis_of(rows), cluster_of(rows), sums.count))
-        if is_wider
-        else sums.sums[:-1]
-    )
+    scores = sums.sums[:-1]
+    if shares.vectors.shape[1] > width:
+        # Absorbed effects have widened the basis, and the first pass has no scores for them.
+        scores = passes.scan(lambda rows: _scores(rows, basis_of(rows), cluster_of(rows), sums.count))
     adjusted = shares.adjusted(scores)[:, :width]
     about = partial(
         FewClusters,

@@ -8,6 +8,7 @@ from suora.core.products import cross
 from suora.core.types import Index, Mask, Matrix
 
 MOST_PERSISTENT = 0.97
+"""Prewhitening stays this far short of a unit root, as Andrews and Monahan's (1992) does."""
 LEAST_SEEN = 0.25
 """A direction has no error if the cosines of its scores show less than this share of its variance."""
 STRETCHES_PER_COSINE, MOST_STRETCH_VALUES = 16, 2e7
@@ -23,6 +24,7 @@ def bartlett_meat(scores: Matrix, lags: int) -> Matrix:
 
 
 def cosine_count(periods: int) -> int:
+    """The rule of Lazarus, Lewis, Stock and Watson (2018). It is also the degrees of freedom."""
     return max(int(0.4 * periods ** (2 / 3)), 2)
 
 
@@ -34,7 +36,7 @@ def stretches_of(periods: int, width: int) -> Index:
 
 
 def cosine_meat(scores: Matrix, information: Matrix, live: Mask) -> tuple[Matrix, Matrix]:
-    """Also the directions that it cannot see, as columns among zeros. `information` is that of each stretch."""
+    """The meat, and the directions that it cannot see as columns among zeros. `information` is that of each stretch."""
     periods = scores.shape[-1]
     count = cosine_count(periods)
     waves = np.zeros((*scores.shape[:-1], count))

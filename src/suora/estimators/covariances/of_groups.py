@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from suora.core.arithmetic import ratio
-from suora.core.products import keyed_products
 from suora.core.types import Index, Mask, Matrix, PerGroup
 from suora.data.block import concatenate
 from suora.data.column import encode_keys
 from suora.estimators.choice import Choice
 from suora.estimators.covariances import clustered, long_run, serial
-from suora.estimators.covariances.blindness import on_blind, spanned
+from suora.estimators.covariances.blindness import on_blind, products_by, spanned
 from suora.estimators.covariances.sandwich import DEPENDENCE
 from suora.estimators.covariances.shares import shares_in
 from suora.limits import VALUES_IN_MEMORY
@@ -84,8 +83,7 @@ class _Cells:
         return cls(model.estimate, basis, cell, scores, group, np.bincount(group, minlength=len(model.estimate.n)))
 
     def products(self, vectors: Matrix, group: Index) -> Matrix:
-        every = tuple(range(len(vectors)))
-        return keyed_products(vectors, every, every, group, self.counts.shape, True)
+        return products_by(vectors, group, len(self.counts))
 
     def hidden(self, shares: Shares) -> Matrix | None:
         is_whole = shares.values >= WHOLE_SHARE
@@ -122,12 +120,12 @@ def _clustered(cells: _Cells, choice: Choice) -> GroupErrors:
     shares = shares_in(cells.basis.T, cells.cell)
     meat = cells.products(cells.scores, cells.group) * clustered.cr1_factor(counts, estimate.n, estimate.rank)
     label = f"clustered by {column} (CR1)"
-    covariance = cells.covariance(meat, counts - 1, "cluster", label, hidden=cells.hidden(shares), is_rough=counts < 0)
+    hidden, is_rough = cells.hidden(shares), np.zeros(len(counts), bool)
+    covariance = cells.covariance(meat, counts - 1, "cluster", label, hidden=hidden, is_rough=is_rough)
     if choice.vcov != "CR1":
         covariance = _with_cr2(cells, shares, covariance, choice)
-    notes = {
-        k: clustered.roughness(int(counts[k])) for k in np.flatnonzero(~covariance.is_rough & (counts > 1)).tolist()
-    }
+    with_cr1 = np.flatnonzero(~covariance.is_rough & (counts > 1)).tolist()
+    notes = {k: clustered.roughness(int(counts[k])) for k in with_cr1}
     for k, said in cells.blind_notes(covariance, [clustered.one_cluster(choice.clusters)] * len(counts)).items():
         notes[k] = notes.get(k, []) + said
     return GroupErrors(covariance, cells.failing(counts < 2, clustered.too_few_clusters(column)), notes)
@@ -166,22 +164,23 @@ def _newey_west(cells: _Cells, lags: int) -> GroupErrors:
         hidden=cells.hidden(shares_in(cells.basis.T[is_heavy], cells.cell[is_heavy])),
         is_rough=np.zeros_like(is_summed),
     )
-    return GroupErrors(
-        covariance, notes=cells.blind_notes(covariance, np.where(is_summed, "one time", "one row").tolist())
-    )
+    units = np.where(is_summed, "one time", "one row").tolist()
+    return GroupErrors(covariance, notes=cells.blind_notes(covariance, units))
 
 
 def _by_cosines(cells: _Cells) -> GroupErrors:
     estimate, is_short = cells.estimate, cells.counts < serial.LEAST_PERIODS
-    every = tuple(range(len(estimate.terms)))
-    information = keyed_products(cells.basis, every, every, cells.cell, cells.group.shape, True)
+    information = products_by(cells.basis, cells.cell, len(cells.group))
     (meat, hidden), df = np.zeros((2, *estimate.decomposition.inverse.shape)), np.zeros(len(is_short))
     for groups, own in cells.alike(~is_short & ~estimate.is_unfitted):
-        starts = np.flatnonzero(np.diff(long_run.stretches_of(own.shape[1], len(every)), prepend=-1))
+        periods, live = own.shape[1], ~estimate.aliased[:, groups[0]]
+        stretches = long_run.stretches_of(periods, len(estimate.terms))
+        starts = np.flatnonzero(np.diff(stretches, prepend=-1))
+        # `long_run` has the groups on the first axis, not the last.
         by_stretch = np.add.reduceat(np.moveaxis(information[..., own], 2, 0), starts, axis=-1)
-        found = long_run.cosine_meat(cells.scores[:, own].swapaxes(0, 1), by_stretch, ~estimate.aliased[:, groups[0]])
+        found = long_run.cosine_meat(cells.scores[:, own].swapaxes(0, 1), by_stretch, live)
         meat[..., groups], hidden[..., groups] = (np.moveaxis(part, 0, -1) for part in found)
-        df[groups] = long_run.cosine_count(own.shape[1])
+        df[groups] = long_run.cosine_count(periods)
     label = serial.label_of(estimate.design, "HAC, from cosines after prewhitening", (cells.counts < estimate.n).any())
     covariance = cells.covariance(meat, df, "HAC", label, hidden=hidden if hidden.any() else None, is_rough=df > 0)
     notes = cells.blind_notes(covariance, [serial.SHORT_STRETCH] * len(df))

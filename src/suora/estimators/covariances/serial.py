@@ -8,10 +8,9 @@ import numpy as np
 
 from suora.core.arithmetic import ratio
 from suora.core.order import Run
-from suora.core.products import keyed_products
 from suora.core.types import Matrix, Vector
 from suora.errors import ModelError, SuoraError
-from suora.estimators.covariances.blindness import hidden_in_clusters, hidden_in_rows, withheld
+from suora.estimators.covariances.blindness import hidden_in_clusters, hidden_in_rows, products_by, withheld
 from suora.estimators.covariances.long_run import bartlett_meat, cosine_count, cosine_meat, stretches_of
 from suora.estimators.covariances.sandwich import DEPENDENCE, with_meat
 from suora.formula.design import Design
@@ -33,7 +32,8 @@ def newey_west(model: Model, lags: int) -> Model:
     estimate, time = model.estimate, model.design.time
     require_lags(lags, estimate.n)
     passes = model.passes(Message(Option("lags"), f" on rows that are not in the order of {quoted(time)}"))
-    total = passes.scan(lambda rows: _Lagged.of(rows.scores(), lags, rows.times), passes.block_rows(True), False)
+    size = passes.block_rows(dense=True)
+    total = passes.scan(lambda rows: _Lagged.of(rows.scores(), lags, rows.times), size, verify=False)
     periods, df = estimate.n, estimate.df_resid
     if total.run.repeats or not total.run.is_sorted:
         if not total.run.repeats:
@@ -45,9 +45,8 @@ def newey_west(model: Model, lags: int) -> Model:
     fitted = with_meat(model, meat, _about(model, df, f"Newey-West with {counted(lags, 'lag')}", is_summed))
     if not is_summed:
         return withheld(fitted, hidden_in_rows(passes), "one row")
-    return withheld(
-        fitted, hidden_in_clusters(passes, lambda rows: times.searchsorted(rows.times), periods), "one time"
-    )
+    hidden = hidden_in_clusters(passes, lambda rows: times.searchsorted(rows.times), periods)
+    return withheld(fitted, hidden, "one time")
 
 
 def require_lags(lags: int, n: int) -> None:
@@ -73,12 +72,11 @@ def by_cosines(model: Model) -> Model:
 
 def _information(passes: Passes, clock: Callable[[Rows], Vector], times: Vector) -> Matrix:
     """The cross-products of the basis in each stretch of time."""
-    every = tuple(range(len(passes.estimate.terms)))
-    stretches = stretches_of(len(times), len(every))
+    stretches = stretches_of(len(times), len(passes.estimate.terms))
 
     def of_block(rows: Rows) -> Matrix:
         stretch = stretches[times.searchsorted(clock(rows))]
-        return keyed_products(rows.basis(), every, every, stretch, (stretches[-1] + 1,), True)
+        return products_by(rows.basis(), stretch, stretches[-1] + 1)
 
     return passes.scan(of_block, passes.block_rows(dense=True), verify=False)
 
@@ -106,9 +104,8 @@ def _clock(passes: Passes) -> Callable[[Rows], Vector]:
 
 def _by_period(passes: Passes, clock: Callable[[Rows], Vector]) -> tuple[Vector, Matrix]:
     """The times in order, and the sum of the scores at each."""
-    times, sums = zip(
-        *passes.each(lambda rows: _totals(clock(rows), rows.scores()), passes.block_rows(True)), strict=True
-    )
+    blocks = passes.each(lambda rows: _totals(clock(rows), rows.scores()), passes.block_rows(dense=True))
+    times, sums = zip(*blocks, strict=True)
     return _totals(np.concatenate(times), np.hstack(sums))
 
 
@@ -140,6 +137,5 @@ class _Lagged:
         across = self.tail @ np.maximum(1 - apart / (self.lags + 1), 0) @ other.head.T
         head, tail = np.hstack([self.head, other.head]), np.hstack([self.tail, other.tail])
         meat = self.meat + other.meat + across + across.T
-        return _Lagged(
-            meat, head[:, : self.lags], tail[:, max(tail.shape[1] - self.lags, 0) :], self.lags, self.run + other.run
-        )
+        head, tail = head[:, : self.lags], tail[:, max(tail.shape[1] - self.lags, 0) :]
+        return _Lagged(meat, head, tail, self.lags, self.run + other.run)

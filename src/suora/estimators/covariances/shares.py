@@ -25,16 +25,15 @@ def cluster_numbers(column: str, labels: pl.Series, rows: Rows) -> Index:
 
 
 def whole_basis(passes: Passes, cluster_of: Callable[[Rows], Index]) -> Callable[[Rows], Matrix]:
-    """That of the design, and then that of any absorbed effects that reach across the clusters."""
+    """The basis of the design, and then that of any absorbed effects that reach across the clusters."""
     source = passes.source
     if not isinstance(source, WithinSource) or source.beside is None or source.whole is None:
         return Rows.basis
-    beside, every = source.beside(np.concatenate(list(passes.each(cluster_of)))), source.whole.positions
-    return (
-        Rows.basis
-        if beside is None
-        else lambda rows: np.vstack([rows.basis(), beside[:, every.searchsorted(rows.positions)]])
-    )
+    clusters = np.concatenate(list(passes.each(cluster_of)))
+    beside, every = source.beside(clusters), source.whole.positions
+    if beside is None:
+        return Rows.basis
+    return lambda rows: np.vstack([rows.basis(), beside[:, every.searchsorted(rows.positions)]])
 
 
 def may_be_whole(passes: Passes, leverage: float) -> bool:
@@ -96,6 +95,8 @@ class _Roots:
 def _orthogonal(stack: Matrix) -> Matrix:
     """From the eigenvectors of the smaller of the two products."""
     if stack.shape[1] < stack.shape[2]:
-        return np.asarray(np.linalg.eigh(stack @ stack.swapaxes(1, 2))[1].swapaxes(1, 2) @ stack)
-    values, vectors = np.linalg.eigh(stack.swapaxes(1, 2) @ stack)
-    return np.asarray(vectors.swapaxes(1, 2) * np.sqrt(np.maximum(values, 0))[:, :, None])
+        _, vectors = np.linalg.eigh(stack @ stack.mT)
+        return np.asarray(vectors.mT @ stack)
+    values, vectors = np.linalg.eigh(stack.mT @ stack)
+    sizes = np.sqrt(np.maximum(values, 0))
+    return np.asarray(vectors.mT * sizes[:, :, None])
