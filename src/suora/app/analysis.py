@@ -29,9 +29,8 @@ def attempt[Value](work: Callable[[], Value]) -> Outcome[Value]:
             value = work()
         except SuoraError as error:
             return Outcome(None, error.message)
-    return Outcome(
-        value, None, list(dict.fromkeys(one.message.args[0] for one in caught if isinstance(one.message, SuoraWarning)))
-    )
+    messages = [one.message.args[0] for one in caught if isinstance(one.message, SuoraWarning)]
+    return Outcome(value, None, list(dict.fromkeys(messages)))
 
 
 class Analysis:

@@ -68,22 +68,20 @@ class Controls:
     @property
     def formula(self) -> str:
         terms = self.terms
-        return (
-            Formula(_operands(self.response, self.scale)[0], (), True).with_only(terms)
-            if self.response and terms
-            else ""
-        )
+        if not self.response or not terms:
+            return ""
+        return Formula(_operands(self.response, self.scale)[0], (), True).with_only(terms)
 
     def applied(self, text: str, columns: Sequence[str]) -> str:
-        """To a formula that they cannot show in full. What they did not change of it stays."""
+        """Edit a formula that the controls cannot show in full. What they did not change of it stays."""
         before, formula = Controls.of(text, columns), parse_formula(text, columns)
         changed = {own for own in before.forms if self.forms.get(own) != before.forms[own]} | {self.response}
         parted = [set(pair) for pair in before.pairs if pair not in self.pairs]
-        kept = [
-            term
-            for term in formula.bundles
-            if not changed & (own := set(variables_in([term]))) and not any(pair <= own for pair in parted)
-        ]
+        kept = []
+        for term in formula.bundles:
+            variables = set(variables_in([term]))
+            if changed.isdisjoint(variables) and not any(pair <= variables for pair in parted):
+                kept.append(term)
         if (self.response, self.scale) != (before.response, before.scale):
             formula = formula._replace(response=_operands(self.response, self.scale)[0])
         added = [term for term in self.terms if term not in before.terms or changed & set(variables_in([term]))]
@@ -93,7 +91,6 @@ class Controls:
         """Whether they show all of a formula."""
         with suppress(FormulaError):
             own, other = (parse_formula(code, columns) for code in (self.formula, text))
-            return own._replace(terms=()) == other._replace(terms=()) and {*map(frozenset, own.terms)} == {
-                *map(frozenset, other.terms)
-            }
+            has_same_terms = set(map(frozenset, own.terms)) == set(map(frozenset, other.terms))
+            return has_same_terms and own._replace(terms=()) == other._replace(terms=())
         return not text

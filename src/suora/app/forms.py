@@ -52,12 +52,12 @@ def as_label(option: Option) -> str:
     label = FIELD_LABELS.get(option.name, option.name)
     if option.value is None or (option.name, option.value) == ("as_is", True):
         return f"“{label}”"
-    is_range = isinstance(option.value, range)
-    return f"“{label}: {f'{option.value[0]} to {option.value[-1]}' if is_range else shown(option.value)}”"
+    value = f"{option.value[0]} to {option.value[-1]}" if isinstance(option.value, range) else shown(option.value)
+    return f"“{label}: {value}”"
 
 
 def _typed(name: str, text: str) -> Any:
-    """A number that is none stays text, for suora to say so."""
+    """What should be a number but is not stays text, so that the option's own check reports it."""
     if not text:
         return None
     if name in ("dayfirst", "as_is"):

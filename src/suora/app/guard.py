@@ -10,6 +10,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from suora.app.work import UPLOAD_BYTES
 
 TOO_LARGE = f"The page takes files of up to {UPLOAD_BYTES >> 20} MB. For a larger one, use the command line."
+_FORM_BYTES = 1 << 16
+"""Room for what a form sends around its file."""
 _HEADERS = {
     "content-security-policy": "default-src 'none'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
     "script-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
@@ -42,6 +44,6 @@ class Guard:
             return PlainTextResponse("Open the whole address that suora printed.", 403)
         if scope["method"] == "POST" and not length.isdecimal():
             return PlainTextResponse("The size of what is sent must be stated.", 411)
-        return (
-            PlainTextResponse(TOO_LARGE, 413) if length.isdecimal() and int(length) > UPLOAD_BYTES + (1 << 16) else None
-        )
+        if length.isdecimal() and int(length) > UPLOAD_BYTES + _FORM_BYTES:
+            return PlainTextResponse(TOO_LARGE, 413)
+        return None

@@ -139,9 +139,8 @@ class Pages:
         return Response(analysis.state.upload.content, media_type="application/octet-stream")
 
     def _report(self, _: Any, analysis: Analysis) -> Response:
-        if analysis.story.value is None or not (
-            text := attempt(lambda: report_of(analysis.fit.value, 0.95, None)).value
-        ):
+        text = analysis.story.value and attempt(lambda: report_of(analysis.fit.value, 0.95, None)).value
+        if not text:
             return PlainTextResponse("There is no report of this model.", 404)
         return HTMLResponse(text, headers={"content-disposition": 'attachment; filename="report.html"'})
 
@@ -150,11 +149,9 @@ class Pages:
         drawings = {picture.name: picture.draw for picture in (*story.pictures, *story.diagnostics)} if story else {}
         if analysis.table.value:
             drawings["correlations"] = lambda _: correlation_matrix(*square(correlations(analysis, query)))
-        if (
-            name not in drawings
-            or kind not in _KINDS
-            or not (figure := attempt(lambda: drawings[name]("narrow" in query)).value)
-        ):
+        is_known = name in drawings and kind in _KINDS
+        figure = attempt(lambda: drawings[name]("narrow" in query)).value if is_known else None
+        if not figure:
             return PlainTextResponse("There is no such plot.", 404)
         return Response(canvas.to_bytes(figure, kind, dpi=200), media_type=_KINDS[kind])
 

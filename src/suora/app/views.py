@@ -77,9 +77,9 @@ def data(analysis: Analysis, query: Query) -> dict[str, Any]:
 
 
 def _as_read(value: Any) -> str:
-    return (
-        "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
-    )
+    if value is None:
+        return ""
+    return f"{value:.12g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
 
 
 def _choices(analysis: Analysis, name: str) -> list[str] | None:
@@ -147,9 +147,10 @@ def correlations(analysis: Analysis, query: Query) -> Cells:
     numbers = [name for name, kind in analysis.kinds.items() if kind == "number"][:16]
     method = "spearman" if query.get("ranks") else "pearson"
     frame = _chosen_rows(analysis.table.value.block, analysis.state.settings.get("where")).frame()
-    return correlation.correlate(
-        open_data(frame.select(map(frame.get_column, numbers)) if numbers else frame), None, method, None, 0.95
-    )[0]
+    if numbers:
+        frame = frame.select(map(frame.get_column, numbers))
+    pairs, _ = correlation.correlate(open_data(frame), None, method, None, 0.95)
+    return pairs
 
 
 def correlate(analysis: Analysis, query: Query) -> dict[str, Any]:

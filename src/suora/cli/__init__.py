@@ -29,6 +29,7 @@ def main() -> None:
     except MemoryError:
         _fail("There is not enough memory for this.")
     except OSError as error:
+        # Python flushes standard output as it exits, which must not fail a second time.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         _fail(f"{error.strerror or error}.")
 

@@ -79,6 +79,7 @@ def _options(
 
 
 def _flattened(function: Command) -> Command:
+    """The command as Typer must see it, with a parameter for each flag of its groups."""
     startup.import_numpy()
     own = inspect.signature(function, eval_str=True).parameters
     groups: dict[str, Any] = {name: one.annotation for name, one in own.items() if _is_group(one.annotation)}

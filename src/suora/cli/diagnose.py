@@ -54,7 +54,8 @@ def check(
     """Judge the assumptions, and say what to do about any that fails."""
     writer = Writer(writing, file)
     fit = (fit_one if tests else fit_any)(file, formula, modelling, reader)
-    checks, classical = fit.check(), fit.tests().to_dict() if isinstance(fit, Fit) and tests else None
+    checks = fit.check()
+    classical = fit.tests().to_dict() if isinstance(fit, Fit) and tests else None
     if writer.is_for_programs:
         rows = [
             row | {"rows": " ".join(map(str, row["rows"])) if writer.format == "csv" else list(row["rows"])}
@@ -155,11 +156,9 @@ def explain(
     if writer.is_for_programs:
         raise BadParameter("The worked solution comes as text, markdown, latex or html.", param_hint="--format")
     fit = fit_one(file, formula, modelling, reader)
-    writer.document(
-        fit.explain(
-            rows_at(at, fit, reader) if at else None, level, alternative.value, null_values(null), digits, table
-        ).parts
-    )
+    rows = rows_at(at, fit, reader) if at else None
+    solution = fit.explain(rows, level, alternative.value, null_values(null), digits, table)
+    writer.document(solution.parts)
 
 
 def _unused_name(file: str, suffix: str, extension: str) -> str:

@@ -67,7 +67,7 @@ def fit(
         result.save(save)
     if plot:
         canvas.save(result.plot(level=level), plot)
-    _write_fit(writer, result, (level, alternative.value, null_values(null)), check)
+    _write_fit(writer, result, level, alternative.value, null_values(null), check)
 
 
 @command("health.csv 'bmi ~ steps' --at steps=6 --at steps=9", "model.json --new rows.csv -o predictions.csv")
@@ -141,24 +141,26 @@ def from_summary(
     """Fit a line to the means, deviations and correlation of an exercise."""
     writer = Writer(writing)
     line = suora.from_summary(n=n, mean_x=mean_x, mean_y=mean_y, sd_x=sd_x, sd_y=sd_y, r=r, cov=cov, x=x, y=y)
-    new, testing = rows_at(at, line, ReaderFlags()) if at else None, (level, alternative.value, null_values(null))
+    new = rows_at(at, line, ReaderFlags()) if at else None
+    nulls = null_values(null)
     if explain:
-        writer.document(line.explain(new, level, alternative.value, testing[2], table=table).parts)
+        writer.document(line.explain(new, level, alternative.value, nulls, table=table).parts)
     elif new:
         writer.table(of_predictions(line, new, level, "original", None))
     else:
-        _write_fit(writer, line, testing, check=False)
+        _write_fit(writer, line, level, alternative.value, nulls, check=False)
 
 
-def _write_fit(writer: Writer, result: Fit | Fits, testing: Any, check: bool) -> None:
-    """`testing` is the level, the alternative and the null values."""
+def _write_fit(
+    writer: Writer, result: Fit | Fits, level: float, alternative: Any, null: dict[str, float], check: bool
+) -> None:
     if writer.format == "csv":
-        writer.table(Printout([result.coefficients(*testing).to_dict()]))
+        writer.table(Printout([result.coefficients(level, alternative, null).to_dict()]))
     elif writer.format == "json":
         shown(result.notes)
-        writer.write([to_json(as_record(result, result.coefficients(*testing), check))])
+        writer.write([to_json(as_record(result, result.coefficients(level, alternative, null), check))])
     else:
-        writer.document(result.summary(testing[0], testing[1], testing[2], check).parts)
+        writer.document(result.summary(level, alternative, null, check).parts)
 
 
 @command("houses.csv", "houses.csv price area --given rooms --method spearman", "houses.csv --matrix --plot r.png")

@@ -31,6 +31,8 @@ lazy from suora.data.partitions import RemoteFiles
 
 _TYPED = re.compile(r"[^=;/\\]+=[^=;]+(?:;[^=;]+=[^=;]+)+;?\s*")
 """Such as x=1,2,3; y=2,4,5."""
+_BRACKETED = r"^(?:c?\(|\[)\s*(.*?)\s*[])]$"
+"""Values as R or Python has them: c(1, 2), (1, 2) or [1, 2]."""
 
 
 def open_file(file: str, reader: ReaderFlags, scheduler: str | None = None, hint: str = "") -> Data:
@@ -71,9 +73,8 @@ def open_new(new: str, sheet: str | None, file: str, reader: ReaderFlags) -> Dat
 def fit_any(
     file: str, formula: str | None, modelling: ModelFlags, reader: ReaderFlags, data: Data | None = None
 ) -> Fit | Fits:
-    if is_saved_model(file) or (
-        file.endswith(".json") and formula is None and not given(modelling) and _is_damaged(file)
-    ):
+    may_be_model = file.endswith(".json") and formula is None and not given(modelling)
+    if is_saved_model(file) or (may_be_model and _is_damaged(file)):
         if formula or given(modelling):
             raise BadParameter("A saved model takes no formula, and no option of fitting.")
         return _owing(load(file))
@@ -139,11 +140,13 @@ def _formula(formula: str | None, modelling: ModelFlags, data: Data) -> str:
 
 
 def _only_pair(data: Data, keys: list[str]) -> tuple[list[str], str]:
+    """The predictor and the response of a table of two columns. x comes first, unless they are named y and x."""
     names = tuple(name for name in data.names if name not in keys)
     if len(names) == 2:
         first = next(data.select(Wanted(names)).blocks())
         if [kind_of(first.columns[name]) for name in names] in (["number", "number"], ["date", "number"]):
-            return ([names[1]], names[0]) if [name.lower() for name in names] == ["y", "x"] else ([names[0]], names[1])
+            x, y = reversed(names) if [name.lower() for name in names] == ["y", "x"] else names
+            return [x], y
     columns = listing([quoted(name) for name in data.names], 40)
     raise FormulaError(f"Say what to fit, with a formula or with -y NAME -x NAME. The columns are {columns}.")
 
@@ -166,7 +169,7 @@ def rows_at(items: list[str] | None, fit: Fit | Fits, reader: ReaderFlags) -> Da
 def _typed_columns(text: str) -> dict[str, list[str]]:
     """Spaces part the values if there are any, so that a comma may be a decimal mark."""
     pairs = assignments([part for part in text.split(";") if part.strip()], "FILE")
-    pairs = [(name, re.sub(r"^(?:c?\(|\[)\s*(.*?)\s*[])]$", r"\1", values)) for name, values in pairs]
+    pairs = [(name, re.sub(_BRACKETED, r"\1", values)) for name, values in pairs]
     columns = {name: re.split(r",?\s+" if re.search(r"\s", values) else ",", values) for name, values in pairs}
     if len(columns) < len(pairs) or len({len(values) for values in columns.values()}) > 1:
         counts = listing([f"{quoted(name)} has {len(values)}" for name, values in columns.items()])

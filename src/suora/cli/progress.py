@@ -12,6 +12,7 @@ lazy from rich.progress import BarColumn, Progress, TimeElapsedColumn
 from suora.data import progress
 
 PATIENCE = 0.7
+"""Seconds before the bar appears."""
 
 
 @contextmanager

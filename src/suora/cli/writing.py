@@ -58,12 +58,8 @@ class Writer:
             return html.to_page(parts) + "\n"
         if self.format == "latex":
             return latex.to_latex(parts) + "\n"
-        colour = (
-            not self.path
-            and sys.stdout.isatty()
-            and not os.environ.get("NO_COLOR")
-            and os.environ.get("TERM") != "dumb"
-        )
+        allows_colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        colour = not self.path and sys.stdout.isatty() and allows_colour
         return to_text(parts, colour, spell=not self.path) + "\n"
 
     @property

@@ -21,30 +21,33 @@ def bend(study: Study) -> Sign:
     if all(axis.node is None for axis in axes):
         return Sign()
     curves = [(axis.name, curve[:count]) for axis in axes for curve in _curves(axis)]
-    left = study.left_of(unit(np.vstack([curve for _, curve in curves]) * study.root_weights)).reshape(
-        len(curves), count, -1
-    )
-    trials = []
+    weighted = np.vstack([curve for _, curve in curves]) * study.root_weights
+    left = study.left_of(unit(weighted)).reshape(len(curves), count, -1)
+    signs = []
     for (name, _), directions in zip(curves, left, strict=True):
         if 0 < len(basis := orthonormal(directions)) < study.df:
             share = min(float(np.sum((basis @ study.e) ** 2)) / study.sse, 1 - 1e-16)
-            f = share / (1 - share) * (study.df - len(basis)) / len(basis)
-            trials.append((float(f_p_value(f, len(basis), study.df - len(basis))), -share, name))
-    if not trials:
+            df, df_resid = len(basis), study.df - len(basis)
+            f = share / (1 - share) * df_resid / df
+            signs.append(Sign(float(f_p_value(f, df, df_resid)), share, share >= LEAST_SHARE, name))
+    if not signs:
         return Sign()
-    p_value, share, name = min(trials)
-    return Sign(min(p_value * len({own for *_, own in trials}), 1), -share, -share >= LEAST_SHARE, name)
+    strongest = min(signs, key=lambda sign: (sign.p_value, -sign.size, sign.along))
+    axes_tried = len({sign.along for sign in signs})
+    return strongest._replace(p_value=min(strongest.p_value * axes_tried, 1))
 
 
 def _curves(axis: Axis) -> Iterator[Matrix]:
     u = standard_scores(axis.values)
     if axis.degree == 0:
+        # A spline has taken the low powers, so only faster waves can be left.
         turns = np.pi * (ranks_of(axis.values) / np.sqrt(12) + 0.5)
         yield from (np.cos(np.outer([k, k + 1], turns)) for k in (3, 5, 7))
         return
     first = u * u if axis.degree == 1 else u ** (axis.degree + 1)
     yield np.array([first, first * u])
-    if abs(np.mean(u * u * u)) > 0.7:
+    is_skewed = abs(np.mean(u * u * u)) > 0.7
+    if is_skewed:
         rank = ranks_of(axis.values)
         yield np.array([rank, rank * rank])
 

@@ -47,15 +47,15 @@ class Case:
 
     def _study(self) -> Study:
         survey, design = self.survey, self.model.design
-        block = (
-            survey.rows.used.take(self.studied) if len(self.studied) < survey.rows.columns.size else survey.rows.used
-        )
+        block = survey.rows.used
+        if len(self.studied) < survey.rows.columns.size:
+            block = block.take(self.studied)
         weights = GIVEN if design.has_given_weights else design.weights
         own = design.rewritten(design.formula, weights)
         if survey.is_complete and not self.method:
-            return Study(
-                replace(self.model.estimate, design=replace(own, learnt=design.learnt, levels=design.levels)), block, {}
-            )
+            # The user's own fit is least squares on these very rows, so it need not be made again.
+            as_fitted = replace(own, learnt=design.learnt, levels=design.levels)
+            return Study(replace(self.model.estimate, design=as_fitted), block, {})
         study = Study.of(own, block, {}, 0 if survey.is_complete else survey.run)
         # With errors in x, residuals follow x by design, so they are judged without that trend.
         if self.method and "outliers" in self.withstands:
@@ -83,9 +83,8 @@ class Case:
         return np.searchsorted(self.survey.rows.positions, study.block.positions[rows])
 
     def named(self, rows: Index) -> str:
-        return rows_named(
-            self.model.passes().source, self.survey.rows.used.take(np.sort(rows)), self.model.design.label
-        )
+        block = self.survey.rows.used.take(np.sort(rows))
+        return rows_named(self.model.passes().source, block, self.model.design.label)
 
     def positions(self, rows: Index) -> tuple[int, ...]:
         return tuple(np.sort(self.survey.rows.positions[rows]).tolist())
@@ -110,29 +109,38 @@ class Case:
     @cached_property
     def remote(self) -> Index:
         """Rows that hold up the fit nearly alone, other than by a weight or by being few in their level."""
-        design, rows, leverage = self.model.design, self.survey.rows, self.survey.measures["leverage"]
+        leverage = self.survey.measures["leverage"]
         if leverage.max() < REMOTE:
             return np.empty(0, np.intp)
-        of_terms = [
+        found = np.flatnonzero(leverage >= np.maximum(REMOTE, 3 * self._usual_leverage()))
+        return found[np.argsort(-leverage[found])]
+
+    def _usual_leverage(self) -> Vector:
+        """What each row would have from its cells and its weight alone."""
+        design, columns = self.model.design, self.survey.rows.columns
+        factors_by_term = [
             [design.factors.index(node) for node in term if node in design.factors] for term in design.formula.terms
         ]
-        usual = np.full(len(leverage), of_terms.count([]) + 1.0) / self.survey.n
-        for own in filter(None, of_terms):
-            cell = cells([rows.columns.factors[k] for k in own])[0]
+        numeric_terms = factors_by_term.count([])
+        usual: Vector = np.full(columns.size, numeric_terms + 1.0) / self.survey.n
+        for factors in filter(None, factors_by_term):
+            cell = cells([columns.factors[k] for k in factors])[0]
             usual += 1 / np.bincount(cell)[cell]
-        if (weights := rows.columns.weights) is not None:
+        if (weights := columns.weights) is not None:
             usual *= np.maximum(weights / weights.mean(), 1)
-        found = np.flatnonzero(leverage >= np.maximum(REMOTE, 3 * usual))
-        return found[np.argsort(-leverage[found])]
+        return usual
 
     def shift_without(self, rows: Index) -> tuple[Vector, float] | None:
         """The least-squares coefficients without some rows, and Cook's distance of those together."""
         estimate = self.model.baseline.estimate
         own = Rows(estimate, self.survey.rows.used.take(rows))
         basis, e = own.basis(), own.weighted(own.residual)
-        rest = np.eye(len(e)) - basis.T @ basis if len(e) < len(basis) else np.eye(len(basis)) - basis @ basis.T
+        # Either of two systems gives the change (Woodbury), so the smaller is solved.
+        is_by_rows = len(e) < len(basis)
+        taken = basis.T @ basis if is_by_rows else basis @ basis.T
+        rest = np.eye(len(taken)) - taken
         if np.linalg.eigvalsh(rest)[0] < 1e-9:
             return None
-        change = basis @ np.linalg.solve(rest, e) if len(e) < len(basis) else np.linalg.solve(rest, basis @ e)
+        change = basis @ np.linalg.solve(rest, e) if is_by_rows else np.linalg.solve(rest, basis @ e)
         distance = float(change @ change / (estimate.rank * estimate.sigma**2))
         return estimate.coef - estimate.coefficients.directions @ change, distance

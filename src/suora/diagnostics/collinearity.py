@@ -44,32 +44,34 @@ def _log_volume(columns: Matrix) -> float:
     return 2 * float(np.log(np.abs(np.diagonal(np.linalg.qr(columns, mode="r")))).sum())
 
 
-def collinearity(estimate: Estimate) -> Check:
+def _main_terms(estimate: Estimate) -> list[int]:
     """Powers and interactions are bound to correlate with their own variables, so each variable counts once."""
     schema = estimate.design.schema
     firsts = {term[0].variables: k for k, term in reversed(list(enumerate(schema.terms))) if len(term) == 1}
     # A term that absorbed effects have taken whole tracks nothing.
-    is_taken = np.isin(
-        np.arange(len(schema.term)),
-        [j for j, causes in estimate.aliases().items() if not causes and estimate.absorption],
-    )
-    terms = sorted(k for k in firsts.values() if ((schema.term == k) & ~is_taken).any())
+    taken = [j for j, causes in estimate.aliases().items() if not causes and estimate.absorption]
+    is_taken = np.isin(np.arange(len(schema.term)), taken)
+    return sorted(k for k in firsts.values() if ((schema.term == k) & ~is_taken).any())
+
+
+def collinearity(estimate: Estimate) -> Check:
+    schema, terms = estimate.design.schema, _main_terms(estimate)
     if len(terms) < 2 or not estimate.is_centred:
         reason = "There is only one predictor." if len(terms) < 2 else "It is measured in models with an intercept."
         return Check("collinearity", "not applicable", reason)
-    vifs = inflation(estimate, terms) ** (1 / np.bincount(schema.term + 1)[np.array(terms) + 1])
+    # The intercept is term -1, which bincount would refuse.
+    column_counts = np.bincount(schema.term + 1)[np.array(terms) + 1]
+    vifs = inflation(estimate, terms) ** (1 / column_counts)
     if vifs.max() < LARGE_VIF:
-        return Check(
-            "collinearity", "ok", f"No sign that the predictors track one another: the largest VIF is {vifs.max():.1f}."
-        )
+        message = f"No sign that the predictors track one another: the largest VIF is {vifs.max():.1f}."
+        return Check("collinearity", "ok", message)
     tracked = [k for k, vif in zip(terms, vifs, strict=True) if vif >= LARGE_VIF]
     size = "exactly" if np.isinf(vifs.max()) else f"closely (VIF up to {figure(vifs.max(), 2)})"
     seen = f"Other predictors track {listing([schema.term_names[k] for k in tracked], 5)} {size}"
-    if (estimate.coefficients.t_test()[1][np.isin(schema.term, tracked)] < 0.05).all():
-        return Check(
-            "collinearity", "doubtful", f"{seen}. Each effect is still clear, but only with the others held fixed."
-        )
+    p_values = estimate.coefficients.t_test()[1]
+    if (p_values[np.isin(schema.term, tracked)] < 0.05).all():
+        message = f"{seen}. Each effect is still clear, but only with the others held fixed."
+        return Check("collinearity", "doubtful", message)
+    message = f"{seen}, so the separate effects are uncertain. Predictions do not suffer."
     advice = "Keep the variables that the question needs, and test them together, or combine them into one."
-    return Check(
-        "collinearity", "problem", f"{seen}, so the separate effects are uncertain. Predictions do not suffer.", advice
-    )
+    return Check("collinearity", "problem", message, advice)

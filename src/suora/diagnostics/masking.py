@@ -16,6 +16,7 @@ from suora.diagnostics.study import Study
 FAR_OUT, LEAST_GAP = 3.0, 0.4
 """A far cluster is so many of the others' deviations out in x, beyond a gap of this share of the others' range."""
 LARGEST_SHARE = 0.3
+"""Of the rows, that may be strays."""
 OFF = 3.0
 """In standard deviations of the others."""
 
@@ -45,10 +46,10 @@ def find_strays(study: Study) -> Strays | None:
             found.append(strays._replace(is_far_out=any(np.isin(rows, strays.rows).all() for rows in far)))
     elif len(beyond := np.flatnonzero(study.student**2 > _charge(study.n, 1))) > 1:
         share = min(float(np.sum(study.std[beyond] ** 2)) / study.df, 1 - 1e-12)
-        found.append(
-            Strays(beyond, -study.df * math.log(1 - share), _charge(study.n, len(beyond)), study.student[beyond])
-        )
-    return max((own for own in found if own and np.abs(own.sizes).max() > OFF), key=lambda own: own.score, default=None)
+        gain = -study.df * math.log(1 - share)
+        found.append(Strays(beyond, gain, _charge(study.n, len(beyond)), study.student[beyond]))
+    far_off = (strays for strays in found if strays and np.abs(strays.sizes).max() > OFF)
+    return max(far_off, key=lambda strays: strays.score, default=None)
 
 
 def _single(study: Study, row: Index) -> Strays:
@@ -59,6 +60,7 @@ def _single(study: Study, row: Index) -> Strays:
 def _charge(n: int, k: int) -> float:
     """For every set of k rows that could have been chosen."""
     log_sets = special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
+    # Past e^600 the count would soon overflow, and a χ² that far out grows by twice the logarithm.
     return charge_for(k, math.exp(min(log_sets, 600)) / 3) + 2 * max(log_sets - 600, 0)
 
 
@@ -70,8 +72,9 @@ def far_clusters(study: Study) -> Iterator[Index]:
         others = np.arange(len(ordered) - int(LARGEST_SHARE * study.n), len(ordered))
         mean, mean_square = (np.cumsum(ordered**k)[others - 1] / others for k in (1, 2))
         beyond, before = ordered[others], ordered[others - 1]
-        is_apart = (beyond > (1 + LEAST_GAP) * before) & ((beyond - mean) ** 2 > FAR_OUT**2 * (mean_square - mean**2))
-        for count in others[is_apart & (before > 0)][:1]:
+        has_gap = (before > 0) & (beyond > (1 + LEAST_GAP) * before)
+        is_far_out = (beyond - mean) ** 2 > FAR_OUT**2 * (mean_square - mean**2)
+        for count in others[has_gap & is_far_out][:1]:
             if not _is_planned(values):
                 yield np.sort(np.argsort(values)[count:])
 
@@ -82,7 +85,8 @@ def _is_planned(values: Vector) -> bool:
     steps = np.diff(settings)
     ratios = steps[1:][-2:] / steps[:-1][-2:]
     is_geometric = len(steps) > 3 and ratios[0] > 1.3 and bool(np.isclose(ratios[0], ratios[1], 0.02))
-    return bool(is_geometric or counts.min() > max(1, counts.max() / 3))
+    is_replicated = counts.min() > max(1, counts.max() / 3)
+    return bool(is_geometric or is_replicated)
 
 
 class _Search:
@@ -107,21 +111,32 @@ class _Search:
         return residual / np.sqrt(variance * np.where(kept, 1, 1 + distance)), sse
 
     def unmasked(self) -> Iterator[Index]:
-        """Trim to the three quarters that fit best, from two starts, and then take back all that are not far off."""
+        """Trim to the rows that fit best, from two starts, and then take back all that are not far off."""
         n = self.study.n
         size = max(int((1 - LARGEST_SHARE) * n) + 1, len(self.basis) + 3)
+        if size >= n:
+            return
         positions = np.array([_robust_scores(axis.values) for axis in self.study.axes if axis.node] or [np.zeros(n)])
-        for badness in (np.abs(self.study.student), (positions**2).sum(axis=0)) if size < n else ():
-            for _ in range(3):
-                kept = badness <= np.partition(badness, size - 1)[size - 1]
-                badness = np.abs(self._fit(kept)[0])
-            for _ in range(8):
-                sizes = np.abs(self._deviations(kept)[0])
-                bound = max(OFF, float(t_quantile(0.1 / n, np.count_nonzero(kept) - len(self.basis))))
-                if not (near := ~kept & (sizes < bound)).any():
-                    break
-                kept = kept | near
+        for badness in (np.abs(self.study.student), (positions**2).sum(axis=0)):
+            kept = self._with_near_rows(self._trimmed(badness, size))
             yield np.flatnonzero(~kept)
+
+    def _trimmed(self, badness: Vector, size: int) -> Mask:
+        """A few of the concentration steps of least trimmed squares."""
+        for _ in range(3):
+            kept: Mask = badness <= np.partition(badness, size - 1)[size - 1]
+            badness = np.abs(self._fit(kept)[0])
+        return kept
+
+    def _with_near_rows(self, kept: Mask) -> Mask:
+        for _ in range(8):
+            sizes = np.abs(self._deviations(kept)[0])
+            df = np.count_nonzero(kept) - len(self.basis)
+            bound = max(OFF, float(t_quantile(0.1 / self.study.n, df)))
+            if not (near := ~kept & (sizes < bound)).any():
+                break
+            kept = kept | near
+        return kept
 
     def judged(self, rows: Index, is_far_out: bool = False) -> Strays | None:
         """A far cluster was found by x alone, so no search among sets is charged."""

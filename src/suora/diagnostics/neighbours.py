@@ -82,7 +82,8 @@ def _correlation(study: Study, pairs: Pairs) -> Sign:
     z = np.empty(study.n)
     z[np.argsort(study.std)] = standard_scores(normal_scores(study.n))
     count = len(pairs.earlier)
-    r = float(np.clip(z[pairs.earlier] @ z[pairs.later] / (count + 1) - _expected(study, pairs), -0.999, 0.999))
+    observed = z[pairs.earlier] @ z[pairs.later] / (count + 1)
+    r = float(np.clip(observed - _expected(study, pairs), -0.999, 0.999))
     p_value = float(t_p_value(r * np.sqrt(min(count + 1, study.df + 2)), np.inf))
     return Sign(p_value, r, 2 * r * r >= LEAST_CORRELATION**2, pairs.order, pairs.sort)
 
@@ -92,6 +93,7 @@ def _expected(study: Study, pairs: Pairs) -> float:
     if study.basis is not None:
         overlap = -np.vdot(study.basis[:, pairs.earlier], study.basis[:, pairs.later])
     else:
+        # Without a basis, random signs stand for the errors (Hutchinson).
         noise = study.left_of(np.random.default_rng(0).choice([-1.0, 1.0], (16, study.n)))
         overlap = np.vdot(noise[:, pairs.earlier], noise[:, pairs.later]) / len(noise)
     return float(overlap / len(pairs.earlier) * study.n / study.df)

@@ -26,9 +26,8 @@ def _summed(name: str, checks: Mapping[str, Check], command: Callable[[Remedy], 
     judged = {key: check for key, check in checks.items() if check.verdict != "not applicable"}
     if not judged:
         return next(iter(checks.values()))
-    failed, doubted = (
-        {key: one for key, one in judged.items() if one.verdict == own} for own in ("problem", "doubtful")
-    )
+    failed = {key: check for key, check in judged.items() if check.verdict == "problem"}
+    doubted = {key: check for key, check in judged.items() if check.verdict == "doubtful"}
     among = f"of {counted(len(judged), 'group')}" + " that could be judged" * (len(judged) < len(checks))
     if not failed and not doubted:
         return Check(name, "ok", f"No sign of a problem in any {among}.")
@@ -36,23 +35,22 @@ def _summed(name: str, checks: Mapping[str, Check], command: Callable[[Remedy], 
     key, first = next(iter(shown.items()))
     rows = tuple(sorted(row for check in shown.values() for row in check.rows))
     seen = f"{'A problem' if failed else 'Doubtful'} in {len(shown):,} {among}: {listing(list(shown), 5)}."
-    if not failed or (len(judged) > 4 and special.bdtrc(len(failed) - 1, len(judged), CHANCE_RATE) > 0.2):
-        chance = " Chance alone would flag about so many." * (bool(failed) or len(doubted) < 0.05 * len(judged))
-        return Check(name, "doubtful", f"{seen}{chance} In {key}: {first.message}", rows=rows)
+    example = f"In {key}: {first.message}"
+    if not failed or _may_be_chance(len(failed), len(judged)):
+        chance = " Chance alone would flag about so many." if failed or len(doubted) < 0.05 * len(judged) else ""
+        return Check(name, "doubtful", f"{seen}{chance} {example}", rows=rows)
     remedies = Counter(check.suggestion for check in failed.values() if check.remedy and not _names_rows(check.remedy))
     if not remedies:
-        return Check(name, "problem", f"{seen} In {key}: {first.message}", first.suggestion, rows)
+        return Check(name, "problem", f"{seen} {example}", first.suggestion, rows)
     words, count = remedies.most_common(1)[0]
     remedy = next(check.remedy for check in failed.values() if check.suggestion == words)
-    return Check(
-        name,
-        "problem",
-        f"{seen} In {key}: {first.message}",
-        f"{words} That mends {count} of them.",
-        rows,
-        remedy,
-        command(remedy),
-    )
+    advice = f"{words} That mends {count} of them."
+    return Check(name, "problem", f"{seen} {example}", advice, rows, remedy, command(remedy))
+
+
+def _may_be_chance(failed: int, judged: int) -> bool:
+    """Whether, of many sound groups, at least so many would often fail."""
+    return bool(judged > 4 and special.bdtrc(failed - 1, judged, CHANCE_RATE) > 0.2)
 
 
 def _names_rows(remedy: Remedy) -> bool:

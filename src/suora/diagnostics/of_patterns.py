@@ -55,18 +55,19 @@ class PatternVerdicts:
         if cause and cause.look is not self.found.first:
             seen = f"Once the other problem is dealt with, {seen[0].lower()}{seen[1:]}"
         if fault in case.withstands:
-            allowing = (
-                case.method.label
-                if case.method and fault in case.method.withstands
-                else f"{case.covariance.kind} standard errors"
-            )
-            return Check(fault, "ok", f"{seen}. That is allowed for by {allowing}.")
+            return Check(fault, "ok", f"{seen}. That is allowed for by {self._what_allows(fault)}.")
         if cause is None:
             return Check(fault, "doubtful", seen + why_doubtful(fault, self.found, case.withstands))
         words, remedy, _ = case.cure(cause) or self._otherwise(fault, sign)
         if fault == "constant_variance" and case.nature.is_count:
             words += " The response is a count, for which Poisson regression may suit better."
         return Check(fault, "problem", f"{seen}, so {self._harm(fault, sign)}.", words, remedy=remedy)
+
+    def _what_allows(self, fault: CheckName) -> str:
+        method = self.case.method
+        if method and fault in method.withstands:
+            return method.label
+        return f"{self.case.covariance.kind} standard errors"
 
     def _evidence(self, fault: CheckName, sign: Sign) -> str:
         p = f" ({p_phrase(sign.p_value)})" if sign.p_value < 0.05 else ""
@@ -89,11 +90,9 @@ class PatternVerdicts:
         if fault == "independence":
             return f"the standard errors are likely too {'large' if sign.size < 0 else 'small'}"
         if fault == "normality":
-            return (
-                "intervals for new observations are off"
-                if self.case.study.df >= 40
-                else "p-values and intervals are off"
-            )
+            # With many rows the coefficients are nearly normal, whatever the errors are.
+            has_many_rows = self.case.study.df >= 40
+            return "intervals for new observations are off" if has_many_rows else "p-values and intervals are off"
         return "predictions are biased" if fault == "linearity" else "standard errors and intervals are off"
 
     def _otherwise(self, fault: CheckName, sign: Sign) -> Cure:
@@ -145,21 +144,17 @@ class PatternVerdicts:
         return "The residuals are too few, or too alike, to judge."
 
     def _other_doubt(self, fault: CheckName) -> str | None:
-        case = self.case
-        if fault == "normality" and case.nature.distinct <= FEW_DISTINCT and fault not in case.withstands:
-            return (
-                f"The response takes only {case.nature.distinct} values, so intervals for new observations are rough."
-            )
-        if fault == "linearity" and (product := self.found.first.product):
+        distinct = self.case.nature.distinct
+        if fault == "normality" and distinct <= FEW_DISTINCT and fault not in self.case.withstands:
+            return f"The response takes only {distinct} values, so intervals for new observations are rough."
+        return self._doubt_of_linearity() if fault == "linearity" else None
+
+    def _doubt_of_linearity(self) -> str | None:
+        if product := self.found.first.product:
             return f"The effects may not simply add up. It fits much better to {product.words}."
-        if (
-            fault == "linearity"
-            and not self.found.causes
-            and (misfit := lack_of_fit(case.study)).shows
-            and misfit.p_value < 0.01
-        ):
-            agree = (
+        if not self.found.causes and (misfit := lack_of_fit(self.case.study)).shows and misfit.p_value < 0.01:
+            return (
                 f"Replicates agree with each other better than with the model (lack of fit, {p_phrase(misfit.p_value)})"
+                ". If they are repeated readings of one preparation, average them."
             )
-            return f"{agree}. If they are repeated readings of one preparation, average them."
         return None

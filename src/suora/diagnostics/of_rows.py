@@ -56,19 +56,11 @@ class RowVerdicts:
         first = case.reasoning.first
         if first.strays and first.shows("outliers"):
             rows = case.among_surveyed(first.study, first.strays.rows)
-            seen = self._seen(rows, first.strays.sizes)
-            return Check(
-                "outliers",
-                "doubtful",
-                f"{seen}{why_doubtful('outliers', case.reasoning, case.withstands)}",
-                rows=case.positions(rows),
-            )
-        largest = np.nanmax(
-            np.abs(case.study.student if case.survey.is_complete else self.measures["student_residual"])
-        )
-        return Check(
-            "outliers", "ok", f"No sign of outliers: the largest residual is {largest:.1f} standard deviations."
-        )
+            seen = self._seen(rows, first.strays.sizes) + why_doubtful("outliers", case.reasoning, case.withstands)
+            return Check("outliers", "doubtful", seen, rows=case.positions(rows))
+        student = case.study.student if case.survey.is_complete else self.measures["student_residual"]
+        message = f"No sign of outliers: the largest residual is {np.nanmax(np.abs(student)):.1f} standard deviations."
+        return Check("outliers", "ok", message)
 
     def _set_aside(self, method: str) -> Check:
         case, rows = self.case, self.case.aside
@@ -83,10 +75,8 @@ class RowVerdicts:
         return f"{self.case.named(rows)} {_verb(rows, 'lie')} {size} standard deviations from the fit of the others"
 
     def _found(self) -> Check:
-        sizes = np.append(
-            self.strays.sizes if self.strays else [], self.measures["student_residual"][self.case.unsampled_outliers]
-        )
-        seen = self._seen(self.rows, sizes)
+        unsampled_sizes = self.measures["student_residual"][self.case.unsampled_outliers]
+        seen = self._seen(self.rows, np.append(self.strays.sizes if self.strays else [], unsampled_sizes))
         if len(self.case.unsampled_outliers) >= UNUSUAL:
             seen = f"There are more outliers than can be listed. {seen}"
         rows = self.case.positions(np.union1d(self.rows, self.case.aside))
@@ -95,24 +85,19 @@ class RowVerdicts:
         if self.are_far_out:
             return Check("outliers", "doubtful", f"{seen}. The check of influence has more.", rows=rows)
         words, remedy, _ = self._cure
-        return Check(
-            "outliers", "problem", f"{seen}.{self._effect(self.shift, self.rows)}", f"{MISTAKE} {words}", rows, remedy
-        )
+        message = f"{seen}.{self._effect(self.shift, self.rows)}"
+        return Check("outliers", "problem", message, f"{MISTAKE} {words}", rows, remedy)
 
     @cached_property
     def _cure(self) -> Cure:
         case = self.case
         may_change = case.method.name == "huber" if case.method else isinstance(case.covariance, Classical)
         sampled = np.flatnonzero(np.isin(case.studied, self.rows))
-        if (
-            may_change
-            and case.study.basis is not None
-            and remedies.resists(case.study, "mm", sampled if len(sampled) else None)
-        ):
+        may_try = may_change and case.study.basis is not None
+        if may_try and remedies.resists(case.study, "mm", sampled if len(sampled) else None):
             return Cure("Otherwise use MM regression, which such rows cannot sway.", {"method": "mm"})
-        return Cure(
-            "Report the fit both ways.", leaving_out(case.model.passes().source, np.array(case.positions(self.rows)))
-        )
+        positions = np.array(case.positions(self.rows))
+        return Cure("Report the fit both ways.", leaving_out(case.model.passes().source, positions))
 
     def influence(self) -> Check:
         case = self.case
@@ -158,16 +143,13 @@ class RowVerdicts:
     def _held_up(self, rows: Index) -> Check:
         case, leverage = self.case, float(self.measures["leverage"][rows].max())
         seen = f"{case.named(rows)} {_verb(rows, 'hold')} up the fit nearly alone (leverage {leverage:.2f})"
-        advice = "Collect more rows with such values of the predictors."
+        positions = case.positions(rows)
         if case.reasoning.causes:
-            return Check(
-                "influence", "doubtful", seen + why_doubtful("outliers", case.reasoning), rows=case.positions(rows)
-            )
+            return Check("influence", "doubtful", seen + why_doubtful("outliers", case.reasoning), rows=positions)
         effect = self._effect(case.shift_without(rows), rows)
         message = f"{seen}, so no other row can show whether the model holds out there.{effect}"
-        return Check(
-            "influence", "problem" if leverage > ALONE_IN_X else "doubtful", message, advice, case.positions(rows)
-        )
+        advice = "Collect more rows with such values of the predictors."
+        return Check("influence", "problem" if leverage > ALONE_IN_X else "doubtful", message, advice, positions)
 
     def _effect(self, shift: tuple[Vector, float] | None, rows: Index) -> str:
         """Only least squares has it in closed form, and its slope is not that of another estimator."""
@@ -181,9 +163,8 @@ class RowVerdicts:
         j = first + int(np.nan_to_num(moves[first:]).argmax())
         error = np.fmax(estimate.se[j], abs(without[j] - estimate.coef[j]))
         term = "The slope" if estimate.is_line else f"The coefficient of {estimate.terms[j]}"
-        return (
-            f" {term} is {figure(estimate.coef[j], 3, error)} with {them} and {figure(without[j], 3, error)} without."
-        )
+        before, after = figure(estimate.coef[j], 3, error), figure(without[j], 3, error)
+        return f" {term} is {before} with {them} and {after} without."
 
 
 def _verb(rows: Index, verb: str) -> str:

@@ -53,6 +53,7 @@ class StandInVerdicts:
         return np.asarray(self.pulls * (self.e * np.sqrt(self.estimate.n / self.estimate.df_resid)))
 
     def _summed(self, values: Matrix) -> Matrix:
+        """Within each unit, if there are units."""
         return values if self.units is None else np.array([np.bincount(self.units, own) for own in values], float)
 
     def _compared(self, name: str, cause: str, other: Matrix, own: Matrix, remedy: Remedy, advice: str) -> Check:
@@ -89,9 +90,9 @@ class StandInVerdicts:
         clustered = self._summed(self.scores) ** 2 * (1 - len(factor.labels) / self.estimate.n)
         own = self.scores**2 if is_robust else (self.pulls * self.estimate.sigma) ** 2
         column = factor.term[0].variables[0]
-        remedy = {"cluster": column} | dict.fromkeys(
-            ("vcov",) * (is_robust and self.estimate.covariance.kind != "bootstrap")
-        )
+        remedy: Remedy = {"cluster": column}
+        if is_robust and self.estimate.covariance.kind != "bootstrap":
+            remedy["vcov"] = None
         cause, advice = f"dependence within each {factor.name}", f"Cluster the errors by {column}."
         return self._compared("independence", cause, clustered, self._summed(own), remedy, advice)
 
@@ -130,7 +131,9 @@ class StandInVerdicts:
         slopes = left @ self.e
         scores = left * (self.e - slopes[:, None] * left)
         by_row = (scores**2).sum(axis=1) * self.estimate.n / self.estimate.df_resid
-        variance = np.maximum(np.maximum(by_row, (self._summed(scores) ** 2).sum(axis=1)), self.estimate.sigma**2)
+        by_unit = (self._summed(scores) ** 2).sum(axis=1)
+        variance = np.maximum(np.maximum(by_row, by_unit), self.estimate.sigma**2)
+        # In effect so many units carry each square, and they give its degrees of freedom.
         carrying = 1 / (self._summed(left**2) ** 2).sum(axis=1)
         p = t_p_value(slopes / np.sqrt(variance), np.clip(carrying - 1, 3, self.estimate.df_resid))
         return p, slopes**2 / (self.e @ self.e)
@@ -143,7 +146,9 @@ class StandInVerdicts:
 
     def outliers(self) -> Check:
         sizes = np.abs(self.e) / (1 if self.units is None else np.sqrt(1 - 1 / np.bincount(self.units))[self.units])
-        sizes /= np.sqrt(np.mean(np.minimum(sizes, 3 * sizes.std() + 3 * sizes.mean()) ** 2))
+        # An outlier must not inflate the scale that it is judged by.
+        capped = np.minimum(sizes, 3 * sizes.std() + 3 * sizes.mean())
+        sizes /= np.sqrt(np.mean(capped**2))
         # Real residuals have longer tails than normal ones.
         far = np.flatnonzero(sizes > -1.3 * special.ndtri(0.005 / self.estimate.n))
         if not len(far):

@@ -139,28 +139,24 @@ class Points:
     def _predictor(self, level: float, model: Model | None = None) -> Predictor:
         model = model or self.model
         weights = model.design.weights
-        return Predictor(
-            model,
-            level,
-            self.scale,
-            weights if weights and set(weights.variables) <= set(model.design.predictors) else None,
-        )
+        follows_x = weights and set(weights.variables) <= set(model.design.predictors)
+        return Predictor(model, level, self.scale, weights if follows_x else None)
 
     def curve(self, level: float, like: int, model: Model | None = None) -> dict[str, Vector]:
         """Predictions along the numeric variable, for rows of the same level as row `like`."""
         x = self.numbers[0]
-        alike = (
-            np.ones(len(x.values), bool) if not self.groups else self.groups[0].values == self.groups[0].values[like]
-        )
-        extent = self.model.extent
-        ends = (x.values[alike].min(), x.values[alike].max()) if self.groups else (extent.low[0], extent.high[0])
-        grid = np.union1d(
-            np.linspace(ends[0], ends[1], CURVE_POINTS), np.quantile(x.values[alike], np.linspace(0, 1, 50))
-        )
-        block = self.rows.used.take(np.full(len(grid), like))
-        return {"x": self.across(grid)} | self._predictor(level, model)(
-            Block(block.columns | {x.name: grid}, len(grid)), checked=False
-        )
+        if self.groups:
+            codes = self.groups[0].values
+            values = x.values[codes == codes[like]]
+            low, high = values.min(), values.max()
+        else:
+            values, extent = x.values, self.model.extent
+            low, high = extent.low[0], extent.high[0]
+        # The quantiles keep the curve smooth where the rows crowd.
+        grid = np.union1d(np.linspace(low, high, CURVE_POINTS), np.quantile(values, np.linspace(0, 1, 50)))
+        copies = self.rows.used.take(np.full(len(grid), like))
+        block = Block(copies.columns | {x.name: grid}, len(grid))
+        return {"x": self.across(grid)} | self._predictor(level, model)(block, checked=False)
 
     def smoothed(self) -> tuple[Vector, Vector]:
         """LOWESS along the numeric variable. It smooths about the fit, so that a sharp curve does not bias it."""

@@ -61,9 +61,8 @@ class Look:
         if self.shows("normality"):
             found += self.shape.repairs()
         if self.shows("independence") and abs((serial := self.signs["independence"]).size) >= LEAST_CORRELATION:
-            found.append(
-                Repair("independence", "let neighbours correlate", gain_of_dependence(serial, study), charge_for(1))
-            )
+            gain = gain_of_dependence(serial, study)
+            found.append(Repair("independence", "let neighbours correlate", gain, charge_for(1)))
             found += [replace(repair, fault="independence") for repair in rewriter.seasons()]
         if self.shows("linearity", "constant_variance", "normality", "outliers"):
             found += self._credited(self._unless_far_rows_bend(rewriter.of_response()), found)
@@ -99,7 +98,8 @@ class Look:
         if rest is None:
             return True
         left = bend(rest)
-        return not (left.p_value < CHARGE / 2 and 4 * left.size > self.signs["linearity"].size) or _one_row_bends(rest)
+        rest_bends = left.p_value < CHARGE / 2 and 4 * left.size > self.signs["linearity"].size
+        return not rest_bends or _one_row_bends(rest)
 
     def _unless_far_rows_bend(self, repairs: list[Repair]) -> list[Repair]:
         """A curve can absorb a far cluster, so it must show in the other rows too."""
@@ -188,6 +188,7 @@ def _inflation(fault: CheckName, found: Reasoning) -> float:
     look, inflation = found.last, 1.0
     if "independence" in found.faults and look.shows("independence") and fault != "outliers":
         r = abs(look.signs["independence"].size)
+        # Residuals understate the correlation of the errors.
         r = min(r + (2 + 3 * r) / look.study.n, 0.97)
         inflation *= (1 + r) / (1 - r) if fault == "linearity" else (1 + r * r) / (1 - r * r)
     if "normality" in found.faults and look.shows("normality"):
@@ -208,11 +209,10 @@ def why_doubtful(fault: CheckName, found: Reasoning, allowed: Collection[str] = 
     """Ends the sentence about a sign that was not named as a cause. Some faults are `allowed` for."""
     if not found.causes:
         return ", which chance could give among so few rows." if found.first.study.df < 10 else ", which is borderline."
-    noun = _NOUNS[found.causes[0].fault]
-    if found.causes[0].fault in allowed:
+    cause = found.causes[0].fault
+    noun = _NOUNS[cause]
+    if cause in allowed:
         return f". That may come of {noun}."
-    return (
-        f". Look again once {noun} {'are' if noun.endswith('ers') else 'is'} dealt with."
-        if found.last.shows(fault)
-        else f". That is probably a symptom of {noun}."
-    )
+    if found.last.shows(fault):
+        return f". Look again once {noun} {'are' if cause == 'outliers' else 'is'} dealt with."
+    return f". That is probably a symptom of {noun}."

@@ -77,12 +77,13 @@ class _Trials(NamedTuple):
 def _trial(start: Study, changes: Remedy, surveyed: Block) -> Study | None:
     design, names = start.design, list(start.design.kinds)
     formula = parse_formula(changes["formula"], names) if "formula" in changes else design.formula
-    weights = (
-        changes["weights"] and parse_expression(changes["weights"], names) if "weights" in changes else start.weights
-    )
+    weights = start.weights
+    if "weights" in changes:
+        weights = changes["weights"] and parse_expression(changes["weights"], names)
     try:
         trial = start.rewritten(formula, weights, changes)
         if surveyed.size > start.n:
+            # This raises if a row outside the study cannot take the change, such as the logarithm of zero.
             replace(trial.design, levels=None).columns(surveyed)
     except SuoraError:
         return None

@@ -17,6 +17,7 @@ from suora.wording import listing
 
 SCALES = {"log": "the logarithm", "sqrt": "the square root", "reciprocal": "the reciprocal"}
 QUICK_CELLS = 20_000
+"""A design with fewer is refitted so fast that repairs can be tried without a sign to point to them."""
 UNFAMILIAR = 2.5
 """Charged for any scale but the logarithm, whose coefficients are the easiest to read."""
 
@@ -39,7 +40,13 @@ def _scaled(node: Node, scale: str) -> Node:
 def _scales_for(values: Vector) -> list[str]:
     """A scale that is nearly a straight line over the values would change nothing."""
     low, high = values.min(), values.max()
-    return [] if low < 0 or high < 1.1 * low else list(SCALES) if low > 0 else ["sqrt"]
+    if low < 0 or high < 1.1 * low:
+        return []
+    return list(SCALES) if low > 0 else ["sqrt"]
+
+
+def _is_quick(study: Study) -> bool:
+    return bool(study.n * study.estimate.rank < QUICK_CELLS)
 
 
 class Rewriter:
@@ -49,9 +56,7 @@ class Rewriter:
         self._start = Rewrite(design.formula.response, design.schema.terms)
         axes = [axis for axis in study.axes if axis.node]
         self._plain = [axis for axis in axes if self._is_plain(axis)]
-        self._curved = [axis for axis in axes if axis.name == along] or axes[
-            : 3 if study.n * study.estimate.rank < QUICK_CELLS else 1
-        ]
+        self._curved = [axis for axis in axes if axis.name == along] or axes[: 3 if _is_quick(study) else 1]
 
     def _is_plain(self, axis: Axis) -> bool:
         node = axis.node
@@ -105,24 +110,31 @@ class Rewriter:
             terms = tuple(
                 tuple(_scaled(node, scale) if node in chosen else node for node in term) for term in start.terms
             )
-            step = f"take {SCALES[scale]} of {listing([axis.name for axis in axes], 4)}"
-            if start.steps and start.response == _scaled(self._start.response, scale):
-                names = listing([self._start.response.label, *(axis.name for axis in axes)], 5)
-                steps: tuple[str, ...] = (f"take {SCALES[scale]} of {'both' if len(self.study.axes) == 1 else names}",)
-            else:
-                steps = (*start.steps, step)
-            yield Rewrite(start.response, terms, steps, start.df + 1, start.surcharge + UNFAMILIAR * (scale != "log"))
+            surcharge = start.surcharge + UNFAMILIAR * (scale != "log")
+            yield Rewrite(start.response, terms, self._steps(start, axes, scale), start.df + 1, surcharge)
+
+    def _steps(self, start: Rewrite, axes: list[Axis], scale: str) -> tuple[str, ...]:
+        """The same scale for y and x is told as one step."""
+        response, names = self._start.response, [axis.name for axis in axes]
+        if start.steps and start.response == _scaled(response, scale):
+            scaled = "both" if len(self.study.axes) == 1 else listing([response.label, *names], 5)
+            return (f"take {SCALES[scale]} of {scaled}",)
+        return (*start.steps, f"take {SCALES[scale]} of {listing(names, 4)}")
 
     def _curves(self, start: Rewrite) -> Iterator[Rewrite]:
         for axis in self._curved:
             distinct = len(np.unique(axis.values))
+            spare_values = distinct - 1 - max(axis.degree, 1)
+            spare_df = min(self.study.df // 3, max(self.study.df // 8, 3))
             for terms, step, df in _curves_in(axis, start.terms, self.study.design):
-                if df <= min(distinct - 1 - max(axis.degree, 1), self.study.df // 3, max(self.study.df // 8, 3)):
+                if df <= min(spare_values, spare_df):
                     yield Rewrite(start.response, terms, (*start.steps, step), start.df + df, start.surcharge + 1, True)
 
     def _products(self) -> Iterator[Rewrite]:
         start, singles = self._start, [term for term in self._start.terms if len(term) == 1]
-        for first, second in combinations(singles, 2) if len(singles) <= 4 and self.study.basis is not None else ():
+        if len(singles) > 4 or self.study.basis is None:
+            return
+        for first, second in combinations(singles, 2):
             if not any({*first, *second} <= set(term) for term in start.terms):
                 step = f"let the effect of {first[0].label} depend on {second[0].label}"
                 yield start._replace(terms=(*start.terms, (*first, *second)), steps=(step,), df=1, surcharge=2)
@@ -136,11 +148,9 @@ class Rewriter:
         code = study.design.formula._replace(response=rewrite.response, intercept=intercept).with_only(rewrite.terms)
         changes: Remedy = {"formula": code}
         weights = study.weights
-        if (
-            rewrite.response != self._start.response
-            and weights
-            and set(weights.variables) <= set(study.design.predictors)
-        ):
+        rescales_y = rewrite.response != self._start.response
+        # Weights by x describe the spread of y on its old scale.
+        if rescales_y and weights and set(weights.variables) <= set(study.design.predictors):
             weights, changes["weights"] = None, None
         try:
             after = study.rewritten(parse_formula(code, list(study.design.kinds)), weights, changes)
@@ -152,24 +162,21 @@ class Rewriter:
         df = max(rewrite.df, added)
         # Bartlett's factor, which makes the ratio a χ² in small samples too.
         gain = (study.deviance - after.deviance) * (study.df - added / 2 - 1) / study.n
-        words = listing(rewrite.steps)
-        charge = charge_for(df) + rewrite.surcharge
         return Repair(
             "linearity",
-            words,
+            listing(rewrite.steps),
             gain,
-            charge,
+            charge_for(df) + rewrite.surcharge,
             changes,
-            lambda: after,
-            rewrite.is_flexible,
-            rewrite.terms != self._start.terms,
+            after=lambda: after,
+            is_flexible=rewrite.is_flexible,
+            changes_x=rewrite.terms != self._start.terms,
         )
 
 
 def best_product(study: Study) -> Repair | None:
     """An interaction that is clearly lacking. It may bend nothing, so a small model is always tried for one."""
-    is_quick = study.n * study.estimate.rank < QUICK_CELLS and len(study.design.predictors) > 1
-    found = Rewriter(study, "").of_products() if is_quick else []
+    found = Rewriter(study, "").of_products() if _is_quick(study) and len(study.design.predictors) > 1 else []
     worthwhile = [one for one in found if one.gain > one.charge - UNFAMILIAR and one.gain > LEAST_GAIN * study.n]
     return max(worthwhile, key=lambda one: one.score, default=None)
 
@@ -179,8 +186,10 @@ def _curves_in(axis: Axis, terms: tuple[Term, ...], design: Design) -> Iterator[
     node = axis.node
     assert node
     is_date = any(design.kinds[variable] == "date" for variable in node.variables)
-    for count, words in ((1, "square"), (2, "square and the cube")) if axis.degree == 1 and not is_date else ():
-        yield (*terms, *((power(node, 1 + k),) for k in range(1, count + 1))), f"add the {words} of {axis.name}", count
+    if axis.degree == 1 and not is_date:
+        square, cube = (power(node, 2),), (power(node, 3),)
+        yield (*terms, square), f"add the square of {axis.name}", 1
+        yield (*terms, square, cube), f"add the square and the cube of {axis.name}", 2
     if axis.degree > 1:
         yield (*terms, (power(node, axis.degree + 1),)), f"add the next power of {axis.name}", 1
     is_own = [
@@ -190,11 +199,8 @@ def _curves_in(axis: Axis, terms: tuple[Term, ...], design: Design) -> Iterator[
     others, had = [term for term, own in zip(terms, is_own, strict=True) if not own], sum(is_own)
     if any(node in term for term in others) or not had:
         return
+    at = is_own.index(True)
     for columns in (2, 4, 6, 9) if is_date else (4, 6, 9):
         spline = (call("spline", node, number(columns)),)
-        at = is_own.index(True)
-        yield (
-            (*others[:at], spline, *others[at:]),
-            f"let {axis.name} follow a smooth curve, a spline of {columns} columns",
-            max(columns - had, 1),
-        )
+        step = f"let {axis.name} follow a smooth curve, a spline of {columns} columns"
+        yield (*others[:at], spline, *others[at:]), step, max(columns - had, 1)

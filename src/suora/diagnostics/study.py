@@ -128,12 +128,16 @@ class Study:
 
 
 def operand_degrees(design: Design) -> dict[Node, int]:
+    """Each numeric operand, with its degree as `Axis` has it."""
     degrees: dict[Node, int] = {}
     for node in (node for term in design.formula.terms for node in term if node not in design.factors):
-        if node.op == "column" or node.calls("hinge"):
-            degrees[node.args[0].args[0] if node.op == "column" else node.args[0]] = 0
-        elif node.op == "^" and node.args[1].value in range(2, 100) and node.args[0] in degrees:
-            degrees[node.args[0]] = degrees[node.args[0]] and max(degrees[node.args[0]], int(node.args[1].value))
+        if node.op == "column":
+            degrees[node.args[0].args[0]] = 0
+        elif node.calls("hinge"):
+            degrees[node.args[0]] = 0
+        elif node.op == "^" and node.args[1].value in range(2, 100) and (base := node.args[0]) in degrees:
+            if degrees[base]:
+                degrees[base] = max(degrees[base], int(node.args[1].value))
         else:
             degrees.setdefault(node, 1)
     return degrees

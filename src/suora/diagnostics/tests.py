@@ -37,11 +37,8 @@ def residual_tests(model: Model) -> Cells:
     model.estimate.require_least_squares("tests()")
     model.estimate.require_plain("tests()")
     with np.errstate(all="ignore"), serial_blas():
-        outcomes = (
-            _outcomes(model)
-            if model.estimate.df_resid > 1 and not model.estimate.is_perfect
-            else [UNDEFINED] * len(TEST_NAMES)
-        )
+        has_scatter = model.estimate.df_resid > 1 and not model.estimate.is_perfect
+        outcomes = _outcomes(model) if has_scatter else [UNDEFINED] * len(TEST_NAMES)
     statistics, p_values = np.array(outcomes, float).T
     return {"test": list(TEST_NAMES), "statistic": statistics, "p_value": p_values}
 
@@ -50,18 +47,15 @@ def _outcomes(model: Model) -> list[Tested]:
     time, live = model.design.time, ~model.estimate.aliased
 
     def table(rows: Rows) -> Matrix:
-        order = rows.times
-        return np.vstack(
-            [order, rows.weighted(np.ones(len(order))), rows.trend, rows.weighted(rows.residual), rows.basis()[live]]
-        )
+        times = rows.times
+        root_weights = rows.weighted(np.ones(len(times)))
+        return np.vstack([times, root_weights, rows.trend, rows.weighted(rows.residual), rows.basis()[live]])
 
     whole = model.passes("tests()").gather(table, len(model.estimate.terms) + 4)
     order = slice(None) if time is None else np.argsort(whole[0], kind="stable")
     (_, root_weights, trend, e), basis = whole[:4, order], whole[4:, order]
-    residuals, u = (
-        Residuals(basis, e),
-        standard_scores(trend) if model.estimate.intercept else trend / np.abs(trend).max(),
-    )
+    residuals = Residuals(basis, e)
+    u = standard_scores(trend) if model.estimate.intercept else trend / np.abs(trend).max()
     reset = residuals.adding(residuals.left_of(root_weights * np.array([u * u, u * u * u])))
     return [
         shapiro_wilk(e),
@@ -93,7 +87,8 @@ def anderson_darling(e: Vector) -> Tested:
     statistic = -n - np.mean((2 * np.arange(n) + 1) * (special.log_ndtr(z) + special.log_ndtr(-z[::-1])))
     a = min(statistic * (1 + 0.75 / n + 2.25 / n**2), 10)
     pieces = {0.2: (-223.73, 101.14, -13.436), 0.34: (-59.938, 42.796, -8.318), 0.6: (-1.38, -4.279, 0.9177)}
-    log = float(np.polyval(next((piece for end, piece in pieces.items() if a < end), (0.0186, -5.709, 1.2937)), a))
+    quadratic = next((piece for end, piece in pieces.items() if a < end), (0.0186, -5.709, 1.2937))
+    log = float(np.polyval(quadratic, a))
     return statistic, -np.expm1(log) if a < 0.34 else np.exp(log)
 
 
@@ -111,10 +106,12 @@ def durbin_watson(residuals: Residuals) -> Tested:
     statistic = float(np.sum(np.diff(e) ** 2) / (e @ e))
     steps = np.diff(residuals.basis)
     inner = steps @ steps.T
-    first = 2 * (n - 1) - np.trace(inner)
-    second = 2 * (3 * n - 4) - 2 * np.sum(np.diff(steps, prepend=0, append=0) ** 2) + np.sum(inner**2)
-    mean = first / df
-    size = mean * (4 - mean) / (2 * (second - first * mean) / (df * (df + 2))) - 1
+    # The traces of MA and its square, where M gives the residuals and e'Ae is the sum of squared steps.
+    trace = 2 * (n - 1) - np.trace(inner)
+    trace_of_square = 2 * (3 * n - 4) - 2 * np.sum(np.diff(steps, prepend=0, append=0) ** 2) + np.sum(inner**2)
+    mean = trace / df
+    variance = 2 * (trace_of_square - trace * mean) / (df * (df + 2))
+    size = mean * (4 - mean) / variance - 1
     return statistic, float(special.betainc(size * mean / 4, size * (1 - mean / 4), statistic / 4))
 
 

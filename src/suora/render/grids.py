@@ -10,41 +10,19 @@ from suora.wording import brief, date_text, figure, p_text
 _ERROR_OF: dict[str, tuple[str, ...]] = dict.fromkeys(("estimate", "conf_low", "conf_high"), ("std_error", "se_fit"))
 _ERROR_OF |= dict.fromkeys(("fit", "pred_low", "pred_high"), ("se_fit",))
 _COMPUTED = {
-    *_ERROR_OF,
-    "std_error",
-    "se_fit",
-    "se_pred",
-    "statistic",
-    "mean",
-    "sd",
-    "sum_sq",
-    "mean_sq",
-    "std_estimate",
-    "r2",
-    "adj_r2",
-}
-_COMPUTED |= {
-    "sigma",
-    "aic",
-    "bic",
-    "loo_rmse",
-    "cv",
-    "recovery",
-    "fitted",
-    "residual",
-    "leverage",
-    "cooks_d",
-    "dffits",
-    "vif",
-}
-_COMPUTED |= {"r", "cp", "rmse", "mae", "coverage", "percent", "percent_low", "percent_high", "bias"}
-_COMPUTED |= {"std_residual", "student_residual", "cov", "cor", "score"}
+    *_ERROR_OF, "std_error", "se_fit", "se_pred", "statistic", "std_estimate",
+    "mean", "sd", "cov", "cor", "r", "sum_sq", "mean_sq",
+    "r2", "adj_r2", "sigma", "aic", "bic", "cp", "loo_rmse", "rmse", "mae", "coverage", "score",
+    "fitted", "residual", "std_residual", "student_residual", "leverage", "cooks_d", "dffits", "vif",
+    "cv", "recovery", "bias", "percent", "percent_low", "percent_high",
+}  # fmt: skip
+"""These get four digits. Any other number may be one that the user gave, and is shown as that."""
 
 
 def listed(column: Any) -> list[Any]:
-    return list(
-        column.to_list() if hasattr(column, "to_list") else column.tolist() if hasattr(column, "tolist") else column
-    )
+    if hasattr(column, "to_list"):
+        return list(column.to_list())
+    return list(column.tolist() if hasattr(column, "tolist") else column)
 
 
 def grid_of(cells: Mapping[str, Any], headings: Mapping[str, str] | None = None, dates: Sequence[str] = ()) -> Grid:
@@ -53,12 +31,10 @@ def grid_of(cells: Mapping[str, Any], headings: Mapping[str, str] | None = None,
     shown = {name: name for name in columns} if headings is None else headings
     written = []
     for name in shown:
-        errors = next(
-            (columns[other] for other in _ERROR_OF.get(name, ()) if other in columns), [math.nan] * len(columns[name])
-        )
-        written.append(
-            [_cell(name, value, error, name in dates) for value, error in zip(columns[name], errors, strict=True)]
-        )
+        values, is_date = columns[name], name in dates
+        beside = [columns[other] for other in _ERROR_OF.get(name, ()) if other in columns]
+        errors = beside[0] if beside else [math.nan] * len(values)
+        written.append([_cell(name, value, error, is_date) for value, error in zip(values, errors, strict=True)])
     words = [j for j, name in enumerate(shown) if any(isinstance(value, str) for value in columns[name])]
     return Grid(list(shown.values()), list(zip(*written, strict=True)), words)
 

@@ -47,10 +47,11 @@ def group_tables(
     estimates = _head(groups.group_coefficients(model, keys, level, alternative, null), count * width)
     fits = _head(groups.group_statistics(model, keys), count)
     of_terms = {name: heading for name, heading in coefficient_headings(level).items() if name != "statistic"}
-    of_spread = {"sigma": "Robust scale"} if model.estimate.method else {"r2": "R²", "sigma": "Residual SD"}
-    of_fits = (
-        {"n": "n"} | (of_spread if model.estimate.has_scale else {}) | ({"note": "Note"} if any(fits["note"]) else {})
-    )
+    of_fits = {"n": "n"}
+    if model.estimate.has_scale:
+        of_fits |= {"sigma": "Robust scale"} if model.estimate.method else {"r2": "R²", "sigma": "Residual SD"}
+    if any(fits["note"]):
+        of_fits["note"] = "Note"
     grids = [grid_of(cells, _keys_of(cells, keys) | own) for cells, own in ((estimates, of_terms), (fits, of_fits))]
     rest = [f"These are the first {count} groups; coefficients() and CSV output have all."] * (count < keys.height)
     return [*grids, *notes(rest)]

@@ -11,39 +11,18 @@ from suora.render.elements import MARKS, Element, Finding, Grid, Heading, Math, 
 from suora.render.text import columns_that_fit, harmless
 
 _SYMBOLS = {
-    "·": r"\cdot ",
-    "×": r"\times ",
-    "−": "-",
-    "²": "^2",
-    "±": r"\pm ",
-    "≤": r"\le ",
-    "≥": r"\ge ",
-    "≠": r"\ne ",
-}
-_SYMBOLS |= {
-    "σ": r"\sigma ",
-    "β": r"\beta ",
-    "Σ": r"\sum ",
-    "₀": "_0",
-    "₁": "_1",
-    "ᵀ": r"^\top ",
-    "ŷ": r"\hat{y}",
-    "ȳ": r"\bar{y}",
-}
-_SYMBOLS |= {"✓": r"\surd", "✗": r"\times", "μ": r"\mu ", "<": "<", ">": ">", "|": "|"}
-_TEXT = {symbol: rf"\ensuremath{{{command.strip()}}}" for symbol, command in _SYMBOLS.items()} | {
-    c: f"\\{c}" for c in "&%$#_{}"
-}
+    "·": r"\cdot ", "×": r"\times ", "−": "-", "±": r"\pm ", "|": "|",
+    "<": "<", ">": ">", "≤": r"\le ", "≥": r"\ge ", "≠": r"\ne ",
+    "σ": r"\sigma ", "β": r"\beta ", "μ": r"\mu ", "Σ": r"\sum ", "ŷ": r"\hat{y}", "ȳ": r"\bar{y}",
+    "₀": "_0", "₁": "_1", "²": "^2", "ᵀ": r"^\top ", "✓": r"\surd", "✗": r"\times",
+}  # fmt: skip
+_TEXT = {symbol: rf"\ensuremath{{{command.strip()}}}" for symbol, command in _SYMBOLS.items()}
+_TEXT |= {special: f"\\{special}" for special in "&%$#_{}"}
 _TEXT |= {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-}
-_TEXT |= {"–": "--", "\u0304": "", "…": r"\ldots{}", '"': r"\texttt{\char34}", "Σ": r"\ensuremath{\Sigma}"}
-_TEXT |= {"≈": r"\ensuremath{\approx}", "∞": r"\ensuremath{\infty}", "√": r"\ensuremath{\surd}"}
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", '"': r"\texttt{\char34}",
+    "[": "{[}", "]": "{]}", "*": "{*}", "–": "--", "…": r"\ldots{}", "\u0304": "",
+    "Σ": r"\ensuremath{\Sigma}", "≈": r"\ensuremath{\approx}", "∞": r"\ensuremath{\infty}", "√": r"\ensuremath{\surd}",
+}  # fmt: skip
 _GREEK = re.compile(
     "alpha|beta|epsilon|zeta|eta|iota|kappa|mu|nu|rho|tau|chi"
     "|[Gg]amma|[Dd]elta|[Tt]heta|[Ll]ambda|[Xx]i|[Pp]i|[Ss]igma|[Uu]psilon|[Pp]hi|[Pp]si|[Oo]mega"
@@ -80,19 +59,24 @@ def _letter(letter: str) -> str:
 
 
 def math(text: str) -> str:
-    text = re.sub(
-        r"(\d)e(-?\d+)", r"\1×10^{\2}", text.replace("x\u0304", r"\bar{x}").replace("⁻¹", "^{-1}").replace("t*", "t^*")
-    )
-    text = re.sub(r"_(\w{2,})", r"_{\1}", re.sub(r"(?<=\d),(?=\d)", "{,}", text))
-    text = re.sub(r"(?<![\\\w])([A-Z]{2,}|[a-z]{2,})(?![a-z])", r"\\mathrm{\1}", text).replace(
-        r" \mathrm{to} ", r"\mbox{ to }"
-    )
+    """The plain symbols of a `Math` element, for math mode."""
+    text = text.replace("x\u0304", r"\bar{x}").replace("⁻¹", "^{-1}").replace("t*", "t^*")
+    text = re.sub(r"(\d)e(-?\d+)", r"\1×10^{\2}", text)
+    # A bare comma between thousands would be followed by a space.
+    text = re.sub(r"(?<=\d),(?=\d)", "{,}", text)
+    text = re.sub(r"_(\w{2,})", r"_{\1}", text)
+    # In italics, a word such as SSE would look like a product.
+    text = re.sub(r"(?<![\\\w])([A-Z]{2,}|[a-z]{2,})(?![a-z])", r"\\mathrm{\1}", text)
+    text = text.replace(r" \mathrm{to} ", r"\mbox{ to }")
+    return _with_roots(text).translate(str.maketrans(_SYMBOLS | {"%": r"\%"}))
+
+
+def _with_roots(text: str) -> str:
     while (start := text.rfind("√(")) >= 0:
-        end = next(
-            k for k in range(start + 2, len(text)) if text.count("(", start, k + 1) == text.count(")", start, k + 1)
-        )
-        text = rf"{text[:start]}\sqrt{{{text[start + 2 : end]}}}{text[end + 1 :]}"
-    return text.translate(str.maketrans(_SYMBOLS | {"%": r"\%"}))
+        before, rest = text[:start], text[start + 1 :]
+        closing = next(k for k in range(1, len(rest)) if rest.count("(", 0, k + 1) == rest.count(")", 0, k + 1))
+        text = rf"{before}\sqrt{{{rest[1:closing]}}}{rest[closing + 1 :]}"
+    return text
 
 
 def to_latex(parts: Sequence[Element]) -> str:
@@ -127,24 +111,23 @@ def _tabular(grid: Grid) -> str:
 
 def _piece(grid: Grid, rows: range, columns: list[int]) -> str:
     def line(cells: Sequence[str]) -> str:
-        written = [re.sub(r"^-(?=\d)", "$-$", escape(cells[j])) for j in columns]
-        return (
-            " & ".join(
-                _wrapped(cell) if _length(cells[j]) > LABEL_LETTERS else cell
-                for j, cell in zip(columns, written, strict=True)
-            )
-            + r" \\"
-        )
+        return " & ".join(_table_cell(cells[j]) for j in columns) + r" \\"
 
-    opening = rf"\noindent{{\small\begin{{tabular}}{{{''.join('l' if j in grid.words else 'r' for j in columns)}}}"
+    alignment = "".join("l" if j in grid.words else "r" for j in columns)
+    opening = rf"\noindent{{\small\begin{{tabular}}{{{alignment}}}"
     body = [r"\hline " * (k in grid.rules and k > rows.start) + line(grid.rows[k]) for k in rows]
     return "\n".join([opening, r"\hline", line(grid.header), r"\hline", *body, r"\hline", r"\end{tabular}}"])
 
 
-def _wrapped(cell: str) -> str:
-    breakable = re.sub(r"(:|\\_|\{\[\})", r"\\allowbreak{}\1", cell)
+def _table_cell(cell: str) -> str:
+    """With a true minus sign, and wrapped if it is long."""
+    written = re.sub(r"^-(?=\d)", "$-$", escape(cell))
+    if _length(cell) <= LABEL_LETTERS:
+        return written
+    breakable = re.sub(r"(:|\\_|\{\[\})", r"\\allowbreak{}\1", written)
     return rf"\parbox[t]{{{LABEL_LETTERS / 2:g}em}}{{\raggedright {breakable}\strut}}"
 
 
 def _length(cell: str) -> int:
+    """A letter that pdfTeX lacks is set as its code, which takes more room."""
     return len(cell) + 8 * escape(cell).count("[U+")

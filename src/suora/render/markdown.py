@@ -28,9 +28,9 @@ def _write(part: Element) -> str:
         case Finding(verdict, title, message, advice, command):
             fence = "`" * (1 + max(map(len, re.findall("`+", command)), default=0))
             tail = f" Try: {fence} {harmless(command)} {fence}" if command else ""
-            return (
-                f"{MARKS[verdict]} {f'**{escape(title)}** ' * bool(title)}{escape(f'{message} {advice}'.strip())}{tail}"
-            )
+            lead = f"**{escape(title)}** " if title else ""
+            said = escape(f"{message} {advice}".strip())
+            return f"{MARKS[verdict]} {lead}{said}{tail}"
     return _table(part)
 
 

@@ -1,7 +1,7 @@
 """The regression table of a paper: a column for each model."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from suora.errors import SuoraError
 from suora.inference import statistics
@@ -21,29 +21,34 @@ def paper_table(
     stars: Sequence[float],
     digits: int,
 ) -> list[Element]:
-    def number(value: float) -> str:
-        """A small value keeps two digits rather than turning into zero."""
-        return (
-            ""
-            if math.isnan(value)
-            else figure(value, 2)
-            if 0 < abs(value) < 10.0 ** (1 - digits)
-            else f"{value:,.{digits}f}"
-        )
-
     columns = [_entries(estimate, hide, stars) for estimate in estimates]
     _require_known(hide, estimates)
-    rows = [["", *(labels.get(label := estimate.design.response.node.label, label) for estimate in estimates)]]
+    responses = [estimate.design.response.node.label for estimate in estimates]
+    rows = [["", *(labels.get(response, response) for response in responses)]]
     for term in dict.fromkeys(term for column in columns for term in column):
         found = [column.get(term, (math.nan, math.nan, "")) for column in columns]
-        rows.append([labels.get(term, term), *(number(value) + marks for value, _, marks in found)])
-        rows.append(["", *(f"({number(se)})" if number(se) else "" for _, se, _ in found)])
-    footer = len(rows)
-    for name in hide:
-        if name != "Intercept":
-            rows.append(
-                [labels.get(name, name), *("yes" if name in _names(estimate) else "no" for estimate in estimates)]
-            )
+        rows.append([labels.get(term, term), *(_number(value, digits) + marks for value, _, marks in found)])
+        rows.append(["", *("" if math.isnan(se) else f"({_number(se, digits)})" for _, se, _ in found)])
+    grid = Grid(["", *names], rows + _footer(estimates, labels, hide, digits), rules=(1, len(rows)))
+    return [grid, Text(_legend(estimates, names, stars), "note")]
+
+
+def _number(value: float, digits: int) -> str:
+    """A small value keeps two digits rather than turning into zero."""
+    if math.isnan(value):
+        return ""
+    return figure(value, 2) if 0 < abs(value) < 10.0 ** (1 - digits) else f"{value:,.{digits}f}"
+
+
+def _footer(
+    estimates: Sequence[Estimate], labels: Mapping[str, str], hide: Sequence[str], digits: int
+) -> list[list[str]]:
+    """Which models have each hidden term and absorbed factor, and then the figures of each."""
+    rows = [
+        [labels.get(name, name), *("yes" if name in _names(estimate) else "no" for estimate in estimates)]
+        for name in hide
+        if name != "Intercept"
+    ]
     absorbed = [[own.name for own in estimate.absorbed_factors] for estimate in estimates]
     for name in dict.fromkeys(name for own in absorbed for name in own):
         rows.append([f"{labels.get(name, name)} effects", *("yes" if name in own else "no" for own in absorbed)])
@@ -52,7 +57,7 @@ def paper_table(
     for label in ("Clusters", "R²", "Adjusted R²", "Within R²", "First-stage F"):
         if any(label in own for own in figures):
             rows.append([label, *(own.get(label, "") for own in figures)])
-    return [Grid(["", *names], rows, rules=(1, footer)), Text(_legend(estimates, names, stars), "note")]
+    return rows
 
 
 def _figures(estimate: Estimate, digits: int) -> dict[str, str]:
@@ -79,15 +84,11 @@ def _require_known(hide: Sequence[str], estimates: Sequence[Estimate]) -> None:
 
 
 def _entries(estimate: Estimate, hide: Sequence[str], stars: Sequence[float]) -> dict[str, tuple[float, float, str]]:
-    owners = [*estimate.design.schema.term_names, "Intercept"]
-    each = zip(
-        estimate.terms,
-        estimate.design.schema.term,
-        estimate.coef,
-        estimate.se,
-        estimate.coefficients.t_test()[1],
-        strict=True,
-    )
+    """The coefficient, the error and the stars of each column that is shown."""
+    schema, p_values = estimate.design.schema, estimate.coefficients.t_test()[1]
+    # The intercept is term -1.
+    owners = [*schema.term_names, "Intercept"]
+    each = zip(estimate.terms, schema.term, estimate.coef, estimate.se, p_values, strict=True)
     return {
         term: (b, se, "*" * sum(p < cut for cut in stars))
         for term, k, b, se, p in each
@@ -95,16 +96,20 @@ def _entries(estimate: Estimate, hide: Sequence[str], stars: Sequence[float]) ->
     }
 
 
+def _remarks(estimate: Estimate) -> Iterator[str]:
+    yield from method_notes(estimate)
+    if estimate.stages and estimate.stages.is_weak:
+        yield "The instruments are weak, so the standard errors are too small."
+    if estimate.stages and estimate.stages.weak:
+        yield "The stars of the instrumented term are Anderson and Rubin's."
+    if not estimate.is_centred:
+        yield "R² is uncentred."
+
+
 def _legend(estimates: Sequence[Estimate], names: Sequence[str], stars: Sequence[float]) -> str:
     remarks: dict[str, list[str]] = {}
     for estimate, name in zip(estimates, names, strict=True):
-        weak = ["The instruments are weak, so the standard errors are too small."] * bool(
-            estimate.stages and estimate.stages.is_weak
-        )
-        weak += ["The stars of the instrumented term are Anderson and Rubin's."] * bool(
-            estimate.stages and estimate.stages.weak
-        )
-        for note in method_notes(estimate) + weak + ([] if estimate.is_centred else ["R² is uncentred."]):
+        for note in _remarks(estimate):
             remarks.setdefault(note, []).append(name)
     said = [note if len(owners) == len(estimates) else f"{listing(owners)}: {note}" for note, owners in remarks.items()]
     marks = ", ".join(f"{'*' * k} p < {cut:g}" for k, cut in enumerate(sorted(stars, reverse=True), 1))

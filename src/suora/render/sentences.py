@@ -24,10 +24,9 @@ def equation(estimate: Estimate, most: int = EQUATION_TERMS) -> str:
     pieces = []
     for k, (term, value, error) in enumerate(zip(estimate.terms, estimate.coef, estimate.se, strict=True)):
         if not math.isnan(value):
-            name = (
-                "" if k == 0 and estimate.intercept else f" ({term})" if " + " in term or " - " in term else f" {term}"
-            )
-            pieces.append(f"{'-' if value < 0 else '+'} {figure(abs(value), 4, error)}{name}")
+            is_intercept, is_sum = k == 0 and estimate.intercept, " + " in term or " - " in term
+            name = f" ({term})" if is_sum else f" {term}"
+            pieces.append(f"{'-' if value < 0 else '+'} {figure(abs(value), 4, error)}{'' if is_intercept else name}")
     shown = pieces if len(pieces) <= most else [*pieces[: most - 1], f"+ … ({len(pieces) - most + 1} more terms)"]
     right = " ".join(shown + [f"+ effect of {own.name}" for own in estimate.absorbed_factors])
     return f"{estimate.design.response.node.label} = {'-' * right.startswith('-')}{right[2:]}"
@@ -62,9 +61,7 @@ class _Wording:
         if len(relation.variables) > 1:
             return self._interaction(relation)
         if relation.change and not (relation.test and relation.test.df > 1):
-            return (
-                f"{self.y} is {self._change(relation.change, 'on average ' * relation.is_averaged, relation.p_value)}."
-            )
+            return f"{self.y} is {self._change(relation.change, _on_average(relation), relation.p_value)}."
         claim = f"{self.y} {'changes' if relation.change else 'differs'} with {relation.variables[0]}"
         return self._tested(relation, claim, claim) + (self._detail(relation) if self._is_clear(relation) else "")
 
@@ -82,14 +79,12 @@ class _Wording:
     def _detail(self, relation: Relation) -> str:
         name = relation.variables[0]
         if gap := relation.gap:
-            size = f"{'on average ' * relation.is_averaged}{figure(gap.size, 3)}{self.unit}"
+            size = f"{_on_average(relation)}{figure(gap.size, 3)}{self.unit}"
             return f" It is highest where {name} is {gap.highest}: {size} higher than at the lowest, {gap.lowest}."
         if turn := relation.turn:
             at = date_text(round(turn.at)) if self.kinds[name] == "date" else figure(turn.at, 3)
             return f" It is {'highest' if turn.is_peak else 'lowest'} where {name} is about {at}."
-        return (
-            f" It is {self._change(relation.change, 'on average ' * relation.is_averaged)}." if relation.change else ""
-        )
+        return f" It is {self._change(relation.change, _on_average(relation))}." if relation.change else ""
 
     def _interaction(self, relation: Relation) -> str:
         first, *others = relation.variables
@@ -108,6 +103,7 @@ class _Wording:
     def _change(self, change: Change, lead: str = "", p: float | None = None) -> str:
         """Such as "2.1 higher for each increase of 1 in x (95% CI 1.2 to 3.0)"."""
         value, low, high = change.estimate, change.low, change.high
+        # All three get the decimals of one number: the estimate, unless it is out of scale with its interval.
         like = min(max(abs(value), (high - low) / 3), 10 * (high - low)) if high > low else value
         claim, interval = f"{lead}{self._signed(value, like)} {_step(change.step)}", f"{percent(self.level)} CI"
         tested = f"; {p_phrase(p)}" if self.with_p and p is not None else ""
@@ -123,6 +119,10 @@ class _Wording:
 
     def _signed(self, value: float, like: float) -> str:
         return f"{_size(value, like)}{self.unit} {'lower' if value < 0 else 'higher'}"
+
+
+def _on_average(relation: Relation) -> str:
+    return "on average " if relation.is_averaged else ""
 
 
 def _step(step: Step) -> str:

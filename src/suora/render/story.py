@@ -25,7 +25,7 @@ from suora.render.elements import Element, Finding, Grid, Text, notes
 from suora.render.grids import grid_of
 from suora.render.groups import group_tables, slopes_sentence
 from suora.render.plots import canvas, figures
-from suora.render.plots.fit import has_curve
+from suora.render.plots.fit import has_curve, has_means
 from suora.render.sentences import equation, findings
 from suora.render.tables import anova_grid, coefficient_grid, table_notes, term_tests
 from suora.render.verdicts import TITLES, brief_verdicts
@@ -124,7 +124,7 @@ def _of_fit(diagnosis: Diagnosis, level: float) -> Picture:
     points = diagnosis.points
     if has_curve(points):
         caption = "Dots are rows. The darker band is how sure the fit is, and any paler one where new rows fall."
-    elif len(points.groups) == 1 and not points.numbers and not diagnosis.model.estimate.absorption:
+    elif has_means(points):
         caption = "Each dot is a row. Beside each level is its fitted value with its interval."
     else:
         caption = "Each row as observed, against what the model predicts. The nearer the line, the better the fit."
@@ -134,22 +134,16 @@ def _of_fit(diagnosis: Diagnosis, level: float) -> Picture:
 def _of_effects(diagnosis: Diagnosis, level: float) -> list[Picture]:
     """Where the plot of the fit cannot show them."""
     model, names = diagnosis.model, Variables(diagnosis.model.design).names
-    if (
-        has_curve(diagnosis.points)
-        or len(model.design.inputs) < 2
-        or (model.estimate.stages and model.estimate.stages.is_weak)
-    ):
+    is_weak = model.estimate.stages and model.estimate.stages.is_weak
+    if has_curve(diagnosis.points) or len(model.design.inputs) < 2 or is_weak:
         return []
     pictures = []
     for k, name in enumerate(names[:MOST_EFFECTS]):
         with suppress(ModelError):
             options = figures.PlotOptions(level, of=name, by=partner(model, name))
             draw = partial(_drawn, figures.drawings(diagnosis, "effect", options)[0])
-            pictures.append(
-                Picture(
-                    f"effect-{k + 1}", f"How the fit changes with {name} while the other variables stay fixed.", draw
-                )
-            )
+            caption = f"How the fit changes with {name} while the other variables stay fixed."
+            pictures.append(Picture(f"effect-{k + 1}", caption, draw))
     return pictures
 
 
@@ -173,16 +167,15 @@ def _unusual(points: Points, checks: Sequence[Check]) -> Unusual | None:
         return None
     top = np.array(list(labels), np.intp)
     block, shown = rows.used.take(top), (*design.predictors[:4], *design.formula.response.variables)
+    # The space keeps a variable apart from a measure of the same name.
     cells: dict[str, Any] = {f" {name}": block.columns[name] for name in shown}
     headings = {"place": design.label or (block.origin.noun.capitalize() if block.origin else "Row")}
     headings |= {key: key[1:] for key in cells} | {"fitted": "Fitted"}
     if has_cook:
         headings |= {"std_residual": "Std. residual", "leverage": "Leverage", "cooks_d": "Cook's distance"}
     cells |= {name: values[top] for name, values in measures.items()}
-    return Unusual(
-        grid_of(cells | {"place": list(labels.values()), "fitted": points.fitted[top]}, headings),
-        block.line_numbers.tolist(),
-    )
+    cells |= {"place": list(labels.values()), "fitted": points.fitted[top]}
+    return Unusual(grid_of(cells, headings), block.line_numbers.tolist())
 
 
 def _methods(model: Model, level: float) -> str:

@@ -40,13 +40,15 @@ def r2_text(value: float) -> str:
     return f"{value:.{digits}f}" if value == value else "undefined"
 
 
+def r2_phrase(estimate: Estimate) -> str:
+    return f"R² = {r2_text(statistics.r2(estimate))}{'' if estimate.is_centred else ' (uncentred)'}"
+
+
 def _tests_note(alternative: str, null: Mapping[str, float] | None) -> list[str]:
     found = [f"The test of {term} is against {brief(value)}." for term, value in (null or {}).items()]
-    return (
-        found
-        if alternative == "two-sided"
-        else [*found, f"p-values are one-sided ({alternative}); intervals are two-sided."]
-    )
+    if alternative != "two-sided":
+        found.append(f"p-values are one-sided ({alternative}); intervals are two-sided.")
+    return found
 
 
 def overview(estimate: Estimate) -> str:
@@ -55,14 +57,13 @@ def overview(estimate: Estimate) -> str:
         r = statistics.r(estimate)
         figures.append(f"r = {'-' * (r < 0)}{r2_text(abs(r))}")
     if not estimate.method:
-        figures.append(f"R² = {r2_text(statistics.r2(estimate))}{'' if estimate.is_centred else ' (uncentred)'}")
+        figures.append(r2_phrase(estimate))
         figures.append(f"adjusted R² = {r2_text(statistics.adj_r2(estimate))}")
     if not estimate.method and estimate.absorption:
         figures.append(f"within R² = {r2_text(statistics.r2_within(estimate))}")
     if not math.isnan(estimate.sigma):
-        figures.append(
-            f"{'robust scale' if estimate.method and not estimate.stages else 'residual SD'} = {figure(estimate.sigma)}"
-        )
+        name = "robust scale" if estimate.method and not estimate.stages else "residual SD"
+        figures.append(f"{name} = {figure(estimate.sigma)}")
     return ", ".join(figures)
 
 

@@ -63,33 +63,26 @@ class Worked:
         spread, f, put = self.model.spread, self.f, self.put
         (mean_y, mean_x), (sd_y, sd_x), covariance = spread.mean, spread.sd, spread.covariance[1]
         yield Heading("The data")
-        response = self.estimate.design.response.node.label
-        names = self.estimate.terms[1], response
-        yield Text(
-            f"{f'x is {names[0]} and y is {names[1]}, in' if names != ('x', 'y') else 'There are'} n = {self.n:,} rows."
-        )
-        for mean_sign, letter, mean, sd, squares in (
-            (MEAN_X, "x", mean_x, sd_x, spread.squares[1]),
-            ("ȳ", "y", mean_y, sd_y, spread.squares[0]),
-        ):
-            yield Math(f"{mean_sign} = Σ{letter} / n = {brief(mean * self.n, self.digits + 4)} / {self.n} = {f(mean)}")
-            yield Math(
-                f"s_{letter} = √(Σ({letter} − {mean_sign})² / (n − 1)) = √({f(squares)} / {self.n - 1}) = {f(sd)}"
-            )
-        yield Math(
-            f"s_xy = Σ(x − {MEAN_X})(y − ȳ) / (n − 1) = {f(spread.products[1])} / {self.n - 1} = {f(covariance)}"
-        )
-        yield Math(
-            f"r = s_xy / (s_x · s_y) = {f(covariance)} / ({put(sd_x)} · {put(sd_y)}) = {f(statistics.r(self.estimate))}"
-        )
+        x, y = self.estimate.terms[1], self.estimate.design.response.node.label
+        lead = "There are" if (x, y) == ("x", "y") else f"x is {x} and y is {y}, in"
+        yield Text(f"{lead} n = {self.n:,} rows.")
+        yield from self._mean_and_sd("x", MEAN_X, mean_x, sd_x, spread.squares[1])
+        yield from self._mean_and_sd("y", "ȳ", mean_y, sd_y, spread.squares[0])
+        products, r = spread.products[1], statistics.r(self.estimate)
+        yield Math(f"s_xy = Σ(x − {MEAN_X})(y − ȳ) / (n − 1) = {f(products)} / {self.n - 1} = {f(covariance)}")
+        yield Math(f"r = s_xy / (s_x · s_y) = {f(covariance)} / ({put(sd_x)} · {put(sd_y)}) = {f(r)}")
+
+    def _mean_and_sd(self, letter: str, bar: str, mean: float, sd: float, squares: float) -> Iterator[Element]:
+        f, total = self.f, brief(mean * self.n, self.digits + 4)
+        yield Math(f"{bar} = Σ{letter} / n = {total} / {self.n} = {f(mean)}")
+        yield Math(f"s_{letter} = √(Σ({letter} − {bar})² / (n − 1)) = √({f(squares)} / {self.n - 1}) = {f(sd)}")
 
     def _line(self) -> Iterator[Element]:
         spread, f, put, (b0, b1) = self.model.spread, self.f, self.put, self.estimate.coef
+        (mean_y, mean_x), (sd_y, sd_x), r = spread.mean, spread.sd, statistics.r(self.estimate)
         yield Heading("The least-squares line")
-        yield Math(
-            f"b₁ = r · s_y / s_x = {f(statistics.r(self.estimate))} · {f(spread.sd[0])} / {f(spread.sd[1])} = {f(b1)}"
-        )
-        yield Math(f"b₀ = ȳ − b₁ · {MEAN_X} = {f(spread.mean[0])} − {put(b1)} · {put(spread.mean[1])} = {f(b0)}")
+        yield Math(f"b₁ = r · s_y / s_x = {f(r)} · {f(sd_y)} / {f(sd_x)} = {f(b1)}")
+        yield Math(f"b₀ = ȳ − b₁ · {MEAN_X} = {f(mean_y)} − {put(b1)} · {put(mean_x)} = {f(b0)}")
         yield Text(equation(self.estimate), "strong")
 
     def _matrices(self) -> Iterator[Element]:
@@ -120,20 +113,24 @@ class Worked:
         yield Math("ŷ = b₀ + b₁ · x" if self.is_line else "ŷ = X b")
         yield Math("e = y − ŷ")
         if self.model.source:
-            rows = self.diagnosis.survey.rows
-            columns = {"y": rows.response, "ŷ": rows.fitted, "e": rows.residual, "e²": rows.residual**2}
-            columns = ({"x": rows.terms()[1]} if self.is_line else {}) | columns
-            if estimate.design.is_weighted:
-                columns["w"] = rows.weighted(np.ones(len(rows.residual))) ** 2
-            count = self.n if self.n <= SHOWN_ROWS else SAMPLE_ROWS
-            shown = [[f(value) for value in row] for row in np.array(list(columns.values()))[:, :count].T]
-            yield Grid(list(columns), shown + [["…"] * len(columns)] * (self.n > SHOWN_ROWS), ())
+            yield self._residual_grid()
         squares, lost = "Σw · e²" if estimate.design.is_weighted else "Σe²", "2" if self.is_line else "p"
+        sse, variance = statistics.sse(estimate), estimate.sigma**2
         yield Text(f"Fitting {counted(p, 'coefficient')} leaves {self.df:,} degrees of freedom.")
-        yield Math(
-            f"s² = {squares} / (n − {lost}) = {f(statistics.sse(estimate))} / {self.df} = {f(estimate.sigma**2)}"
-        )
-        yield Math(f"s = √({f(estimate.sigma**2)}) = {f(estimate.sigma)}")
+        yield Math(f"s² = {squares} / (n − {lost}) = {f(sse)} / {self.df} = {f(variance)}")
+        yield Math(f"s = √({f(variance)}) = {f(estimate.sigma)}")
+
+    def _residual_grid(self) -> Grid:
+        rows, is_long = self.diagnosis.survey.rows, self.n > SHOWN_ROWS
+        columns = {"x": rows.terms()[1]} if self.is_line else {}
+        columns |= {"y": rows.response, "ŷ": rows.fitted, "e": rows.residual, "e²": rows.residual**2}
+        if self.estimate.design.is_weighted:
+            columns["w"] = rows.weighted(np.ones(len(rows.residual))) ** 2
+        table = np.array(list(columns.values())).T
+        shown = [list(map(self.f, row)) for row in table[: SAMPLE_ROWS if is_long else self.n]]
+        if is_long:
+            shown.append(["…"] * len(columns))
+        return Grid(list(columns), shown, ())
 
     def _variation(self) -> Iterator[Element]:
         estimate, f = self.estimate, self.f
@@ -172,6 +169,7 @@ class Worked:
         )
 
     def _tested(self) -> list[tuple[int, str]]:
+        """The columns whose tests are worked, each with its subscript."""
         count = len(self.estimate.terms)
         columns = range(min(int(self.estimate.intercept), count - 1), min(count, SHOWN_TERMS))
         named = [self.estimate.terms.index(str(match_column(name, self.estimate.terms))) for name in self.null or ()]
@@ -181,11 +179,8 @@ class Worked:
         f, found, alpha = self.f, self.found, 1 - self.level
         relation = {"two-sided": "≠", "less": "<", "greater": ">"}[self.alternative]
         for j, mark in self._tested():
-            null, p, term = (
-                null_values(self.estimate, self.null)[j],
-                found["p_value"][j],
-                self.estimate.terms[j],
-            )
+            null, p = null_values(self.estimate, self.null)[j], found["p_value"][j]
+            term = self.estimate.terms[j]
             what = "the intercept" if j < self.estimate.intercept else "the slope" if self.is_line else term
             yield Heading(f"The test of {what}")
             yield Math(f"H₀: β{mark} = {brief(null)}")
@@ -238,13 +233,10 @@ class Worked:
         yield Heading(f"Prediction at {row['label']}")
         if self.is_line:
             mean, squares = self.model.spread.mean[1], root_squares(estimate)[1] ** 2
-            symbols, numbers = (
-                f"1/n + (x − {MEAN_X})² / S_xx",
-                f"1/{self.n} + ({brief(row['x'], self.digits + 2)} − {put(mean)})² / {f(squares)}",
-            )
-            yield Math(
-                f"ŷ = b₀ + b₁ · x = {f(estimate.coef[0])} + {put(estimate.coef[1])} · {put(row['x'])} = {f(row['fit'])}"
-            )
+            symbols = f"1/n + (x − {MEAN_X})² / S_xx"
+            numbers = f"1/{self.n} + ({brief(row['x'], self.digits + 2)} − {put(mean)})² / {f(squares)}"
+            b0, b1 = estimate.coef
+            yield Math(f"ŷ = b₀ + b₁ · x = {f(b0)} + {put(b1)} · {put(row['x'])} = {f(row['fit'])}")
             errors = [f"s · √({one}{symbols}) = {f(estimate.sigma)} · √({one}{numbers})" for one in ("", "1 + ")]
         else:
             yield Math(f"ŷ = xᵀ b = {f(row['fit'])}")

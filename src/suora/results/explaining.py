@@ -23,22 +23,15 @@ def explain(
     digits: int,
     table: bool,
 ) -> Document:
-    model = diagnosis.model
-    model.estimate.require_least_squares("The worked solution")
-    model.estimate.require_plain("The worked solution")
-    if (
-        not isinstance(model.estimate.covariance, Classical)
-        or model.estimate.df_resid < 1
-        or model.estimate.aliased.any()
-    ):
+    model, estimate = diagnosis.model, diagnosis.model.estimate
+    estimate.require_least_squares("The worked solution")
+    estimate.require_plain("The worked solution")
+    if not isinstance(estimate.covariance, Classical) or estimate.df_resid < 1 or estimate.aliased.any():
         raise ModelError("The worked solution needs classical errors, no aliased term, and more rows than terms.")
     if digits not in range(2, 16):
         raise SuoraError(f"digits must be from 2 to 15, but it is {digits}.")
-    return Document(
-        Worked(
-            diagnosis, level, alternative, null, digits, table, None if at is None else _predicted(model, at, level)
-        ).parts()
-    )
+    predicted = None if at is None else _predicted(model, at, level)
+    return Document(Worked(diagnosis, level, alternative, null, digits, table, predicted).parts())
 
 
 def _predicted(model: Model, at: Any, level: float) -> Cells:

@@ -11,11 +11,10 @@ from suora.model.model import Model
 def predict(model: Model, new: Any, level: float, scale: str, weights: Any, pandas: bool, **how: Any) -> Table:
     """`pandas` is whether the fitted data were, which decides for rows that are of no library."""
     data, library = open_new(model, new), library_of(new)
-    is_frame = (library.startswith("dask") and hasattr(data, "opener")) or (
-        library in ("polars", "pandas") and type(new).__name__ == "DataFrame"
-    )
+    is_dask_frame = library.startswith("dask") and hasattr(data, "opener")
+    is_frame = is_dask_frame or (library in ("polars", "pandas") and type(new).__name__ == "DataFrame")
     rows = NewRows(model, data, level, scale, weights, carry=not is_frame, **how)
-    if library.startswith("dask") and is_frame:
+    if is_dask_frame:
         return _lazily(rows, data)
     source = data.select(rows.wanted)
     pandas = wants_pandas(new, pandas)

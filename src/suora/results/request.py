@@ -27,9 +27,8 @@ lazy from suora.formula.shifts import with_shifts
 
 OPTIONS = ("weights", "where", "exclude", "exclude_lines", "by", "label", "time", "panel", *CHOICES)
 _PER_ROW = tuple(name for name, setting in SETTINGS.items() if setting.is_per_row)
-_MAY_BE_ARRAYS = {"cluster": "cluster", "by": "group", "label": "label", "time": "time", "panel": "panel"} | {
-    name: name for name in _PER_ROW
-}
+_MAY_BE_ARRAYS = {"cluster": "cluster", "by": "group", "label": "label", "time": "time", "panel": "panel"}
+_MAY_BE_ARRAYS |= {name: name for name in _PER_ROW}
 """With the name of the column that such an array becomes."""
 
 
@@ -87,12 +86,7 @@ class Request:
             return self.spell(self, {})
         path, reading = self.origin or (None, {})
         given = [*self.arguments(), *(_argument(name, value) for name, value in reading.items())]
-        data = (
-            "data"
-            if path is None or hasattr(path, "read")
-            else repr([str(one) for one in path] if isinstance(path, list | tuple) else str(path))
-        )
-        return f"suora.fit({', '.join([repr(self.formula), data, *given])})"
+        return f"suora.fit({', '.join([repr(self.formula), _data_argument(path), *given])})"
 
     def prepare(self) -> tuple[Design, Source, Choice]:
         if not isinstance(self.formula, str):
@@ -117,11 +111,9 @@ class Request:
         if spec.time and source.kinds[wanted.used.index(spec.time)] not in ("number", "date"):
             raise DataError(Option("time"), f" takes numbers or dates, but {quoted(spec.time)} holds neither.")
         self.choice = choice
-        return (
-            Design(plan_for(spec, source.kinds), selection, selection.weights is not None, units=dict(source.units)),
-            source,
-            choice,
-        )
+        has_given_weights = selection.weights is not None
+        design = Design(plan_for(spec, source.kinds), selection, has_given_weights, units=dict(source.units))
+        return design, source, choice
 
     def fitted(self, fit: Callable[[Design, Source, Choice], Model]) -> Model:
         model = fit(*self.prepare())
@@ -136,11 +128,19 @@ def _with_encoding(error: SuoraError, data: Data) -> SuoraError:
     return type(error)(error.message, guess, Option("encoding"), ".")
 
 
+def _data_argument(path: Any) -> str:
+    if path is None or hasattr(path, "read"):
+        return "data"
+    return repr([str(one) for one in path] if isinstance(path, list | tuple) else str(path))
+
+
 def _argument(name: str, value: Any) -> str:
-    is_short = isinstance(value, str | int | float | range | None) or (
-        isinstance(value, list | tuple) and len(value) <= 50
-    )
-    return repr(value) if name == "formula" else f"{name}={repr(value) if is_short else name}"
+    """A value that is too long to write is left to a variable of the option's name."""
+    if name == "formula":
+        return repr(value)
+    is_short_list = isinstance(value, list | tuple) and len(value) <= 50
+    is_short = is_short_list or isinstance(value, str | int | float | range | None)
+    return f"{name}={repr(value) if is_short else name}"
 
 
 def _is_names(value: Any, data: Data) -> bool:

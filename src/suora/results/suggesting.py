@@ -18,9 +18,11 @@ def spell(request: Request, changes: dict[str, Any], scheduler: str | None = Non
     words = ["suora", "fit" if changes else "report", file, options.pop("formula")]
     if lines := sorted({*options.pop("exclude_lines", ()), *_lines_of(options.pop("exclude", []), request)}):
         options["exclude_lines"] = lines
-    for name, value in (options | reading | ({"scheduler": scheduler} if scheduler else {})).items():
-        for item in value if isinstance(value, list) and name != "exclude_lines" else [value] * (value is not None):
-            words += flag_words(Option(name, item))
+    for name, value in (options | reading | {"scheduler": scheduler or None}).items():
+        is_repeated = isinstance(value, list) and name != "exclude_lines"
+        if value is not None:
+            for item in value if is_repeated else [value]:
+                words += flag_words(Option(name, item))
     return joined_for_shell(words)
 
 

@@ -29,12 +29,10 @@ def on_new_rows(model: Model, new: Any, level: float) -> Misses:
     given = {name: find_column(name, data.names) for name in response.node.variables}
     rows = NewRows(model, data, level, "original", None, carry=False)
     source = data.select(rows.wanted._replace(used=tuple(dict.fromkeys([*rows.wanted.used, *given.values()]))))
-    parts = [
-        _misses(
-            rows.predictor, replace(block, columns={name: block.columns[own] for name, own in given.items()}), cells
-        )
-        for block, cells in rows.results(source)
-    ]
+    parts = []
+    for block, cells in rows.results(source):
+        observed = replace(block, columns={name: block.columns[own] for name, own in given.items()})
+        parts.append(_misses(rows.predictor, observed, cells))
     return reduce(add, parts)
 
 

@@ -28,7 +28,8 @@ BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#7A828A", "#2B3036"
 PALETTE = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", INK, "#999933")
 """After Okabe and Ito, whose colours stay apart under colour blindness."""
 MARKERS = "os^Dv<>P"
-CROWD = 2000
+CROWD, THIN = 2000, 4
+"""So many rows are drawn as density, except in its cells that hold fewer than so many."""
 LETTER_WIDTH, LINE_HEIGHT = 0.025, 0.06
 """Of a label, as shares of the smallest axes."""
 _DENSITY = LinearSegmentedColormap.from_list("density", ["#D5DCE2", "#4A5560"])
@@ -86,6 +87,11 @@ def label(text: str, width: int = 60) -> str:
     return textwrap.fill(harmless(text), width, max_lines=2, placeholder="…")
 
 
+def legend_label(name: str) -> str:
+    """With a space before it, since one that starts with an underscore would be left out of the legend."""
+    return f" {label(name, 20)}"
+
+
 def dress(ax: Axes, x: Variable | str, y: str, title: str = "") -> None:
     """Names go in as they are: a dollar sign starts no formula."""
     ax.spines[["top", "right"]].set_visible(False)
@@ -130,24 +136,26 @@ def scatter(ax: Axes, x: Vector, y: Vector, sampled: Mask | None = None, **style
     known = np.isfinite(x + y)
     x, y, sampled = x[known], y[known], known[known] if sampled is None else sampled[known]
     if len(x) > CROWD and np.ptp(x) and np.ptp(y):
-        edges = [_edges(x, ax.get_xscale()), _edges(y, ax.get_yscale())]
-        counts, across, up = np.histogram2d(x[sampled], y[sampled], edges)
-        mesh = (
-            ax.pcolormesh(
-                across, up, np.ma.masked_less(counts.T, 4), cmap=_DENSITY, norm="log", rasterized=True, zorder=0.5
-            )
-            if counts.max() > 4
-            else None
-        )
-        if mesh:
-            mesh.sticky_edges.x.clear()
-            mesh.sticky_edges.y.clear()
-            is_thin = counts[np.digitize(x, across[1:-1]), np.digitize(y, up[1:-1])] < 4
-            x, y = x[is_thin], y[is_thin]
+        x, y = _draw_density(ax, x, y, sampled)
         style = {"s": 5, "alpha": 0.5, "rasterized": True} | style
     size, alpha = (26, 0.75) if len(x) < 60 else (16, 0.6) if len(x) < 400 else (8, 0.4)
     style = {"s": size, "alpha": alpha} | style
     ax.scatter(x, y, color="#4A5560", linewidths=0, zorder=2, **style)
+
+
+def _draw_density(ax: Axes, x: Vector, y: Vector, sampled: Mask) -> tuple[Vector, Vector]:
+    """Gives the rows that are still to be drawn."""
+    edges = [_edges(x, ax.get_xscale()), _edges(y, ax.get_yscale())]
+    counts, across, up = np.histogram2d(x[sampled], y[sampled], edges)
+    if counts.max() <= THIN:
+        return x, y
+    dense = np.ma.masked_less(counts.T, THIN)
+    mesh = ax.pcolormesh(across, up, dense, cmap=_DENSITY, norm="log", rasterized=True, zorder=0.5)
+    # A mesh would take away the margins of the axes.
+    mesh.sticky_edges.x.clear()
+    mesh.sticky_edges.y.clear()
+    is_thin = counts[np.digitize(x, across[1:-1]), np.digitize(y, up[1:-1])] < THIN
+    return x[is_thin], y[is_thin]
 
 
 def _edges(values: Vector, scale: str) -> Vector:

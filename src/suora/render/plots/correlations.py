@@ -22,9 +22,8 @@ def correlation_matrix(names: Sequence[str], r: Matrix) -> Figure:
     side = 2 + min(0.55 * count, 9)
     figure = new_figure(side + 1.2, side)
     ax = figure.subplots()
-    figure.colorbar(
-        ax.imshow(below, _SIGNS, vmin=-1, vmax=1, aspect="auto"), label="r", shrink=0.6
-    ).outline.set_visible(False)
+    image = ax.imshow(below, _SIGNS, vmin=-1, vmax=1, aspect="auto")
+    figure.colorbar(image, label="r", shrink=0.6).outline.set_visible(False)
     for i, j in np.argwhere(np.isfinite(below) & (count < MOST_WRITTEN)).tolist():
         colour = "white" if abs(below[i, j]) > 0.7 else INK
         ax.text(j, i, f"{below[i, j]:.2f}".replace("-", "−"), ha="center", va="center", color=colour, fontsize=8.5)

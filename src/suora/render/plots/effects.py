@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from suora.diagnostics.points import Variable
 from suora.inference.profiles import Profile
 from suora.model.model import Model
-from suora.render.plots.canvas import MARKERS, PALETTE, dress, label, legend, place
+from suora.render.plots.canvas import MARKERS, PALETTE, dress, legend, legend_label, place
 from suora.wording import percent
 
 DODGE = 0.3
@@ -19,20 +19,13 @@ def draw_effect(ax: Axes, profile: Profile, model: Model, scale: str, level: flo
     design, count = model.design, len(profile.traces)
     x = Variable(profile.of, profile.x, design.kinds.get(profile.of) == "date" and not profile.levels, profile.levels)
     for k, (name, trace) in enumerate(profile.traces.items()):
-        # A label that starts with an underscore would be left out of the legend.
-        style: Any = {"color": PALETTE[k], "label": f" {label(name, 20)}" if profile.by else None}
+        style: Any = {"color": PALETTE[k], "label": legend_label(name) if profile.by else None}
         ends = trace["conf_low"], trace["conf_high"]
         if profile.levels:
             at = profile.x + DODGE * (k - (count - 1) / 2) / count
             ax.vlines(at, *ends, color=PALETTE[k], linewidth=1.6)
-            ax.plot(
-                at,
-                trace["estimate"],
-                marker=MARKERS[k],
-                linestyle=DASHES[k] if profile.by else "",
-                linewidth=1,
-                **style,
-            )
+            dashes = DASHES[k] if profile.by else ""
+            ax.plot(at, trace["estimate"], marker=MARKERS[k], linestyle=dashes, linewidth=1, **style)
         else:
             ax.fill_between(place(x), *ends, color=PALETTE[k], alpha=0.18, linewidth=0)
             ax.plot(place(x), trace["estimate"], linestyle=DASHES[k], linewidth=1.8, **style)

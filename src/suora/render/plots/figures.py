@@ -41,9 +41,8 @@ class PlotOptions(NamedTuple):
 
 
 NO_OPTIONS = PlotOptions()
-_TAKERS = {"scale": ("fit", "effect"), "terms": ("coefficients", "partial")} | dict.fromkeys(
-    ("of", "by", "at"), ("effect",)
-)
+_TAKERS: dict[str, tuple[str, ...]] = {"scale": ("fit", "effect"), "terms": ("coefficients", "partial")}
+_TAKERS |= dict.fromkeys(("of", "by", "at"), ("effect",))
 
 
 def plot(diagnosis: Diagnosis, kind: str, ax: Axes | None = None, options: PlotOptions = NO_OPTIONS) -> Figure:
@@ -130,18 +129,20 @@ def _coefficients(estimate: Estimate, options: PlotOptions) -> Drawing:
 
 def _effects(model: Model, options: PlotOptions) -> list[Drawing]:
     """Unless one is named, a panel for each variable, by any that it interacts with."""
-    variables, scale = (
-        Variables(model.design, options.at),
-        "model" if model.estimate.absorption else options.scale or "original",
-    )
+    variables = Variables(model.design, options.at)
+    scale = "model" if model.estimate.absorption else options.scale or "original"
     held = {*variables.held_levels, *variables.held_numbers, *variables.find_all(options.by)}
     names = [options.of] if options.of else [name for name in variables.names if name not in held][:MOST_PANELS]
     if not names:
         raise ModelError("The model has no variable whose effect could be drawn.")
-    others = (
-        options.by or (None if options.of or partner(model, name) in held else partner(model, name)) for name in names
-    )
-    profiles = (profile(model, of, by, options.at, scale, options.level) for of, by in zip(names, others, strict=True))
+
+    def lines_by(name: str) -> str | None:
+        if options.by or options.of:
+            return options.by or None
+        other = partner(model, name)
+        return None if other in held else other
+
+    profiles = (profile(model, name, lines_by(name), options.at, scale, options.level) for name in names)
     known = [own for own in profiles if any(np.isfinite(trace["estimate"]).any() for trace in own.traces.values())]
     if not known:
         raise ModelError("There is nothing to draw: these means need combinations of levels that the rows lack.")

@@ -9,33 +9,33 @@ from matplotlib.axes import Axes
 from suora.core.types import Vector
 from suora.diagnostics.points import Points
 from suora.estimators.registry import ESTIMATORS
-from suora.inference import statistics
 from suora.render.plots.canvas import (
     BLUE,
+    CROWD,
     GREY,
     MARKERS,
     ORANGE,
     PALETTE,
     draw_smoother,
     dress,
-    label,
     legend,
+    legend_label,
     place,
     scatter,
     smooth,
 )
 from suora.render.sentences import equation
-from suora.render.summary import r2_text
+from suora.render.summary import r2_phrase
 from suora.wording import percent
 
 
 def draw_fit(ax: Axes, points: Points, level: float = 0.95, residuals: bool = False, keyed: bool = True) -> None:
-    numbers, groups, y = points.numbers, points.groups, points.response
+    groups, y = points.groups, points.response
     if has_curve(points):
         x = place(points.abscissa)
         (_lines_by_level if groups else _line)(ax, points, level)
         dress(ax, points.abscissa, y.name)
-    elif len(groups) == 1 and not numbers and not points.model.estimate.absorption:
+    elif has_means(points):
         x = place(groups[0])
         _means(ax, points, level)
         dress(ax, groups[0], y.name)
@@ -64,15 +64,16 @@ def has_curve(points: Points) -> bool:
     return len(points.numbers) == 1 and len(groups) <= 1 and all(len(group.levels) <= len(PALETTE) for group in groups)
 
 
+def has_means(points: Points) -> bool:
+    """Whether the model is a mean for each level of one factor."""
+    return len(points.groups) == 1 and not points.numbers and not points.model.estimate.absorption
+
+
 def _caption(points: Points) -> str:
-    model = points.model
-    quality = (
-        model.estimate.method.label
-        if model.estimate.method
-        else f"R² = {r2_text(statistics.r2(model.estimate))}{'' if model.estimate.is_centred else ' (uncentred)'}"
-    )
+    estimate = points.model.estimate
+    quality = estimate.method.label if estimate.method else r2_phrase(estimate)
     drawn = "" if points.survey.is_complete else " (a sample and any outliers are drawn)"
-    return f"{quality}, n = {model.estimate.n:,}{drawn}"
+    return f"{quality}, n = {estimate.n:,}{drawn}"
 
 
 def _band(ax: Axes, x: Vector, curve: dict[str, Vector], ends: str, colour: str, name: str | None) -> None:
@@ -113,31 +114,16 @@ def _keep_in_view(ax: Axes, y: Vector) -> None:
 
 def _lines_by_level(ax: Axes, points: Points, level: float) -> None:
     variable, group, y = points.abscissa, points.groups[0], points.response.values
+    size, alpha = (16, 0.6) if len(y) < 500 else (4, 0.25)
+    dots: Any = {"alpha": alpha, "linewidths": 0, "rasterized": len(y) > CROWD}
+    # The marker of a line shows only in the legend.
+    line: Any = {"linewidth": 1.8, "markevery": [], "markersize": 4}
     for code, (name, colour, marker) in enumerate(zip(group.levels, PALETTE, MARKERS, strict=False)):
         if len(rows := np.flatnonzero(group.values == code)):
             curve = points.curve(level, int(rows[0]))
-            grid, style = place(variable, curve["x"]), (16, 0.6) if len(y) < 500 else (4, 0.25)
-            ax.scatter(
-                place(variable)[rows],
-                y[rows],
-                style[0],
-                colour,
-                marker=marker,
-                alpha=style[1],
-                linewidths=0,
-                rasterized=len(y) > 2000,
-            )
-            # A label that starts with an underscore would be left out of the legend.
-            ax.plot(
-                grid,
-                curve["fit"],
-                color=colour,
-                linewidth=1.8,
-                marker=marker,
-                markevery=[],
-                markersize=4,
-                label=f" {label(name, 20)}",
-            )
+            grid = place(variable, curve["x"])
+            ax.scatter(place(variable)[rows], y[rows], size, colour, marker=marker, **dots)
+            ax.plot(grid, curve["fit"], color=colour, marker=marker, label=legend_label(name), **line)
             _band(ax, grid, curve, "conf", colour, None)
     _keep_in_view(ax, y)
 
@@ -147,12 +133,6 @@ def _means(ax: Axes, points: Points, level: float) -> None:
     codes, rows = np.unique(group.values, return_index=True)
     found = points.at(level, rows)
     scatter(ax, place(group), points.response.values, points.survey.sampled)
-    ax.vlines(
-        codes + 0.28,
-        found["conf_low"],
-        found["conf_high"],
-        color=BLUE,
-        linewidth=1.8,
-        label=f"{percent(level)} confidence",
-    )
-    ax.scatter(codes + 0.28, found["fit"], 30, BLUE, label="Fit", zorder=3)
+    beside, name = codes + 0.28, f"{percent(level)} confidence"
+    ax.vlines(beside, found["conf_low"], found["conf_high"], color=BLUE, linewidth=1.8, label=name)
+    ax.scatter(beside, found["fit"], 30, BLUE, label="Fit", zorder=3)
