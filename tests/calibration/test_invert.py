@@ -160,3 +160,15 @@ def test_a_logarithm_is_inverted_in_any_unit_and_close_to_zero(unit):
 def test_a_curve_through_two_standards_is_inverted_without_an_error():
     table = suora.fit("y ~ log10(x)", {"x": [1, 100], "y": [3, 7]}).invert(5)
     assert_columns(table, {"estimate": 10, "std_error": np.nan})
+
+
+def test_the_weights_of_a_samples_readings_give_the_variance_of_their_mean():
+    fit = suora.fit("y ~ x", DATA)
+    found = fit.invert({"y": [8, 9, 10, 11], "s": list("aabb")}, sample="s", weights=[1, 3, 2, 2])
+    assert_allclose(found["std_error"], fit.invert([8.5, 10.5], weights=[3, 4])["std_error"])
+
+
+@pytest.mark.parametrize("option", ["weights", "replicates"])
+def test_a_list_of_the_wrong_length_is_named(option):
+    with pytest.raises(suora.DataError, match=f"{option}= has 2 values for 3 readings"):
+        suora.fit("y ~ x", DATA).invert([8, 9, 10], **{option: [1, 2]})

@@ -61,3 +61,14 @@ def test_a_worked_solution_as_a_page(tmp_path):
     page = (tmp_path / "a.html").read_text("utf-8")
     median = suora.fit("log(y) ~ x", {"x": range(1, 17), "y": [k * k + k % 3 for k in range(1, 17)]}).predict(8)
     assert all(part in page for part in ("test of the intercept", f"y is {median['fit'].item():.2f}", ">16.00<"))
+
+
+def test_a_dilution_may_have_an_exponent():
+    plain, diluted = (rows("invert", EXAMPLES / "standards.csv", "--reading", 0.42, "--factor", f) for f in (1, "1e3"))
+    assert diluted[0]["estimate"] == pytest.approx(1000 * plain[0]["estimate"])
+
+
+def test_a_worked_solution_is_not_passed_off_as_json(tmp_path):
+    summary = "--n 30 --mean-x 5 --mean-y 20 --sd-x 2 --sd-y 4 --r 0.5 --explain"
+    done = run("from-summary", *summary.split(), "-o", tmp_path / "a.json")
+    assert done.returncode and "not as json" in done.stderr and not (tmp_path / "a.json").exists()

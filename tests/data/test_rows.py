@@ -148,3 +148,10 @@ def test_a_line_that_is_left_out_may_hold_anything(write):
 def test_missing_values_are_counted_by_column():
     (note,) = suora.fit("y ~ x", {"x": [1, 2, 3, None, None, 6, 7], "y": [1, None, 2, None, 4, None, 9]}).notes
     assert "4 rows" in note and '3 in "y"' in note and '2 in "x"' in note
+
+
+@pytest.mark.parametrize("row", [0, 2, 4])
+def test_a_vast_value_in_an_unused_column_does_no_harm(tmp_path, row):
+    z = [1e200 if k == row else float(k * k) for k in range(5)]
+    pl.DataFrame({"x": range(5), "y": [2, 4.5, 5, 9, 10], "z": z}).write_csv(path := tmp_path / "a.csv")
+    assert suora.fit("y ~ x", path).n == 5

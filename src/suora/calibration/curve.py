@@ -1,5 +1,6 @@
 """A model of one numeric variable as a curve with a band, to be solved for x."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -72,6 +73,11 @@ class Curve:
     def weight_columns(self) -> list[str]:
         names = self._weights.variables if isinstance(self._weights, Node) else ()
         return [name for name in names if name not in (self.name, self.reading)]
+
+    def change_listed_weights(self, change: Callable[[Vector], Vector]) -> None:
+        """If they were given as a number for each reading."""
+        if not isinstance(self._weights, Node) and np.ndim(self._weights):
+            self._weights = change(np.asarray(self._weights, float))
 
     def to_model_scale(self, y: Vector) -> Vector:
         block = Block({self.reading: y}, len(y))

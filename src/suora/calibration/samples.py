@@ -48,8 +48,9 @@ def invert_readings(
     if len(wrong := np.flatnonzero(~(dilutions > 0) & ~np.isnan(y))):
         raise DataError(f"A dilution factor must be a positive number, but it is not on {block.place(int(wrong[0]))}.")
     given: Cells = {name: column for name, column in block.columns.items() if name != reading}
-    counts, target, extra = np.broadcast_to(np.asarray(replicates, float), block.size), to_target(curve, y), {}
+    counts, target, extra = _for_each(replicates, "replicates", block.size), to_target(curve, y), {}
     curve.given = {name: _numbers(block, name) for name in curve.weight_columns}
+    curve.change_listed_weights(lambda weights: _for_each(weights, "weights", block.size))
     if keys:
         # From here on, a row is a sample and its readings are averaged.
         codes, first = _samples(block, keys[0], dilutions)
@@ -57,6 +58,8 @@ def invert_readings(
         given = {name: as_series(column)[first] for name, column in given.items() if _is_constant(column, codes, first)}
         target, dilutions, counts = _averages(codes, target)[1], dilutions[first], n * counts[first]
         curve.given = {name: _averages(codes, values)[1] for name, values in curve.given.items()}
+        # It is the variances that average.
+        curve.change_listed_weights(lambda weights: 1 / _averages(codes, np.where(np.isnan(y), y, 1 / weights))[1])
         y, extra = mean, {"n": n, "cv": 100 * ratio(sd, np.abs(mean))}
     found = invert(curve, y, level, counts, interval, target)
     cells, said = {"y": y, **extra, **found.cells}, found.warnings
@@ -66,6 +69,12 @@ def invert_readings(
             said = [*said, warning(f"{counted(absent, 'sample')} had no reading.")]
     cells |= {name: cells[name] * dilutions for name in ("estimate", "std_error", "conf_low", "conf_high")}
     return Inversion(beside(given, cells), said)
+
+
+def _for_each(values: Any, option: str, count: int) -> Vector:
+    if np.size(values) not in (1, count):
+        raise DataError(Option(option), f" has {np.size(values):,} values for {counted(count, 'reading')}.")
+    return np.broadcast_to(np.ravel(values).astype(float), count)
 
 
 def _numbers(block: Block, name: str) -> Vector:

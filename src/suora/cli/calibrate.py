@@ -1,5 +1,6 @@
 """The commands for when x is the unknown."""
 
+from contextlib import suppress
 from enum import StrEnum
 from typing import Annotated, Any, cast
 
@@ -52,7 +53,9 @@ def invert(
     data = open_new(new, new_sheet, file, reader) if new else None
     sample = sample or match_column("sample", data.names if data else ())
     factor = factor or match_column("dilution", data.names if data else ())
-    dilution = float(factor) if factor and factor.replace(".", "", 1).isdecimal() else factor
+    dilution: str | float | None = factor
+    with suppress(ValueError):
+        dilution = float(factor or "")
     readings = data or {fit.response: reading}
     found = fit.invert(
         readings,

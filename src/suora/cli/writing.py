@@ -67,6 +67,8 @@ class Writer:
         return self.format in ("json", "csv")
 
     def document(self, parts: Sequence[Element]) -> None:
+        if self.is_for_programs:
+            raise SuoraError(f"This comes as text, markdown, latex or html, and not as {self.format}.")
         self.write([self._rendered(parts)])
 
     def table(self, printout: Printout) -> None:

@@ -65,7 +65,8 @@ class Ledger:
             self._keep(found, columns, lines, name)
         if len(self.sample) < SAMPLED_ROWS:
             self.sample = np.vstack([self.sample, np.array([values[:SAMPLED_ROWS] for values in columns]).T])
-        first, last = (np.array([values[row] for values in columns]) for row in (0, size - 1))
+        ends = np.array([values[[0, -1]] for values in columns]).T
+        first, last = np.where(np.abs(ends) < LARGEST_VALUE, ends, np.nan)
         opening = self._edges[:1] or [Candidate("edge", 0, lines(0), name(0), first, self.total)]
         self.total, self.size = self.total + added, self.size + size
         self._edges = [*opening, Candidate("edge", self.size - 1, lines(size - 1), name(size - 1), last, self.total)]
