@@ -153,5 +153,5 @@ def test_missing_values_are_counted_by_column():
 @pytest.mark.parametrize("row", [0, 2, 4])
 def test_a_vast_value_in_an_unused_column_does_no_harm(tmp_path, row):
     z = [1e200 if k == row else float(k * k) for k in range(5)]
-    pl.DataFrame({"x": range(5), "y": [2, 4.5, 5, 9, 10], "z": z}).write_csv(path := tmp_path / "a.csv")
+    pl.DataFrame({"x": range(5), "y": [2.0, 4.5, 5, 9, 10], "z": z}).write_csv(path := tmp_path / "a.csv")
     assert suora.fit("y ~ x", path).n == 5

@@ -45,6 +45,7 @@ class Ledger:
         self._chains = [(j, Chain(first)) for j in range(min(PILOTS, len(units))) for first in (None, 0, 1)]
         self._edges: list[Candidate] = []
 
+    @np.errstate(over="ignore", invalid="ignore")
     def add(
         self,
         columns: Sequence[Vector],
@@ -54,10 +55,12 @@ class Ledger:
     ) -> None:
         """`labels` are those that name a summary, and `name` gives that of any row."""
         size, added, filled = len(columns[0]), np.empty_like(self.total), list(columns)
+        columns = list(columns)
         for j, values in enumerate(columns):
             added[:, j] = size, values.sum(), values @ values
             if not math.isfinite(added[2, j]):
                 is_known = np.abs(values) < LARGEST_VALUE
+                columns[j] = np.where(is_known, values, np.nan)
                 filled[j] = known = np.where(is_known, values, 0)
                 added[:, j] = np.count_nonzero(is_known), known.sum(), known @ known
         found = [(str(word_in(label)), row) for row, label in labels.items()] + self._links(filled, added)
@@ -65,8 +68,7 @@ class Ledger:
             self._keep(found, columns, lines, name)
         if len(self.sample) < SAMPLED_ROWS:
             self.sample = np.vstack([self.sample, np.array([values[:SAMPLED_ROWS] for values in columns]).T])
-        ends = np.array([values[[0, -1]] for values in columns]).T
-        first, last = np.where(np.abs(ends) < LARGEST_VALUE, ends, np.nan)
+        first, last = np.array([values[[0, -1]] for values in columns]).T
         opening = self._edges[:1] or [Candidate("edge", 0, lines(0), name(0), first, self.total)]
         self.total, self.size = self.total + added, self.size + size
         self._edges = [*opening, Candidate("edge", self.size - 1, lines(size - 1), name(size - 1), last, self.total)]
